@@ -1,0 +1,107 @@
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use crate::{AgentId, AnyId, RuntimeId, RuntimeMode, Secret, Timestamp, UserId, WorkspaceId};
+
+keyword! {
+    /// Derived from the agent's runs and its runtime.
+    pub enum AgentStatus { Idle, Working, Offline }
+}
+
+keyword! {
+    pub enum AgentVisibility { Private, Workspace }
+}
+
+keyword! {
+    pub enum PermissionMode { Private, PublicTo }
+}
+
+keyword! {
+    pub enum TargetType { Workspace, Member }
+}
+
+/// Someone besides its owner who may run an agent.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct InvocationTarget {
+    pub target_type: TargetType,
+    pub target_id: Option<AnyId>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Agent {
+    pub id: AgentId,
+    pub workspace_id: WorkspaceId,
+    pub name: String,
+    pub description: String,
+    pub instructions: String,
+    pub avatar_url: Option<String>,
+    pub owner_id: UserId,
+    pub runtime_id: RuntimeId,
+    pub runtime_bound: bool,
+    pub runtime_mode: RuntimeMode,
+    /// Empty for the CLI's own default.
+    pub model: String,
+    /// Empty for the CLI's own default.
+    pub thinking_level: String,
+    pub has_custom_env: bool,
+    pub custom_env_key_count: i32,
+    pub max_concurrent_tasks: i32,
+    /// Its runs reach only the hosts that their machine allows.
+    pub strict_sandbox: bool,
+    pub status: AgentStatus,
+    pub visibility: AgentVisibility,
+    pub permission_mode: PermissionMode,
+    pub invocation_targets: Vec<InvocationTarget>,
+    /// Whether the caller may assign work to it.
+    pub can_run: bool,
+    pub archived_at: Option<Timestamp>,
+    pub archived_by: Option<UserId>,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+}
+
+/// What can be set on an agent. Creating one needs `name` and `runtime_id`.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AgentSettings {
+    pub name: Option<String>,
+    pub runtime_id: Option<RuntimeId>,
+    pub description: Option<String>,
+    pub instructions: Option<String>,
+    pub model: Option<String>,
+    pub thinking_level: Option<String>,
+    /// 1 to 50; 6 for a new agent.
+    pub max_concurrent_tasks: Option<i32>,
+    pub strict_sandbox: Option<bool>,
+    /// Short for `permission_mode` and `invocation_targets`, which win over it.
+    pub visibility: Option<AgentVisibility>,
+    pub permission_mode: Option<PermissionMode>,
+    pub invocation_targets: Option<Vec<InvocationTarget>>,
+    /// Only on creation; afterwards it has a route of its own.
+    #[serde(default, serialize_with = "Secret::reveal_map", skip_serializing_if = "BTreeMap::is_empty")]
+    pub custom_env: BTreeMap<String, Secret>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct AgentQuery {
+    pub include_archived: Option<bool>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct AgentEnv {
+    pub agent_id: AgentId,
+    #[serde(serialize_with = "Secret::reveal_map")]
+    pub custom_env: BTreeMap<String, Secret>,
+}
+
+/// Replaces the map. The value `****` keeps what a key had.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SetAgentEnv {
+    #[serde(serialize_with = "Secret::reveal_map")]
+    pub custom_env: BTreeMap<String, Secret>,
+}

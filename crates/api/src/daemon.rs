@@ -1,0 +1,249 @@
+//! What a daemon and the server say to each other.
+//!
+//! A daemon trades a join token for its credential at `POST /api/daemon/join`, then keeps a
+//! WebSocket to `/api/daemon/link` open, with a JSON text frame per message.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_with::As;
+use serde_with::base64::Base64;
+use utoipa::ToSchema;
+
+use crate::{
+    AgentId, DaemonId, Failure, IssueId, MachineId, ModelUsage, RequestId, RunId, RuntimeId, SandboxReport,
+    Secret, Step, Timestamp, Work, WorkspaceId,
+};
+
+/// Raised only by a change that an older peer could not ignore.
+pub const PROTOCOL: u32 = 1;
+pub const HEARTBEAT: Duration = Duration::from_secs(15);
+/// Either side gives the link up after this much silence.
+pub const SILENCE_LIMIT: Duration = Duration::from_secs(45);
+pub const MAX_FRAME_BYTES: usize = 16 << 20;
+pub const CHUNK_BYTES: usize = 256 << 10;
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Join {
+    #[serde(serialize_with = "Secret::reveal")]
+    pub token: Secret,
+    pub daemon_id: DaemonId,
+    pub device_name: String,
+}
+
+/// A computer's place in one workspace.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Enrolment {
+    pub workspace_id: WorkspaceId,
+    pub machine_id: MachineId,
+    /// Opens the link, and nothing else.
+    #[serde(serialize_with = "Secret::reveal")]
+    pub credential: Secret,
+}
+
+/// One attempt at a run. What an earlier attempt reports is refused.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Lease {
+    pub run_id: RunId,
+    pub attempt: i32,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FromDaemon {
+    /// The first message. `held` names every lease that is running here or has unsent reports;
+    /// the server queues again what it had given this machine and does not find there.
+    Hello {
+        protocol: u32,
+        offer: Offer,
+        held: Vec<Lease>,
+    },
+    /// What the machine offers has changed.
+    Offer(Offer),
+    /// Answered with [`ToDaemon::Heartbeat`].
+    Heartbeat,
+    /// From the outbox, in order. The next batch waits for this one's [`ToDaemon::Ack`].
+    Reports(Vec<Report>),
+    Reply {
+        id: RequestId,
+        reply: Result<Reply, String>,
+    },
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ToDaemon {
+    /// The answer to a hello or an offer: the runtimes that are now registered.
+    Welcome {
+        runtimes: Vec<RuntimeId>,
+    },
+    /// The server will not work with this daemon, and closes the link.
+    Refused {
+        reason: String,
+    },
+    Heartbeat,
+    Start(Box<Order>),
+    /// The lease is over. Stop, keep the work, and report as usual.
+    Cancel(Lease),
+    /// The batch of reports is stored.
+    Ack,
+    Request {
+        id: RequestId,
+        request: Request,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Offer {
+    pub device_name: String,
+    /// Such as `linux x86_64`.
+    pub device_info: String,
+    pub daemon_version: String,
+    pub max_concurrent: i32,
+    pub runtimes: Vec<RuntimeOffer>,
+    /// Why no run should be sent, and what the owner can do about it.
+    pub hold: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RuntimeOffer {
+    /// Unique on the machine: the provider, or a script's file name.
+    pub key: String,
+    pub provider: String,
+    /// Such as `Claude Code`.
+    pub name: String,
+    pub version: String,
+}
+
+/// Everything needed to carry a run out, fixed at the moment it was claimed.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Order {
+    pub lease: Lease,
+    pub workspace_id: WorkspaceId,
+    pub issue_id: IssueId,
+    pub issue_key: String,
+    pub issue_title: String,
+    pub agent_id: AgentId,
+    pub agent_name: String,
+    pub runtime_key: String,
+    pub model: Option<String>,
+    pub effort: Option<String>,
+    pub strict_sandbox: bool,
+    #[serde(serialize_with = "Secret::reveal_map")]
+    pub env: BTreeMap<String, Secret>,
+    /// Acts as the agent until the run ends.
+    #[serde(serialize_with = "Secret::reveal")]
+    pub token: Secret,
+    /// The same bytes from run to run, so the provider's cache holds.
+    pub instructions: String,
+    /// All that a new conversation needs.
+    pub prompt: String,
+    /// The conversation to continue instead, if it can be.
+    pub resume: Option<Resume>,
+    /// Without one, the run gets a plain directory.
+    pub checkout: Option<Checkout>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Resume {
+    pub session_id: String,
+    /// Only what is new.
+    pub prompt: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Checkout {
+    /// A Git URL, or an absolute path on this machine.
+    pub url: String,
+    /// What a new branch starts from; the default branch if absent.
+    pub base: Option<String>,
+    pub branch: String,
+    /// No run has used the branch. If the repository has one of that name it is someone else's:
+    /// take the next free name, and say which in [`Progress::Started`].
+    pub branch_is_new: bool,
+    pub setup_command: Option<String>,
+    pub publish: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Report {
+    pub lease: Lease,
+    pub progress: Progress,
+}
+
+/// Storing any of these twice changes nothing.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Progress {
+    /// The directory is ready; the set-up command or the CLI starts next.
+    Started { work_dir: String, branch: Option<String>, sandbox: Option<SandboxReport> },
+    /// The conversation has an id, and can be resumed.
+    Session { id: String },
+    Step {
+        /// From 1 within the attempt.
+        number: i64,
+        #[serde(serialize_with = "Timestamp::precise")]
+        at: Timestamp,
+        step: Step,
+    },
+    /// The attempt's totals so far.
+    Usage(Vec<ModelUsage>),
+    /// The last report. No process of the run is left.
+    Finished { outcome: Outcome, work: Option<Box<Work>>, sandbox: Option<SandboxReport> },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Completed {
+        summary: String,
+    },
+    Failed(Failure),
+    Cancelled,
+    /// The daemon stopped. The run is queued again, to go on from its files and conversation.
+    Interrupted,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Request {
+    /// Answered with [`Reply::Reachable`].
+    Probe { url: String, base: Option<String> },
+    /// Answered with [`Reply::Pushed`].
+    Push { url: String, branch: String },
+    /// Answered with [`Reply::Chunk`], of at most [`CHUNK_BYTES`].
+    Read { source: Source, offset: u64 },
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    /// A Git bundle of `base_commit..branch`. Every read with one `transfer` gets the same bundle.
+    Bundle {
+        transfer: RequestId,
+        url: String,
+        branch: String,
+        base_commit: String,
+    },
+    Output {
+        run_id: RunId,
+        path: String,
+    },
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reply {
+    Reachable {
+        default_branch: String,
+    },
+    Pushed {
+        commit: String,
+    },
+    Chunk {
+        #[serde(with = "As::<Base64>")]
+        bytes: Vec<u8>,
+        total_bytes: u64,
+    },
+}

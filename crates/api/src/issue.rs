@@ -1,0 +1,179 @@
+use serde::{Deserialize, Serialize};
+use serde_with::rust::double_option;
+use utoipa::{IntoParams, ToSchema};
+
+use crate::{ActorType, AnyId, IssueId, JsonObject, Patch, ProjectId, RunId, Timestamp, WorkspaceId};
+
+keyword! {
+    /// How a status behaves. Each is also a status of that name.
+    pub enum StatusCategory { Backlog, Todo, InProgress, InReview, Done, Blocked, Cancelled }
+}
+
+impl StatusCategory {
+    pub fn is_closed(self) -> bool {
+        matches!(self, Self::Done | Self::Cancelled)
+    }
+}
+
+keyword! {
+    #[derive(Default, PartialOrd, Ord)]
+    pub enum Priority { #[default] None, Low, Medium, High, Urgent }
+}
+
+impl Priority {
+    /// From 0 for none to 4 for urgent.
+    pub fn rank(self) -> i32 {
+        self as i32
+    }
+
+    pub fn from_rank(rank: i32) -> Self {
+        Self::ALL.iter().copied().find(|priority| priority.rank() == rank).unwrap_or_default()
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Issue {
+    pub id: IssueId,
+    pub workspace_id: WorkspaceId,
+    pub number: i64,
+    /// The key, such as `ACME-7`.
+    pub identifier: String,
+    pub title: String,
+    pub description: Option<String>,
+    pub status: String,
+    pub status_category: StatusCategory,
+    pub priority: Priority,
+    pub assignee_type: Option<ActorType>,
+    pub assignee_id: Option<AnyId>,
+    pub creator_type: ActorType,
+    pub creator_id: AnyId,
+    pub parent_issue_id: Option<IssueId>,
+    pub project_id: Option<ProjectId>,
+    /// The manual order within a status, lowest first.
+    pub position: f64,
+    pub stage: Option<i32>,
+    pub start_date: Option<String>,
+    pub due_date: Option<String>,
+    pub revision: i64,
+    #[schema(value_type = HashMap<String, serde_json::Value>)]
+    pub metadata: JsonObject,
+    #[schema(value_type = HashMap<String, serde_json::Value>)]
+    pub properties: JsonObject,
+    pub notice: Option<Notice>,
+    /// What its runs have cost, as far as they reported it; null if none did.
+    pub cost_usd_ticks: Option<i64>,
+    #[serde(serialize_with = "Timestamp::precise")]
+    pub last_activity_at: Timestamp,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+}
+
+/// Why an agent's issue is not moving, or what to know before reviewing it. It stays until a new
+/// run is queued or a person changes the status or the assignee.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Notice {
+    pub kind: NoticeKind,
+    pub text: String,
+    pub task_id: Option<RunId>,
+}
+
+keyword! {
+    pub enum NoticeKind { Question, Blocked, Failed, Stopped, NotStarted, NoChanges }
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CreateIssue {
+    pub title: String,
+    pub description: Option<String>,
+    /// `todo` if absent.
+    pub status: Option<String>,
+    pub priority: Option<Priority>,
+    pub assignee_type: Option<ActorType>,
+    pub assignee_id: Option<AnyId>,
+    pub parent_issue_id: Option<IssueId>,
+    /// The parent's project if absent.
+    pub project_id: Option<ProjectId>,
+    pub stage: Option<i32>,
+    pub start_date: Option<String>,
+    pub due_date: Option<String>,
+    /// Create it even if an open issue has the same title, project and parent.
+    #[serde(default)]
+    pub allow_duplicate: bool,
+    /// Assign without starting the agent.
+    #[serde(default)]
+    pub suppress_run: bool,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct UpdateIssue {
+    pub title: Option<String>,
+    #[serde(default, with = "double_option", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>)]
+    pub description: Patch<String>,
+    pub status: Option<String>,
+    pub priority: Option<Priority>,
+    #[serde(default, with = "double_option", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<ActorType>)]
+    pub assignee_type: Patch<ActorType>,
+    #[serde(default, with = "double_option", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<AnyId>)]
+    pub assignee_id: Patch<AnyId>,
+    #[serde(default, with = "double_option", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<IssueId>)]
+    pub parent_issue_id: Patch<IssueId>,
+    #[serde(default, with = "double_option", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<ProjectId>)]
+    pub project_id: Patch<ProjectId>,
+    pub position: Option<f64>,
+    #[serde(default, with = "double_option", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<i32>)]
+    pub stage: Patch<i32>,
+    #[serde(default, with = "double_option", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>)]
+    pub start_date: Patch<String>,
+    #[serde(default, with = "double_option", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>)]
+    pub due_date: Patch<String>,
+    /// Make the change without starting the agent.
+    #[serde(default)]
+    pub suppress_run: bool,
+    /// Refuse the change, with `revision_conflict`, unless the issue is still at this revision.
+    pub expected_revision: Option<i64>,
+}
+
+keyword! {
+    #[derive(Default)]
+    pub enum IssueSort { #[default] Position, Title, CreatedAt, UpdatedAt, StartDate, DueDate, Priority }
+}
+
+keyword! {
+    #[derive(Default)]
+    pub enum Direction { #[default] Asc, Desc }
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct IssueQuery {
+    /// One or more, separated by commas.
+    pub status: Option<String>,
+    /// One or more, separated by commas.
+    pub priority: Option<String>,
+    pub assignee_id: Option<AnyId>,
+    pub project_id: Option<ProjectId>,
+    /// Ascending `priority` puts urgent first. Issues without the date come last either way.
+    pub sort: Option<IssueSort>,
+    pub direction: Option<Direction>,
+    /// 100 if absent, and at most.
+    pub limit: Option<u32>,
+    pub offset: Option<u32>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct IssueList {
+    pub issues: Vec<Issue>,
+    pub total: i64,
+    /// The list holds every event up to this number.
+    pub seq: i64,
+}

@@ -1,0 +1,91 @@
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{AnyId, DaemonId, MachineId, RuntimeId, Secret, Timestamp, UserId, WorkspaceId};
+
+keyword! {
+    pub enum Presence { Online, Offline }
+}
+
+/// A computer with a daemon, as one workspace knows it.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Machine {
+    pub id: MachineId,
+    pub workspace_id: WorkspaceId,
+    pub daemon_id: DaemonId,
+    pub name: String,
+    pub device_info: String,
+    pub daemon_version: String,
+    pub owner_id: UserId,
+    pub status: Presence,
+    pub max_concurrent_tasks: i32,
+    /// Why it takes no runs although it is online.
+    pub hold: Option<String>,
+    pub last_seen_at: Option<Timestamp>,
+    pub created_at: Timestamp,
+}
+
+/// Lets one computer join the workspace, once.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct JoinToken {
+    #[serde(serialize_with = "Secret::reveal")]
+    pub token: Secret,
+    /// The whole command to paste on that computer.
+    #[serde(serialize_with = "Secret::reveal")]
+    pub command: Secret,
+    pub expires_at: Option<Timestamp>,
+}
+
+keyword! {
+    pub enum RuntimeVisibility { Private, Public }
+}
+
+keyword! {
+    pub enum RuntimeMode { Local }
+}
+
+/// One agent CLI, or one script, on one machine.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Runtime {
+    pub id: RuntimeId,
+    pub workspace_id: WorkspaceId,
+    pub machine_id: MachineId,
+    pub daemon_id: DaemonId,
+    /// Such as `Claude Code (laptop)`.
+    pub name: String,
+    pub custom_name: Option<String>,
+    /// `claude`, `codex` or `script`.
+    pub provider: String,
+    /// Unique on its machine: the provider, or a script's file name.
+    pub key: String,
+    pub runtime_mode: RuntimeMode,
+    /// Offline also when the machine is online but no longer has the CLI.
+    pub status: Presence,
+    pub device_info: String,
+    pub metadata: RuntimeMetadata,
+    pub owner_id: UserId,
+    pub visibility: RuntimeVisibility,
+    pub profile_id: Option<AnyId>,
+    pub last_seen_at: Option<Timestamp>,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct RuntimeMetadata {
+    /// The agent CLI's version.
+    pub version: String,
+    /// The daemon's version.
+    pub cli_version: String,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct UpdateRuntime {
+    /// Empty clears it.
+    pub custom_name: Option<String>,
+    /// Give the name to every runtime of the machine.
+    #[serde(default)]
+    pub apply_to_machine: bool,
+    pub visibility: Option<RuntimeVisibility>,
+}

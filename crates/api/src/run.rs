@@ -1,0 +1,263 @@
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use crate::{AgentId, CommentId, IssueId, ModelUsage, RunId, RuntimeId, Timestamp, UserId, WorkspaceId};
+
+keyword! {
+    pub enum RunStatus { Queued, Dispatched, Running, Completed, Failed, Cancelled }
+}
+
+impl RunStatus {
+    pub const ACTIVE: [Self; 3] = [Self::Queued, Self::Dispatched, Self::Running];
+    /// A daemon holds the run.
+    pub const LEASED: [Self; 2] = [Self::Dispatched, Self::Running];
+
+    pub fn is_active(self) -> bool {
+        Self::ACTIVE.contains(&self)
+    }
+
+    pub fn is_leased(self) -> bool {
+        Self::LEASED.contains(&self)
+    }
+}
+
+keyword! {
+    /// What first caused a run: an assignment or rerun, or a comment.
+    pub enum RunKind { Direct, Comment }
+}
+
+keyword! {
+    /// Only the assignee's `own` run moves its issue.
+    pub enum Purpose { Own, Consult }
+}
+
+/// One execution of an agent.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Run {
+    pub id: RunId,
+    pub workspace_id: WorkspaceId,
+    pub agent_id: AgentId,
+    pub agent_name: String,
+    pub runtime_id: RuntimeId,
+    pub issue_id: Option<IssueId>,
+    pub issue_identifier: Option<String>,
+    pub issue_title: Option<String>,
+    pub status: RunStatus,
+    pub kind: RunKind,
+    pub purpose: Purpose,
+    /// 0 to 4; higher goes first.
+    pub priority: i32,
+    pub attempt: i32,
+    pub max_attempts: i32,
+    /// The person on whose behalf it acts.
+    pub requested_by: UserId,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trigger_comment_id: Option<CommentId>,
+    pub trigger_summary: String,
+    /// While queued: why it has not started.
+    pub wait: Option<Wait>,
+    /// While running: what it is doing.
+    pub step: Option<String>,
+    /// Set once it has completed.
+    pub result: Option<RunResult>,
+    /// Why it failed, in plain words.
+    pub error: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure_reason: Option<FailureReason>,
+    /// What to do about the failure.
+    pub next_step: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub work_dir: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub branch_name: Option<String>,
+    /// What it left behind, however it ended.
+    pub work: Option<Work>,
+    pub sandbox: Option<SandboxReport>,
+    /// Empty if the CLI reported none.
+    pub usage: Vec<ModelUsage>,
+    pub dispatched_at: Option<Timestamp>,
+    pub started_at: Option<Timestamp>,
+    pub completed_at: Option<Timestamp>,
+    #[serde(serialize_with = "Timestamp::precise")]
+    pub created_at: Timestamp,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct RunResult {
+    /// The agent's final message.
+    pub output: String,
+    pub session_id: Option<String>,
+    pub work_dir: Option<String>,
+    pub pr_url: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Wait {
+    pub reason: WaitReason,
+    pub text: String,
+}
+
+keyword! {
+    pub enum WaitReason {
+        NoAccess,
+        RepositoryElsewhere,
+        MachineOffline,
+        CliMissing,
+        MachineHeld,
+        AgentBusy,
+        MachineBusy,
+    }
+}
+
+keyword! {
+    pub enum FailureReason {
+        CliMissing,
+        LoginRejected,
+        QuotaExceeded,
+        ProviderError,
+        AgentError,
+        Stalled,
+        Timeout,
+        CheckoutFailed,
+        SetupFailed,
+        SaveFailed,
+        SandboxUnavailable,
+        RuntimeOffline,
+        DaemonRestarted,
+        ServerError,
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Failure {
+    pub reason: FailureReason,
+    /// What happened, in plain words.
+    pub message: String,
+    /// What a person should do now.
+    pub next_step: String,
+}
+
+/// What a run left behind: commits on a branch or, with no repository, files.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Work {
+    /// The branch's head after the run.
+    pub commit: Option<String>,
+    /// Where the branch left its base.
+    pub base_commit: Option<String>,
+    /// What this run changed, from git; at most 1,000 are listed.
+    pub changed_files: Vec<ChangedFile>,
+    pub changed_file_count: i64,
+    /// New files that the agent had not committed and Muster's final commit added.
+    pub added_files: Vec<String>,
+    /// What the final commit left out. It is still in the checkout.
+    pub left_out: Vec<LeftOut>,
+    /// The branch is on the remote, or in the linked local repository.
+    pub published: bool,
+    pub publish_error: Option<String>,
+    /// With no repository: the files that this run wrote.
+    pub outputs: Vec<OutputFile>,
+}
+
+impl Work {
+    /// Whether neither this run nor an earlier one on the branch left anything to look at.
+    pub fn is_empty(&self) -> bool {
+        self.commit == self.base_commit && self.outputs.is_empty()
+    }
+}
+
+keyword! {
+    pub enum ChangeKind { Added, Modified, Deleted, Renamed }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct ChangedFile {
+    pub path: String,
+    pub change: ChangeKind,
+    /// Null for a binary file.
+    pub additions: Option<i64>,
+    pub deletions: Option<i64>,
+}
+
+keyword! {
+    pub enum LeftOutReason { Cache, Secret, TooLarge, Repository }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct LeftOut {
+    pub path: String,
+    pub reason: LeftOutReason,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct OutputFile {
+    pub path: String,
+    pub size_bytes: u64,
+}
+
+keyword! {
+    pub enum SandboxMode { Off, Standard, Strict }
+}
+
+/// What a run ran under.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct SandboxReport {
+    pub mode: SandboxMode,
+    /// Such as `Landlock ABI 6 and seccomp`.
+    pub mechanism: String,
+    /// What this machine cannot enforce, a sentence each.
+    pub gaps: Vec<String>,
+    /// What the machine's owner has allowed beyond the default.
+    pub grants: Vec<String>,
+    pub blocked_hosts: Vec<String>,
+    /// Guesses from the run's output.
+    pub suggestions: Vec<GrantSuggestion>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct GrantSuggestion {
+    /// The path or host that seems to have been refused.
+    pub denied: String,
+    /// What the machine's owner would run, on the machine, to allow it.
+    pub command: String,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct RunQuery {
+    /// One or more, separated by commas; the unfinished ones if absent.
+    pub status: Option<String>,
+    /// 1,000 if absent, and at most.
+    pub limit: Option<u32>,
+}
+
+/// What a run says to `muster ask` or `muster blocked`.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RunStatement {
+    pub text: String,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct BranchQuery {
+    /// Whose branch; the latest run's if absent.
+    pub agent_id: Option<AgentId>,
+}
+
+/// An agent's branch of an issue.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Branch {
+    pub name: String,
+    pub agent_id: AgentId,
+    pub repository_url: String,
+    pub commit: String,
+    pub base_commit: String,
+    pub published: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct OutputQuery {
+    /// One of the run's `work.outputs`.
+    pub path: String,
+}

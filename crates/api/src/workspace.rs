@@ -1,0 +1,81 @@
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{MemberId, Timestamp, UserId, WorkspaceId};
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Workspace {
+    pub id: WorkspaceId,
+    pub name: String,
+    pub slug: String,
+    pub description: String,
+    /// Given to every agent of the workspace.
+    pub context: String,
+    pub issue_prefix: String,
+    pub settings: WorkspaceSettings,
+    pub repos: Vec<WorkspaceRepo>,
+    pub avatar_url: Option<String>,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WorkspaceSettings {
+    /// Whether a run may set an issue to `done`.
+    #[serde(default)]
+    pub agents_may_close_issues: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WorkspaceRepo {
+    pub url: String,
+    #[serde(default)]
+    pub description: String,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CreateWorkspace {
+    pub name: String,
+    /// Made from the name if absent.
+    pub slug: Option<String>,
+    /// Made from the name if absent.
+    pub issue_prefix: Option<String>,
+    pub description: Option<String>,
+    pub context: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct UpdateWorkspace {
+    pub name: Option<String>,
+    pub issue_prefix: Option<String>,
+    pub description: Option<String>,
+    pub context: Option<String>,
+    pub settings: Option<WorkspaceSettings>,
+    pub repos: Option<Vec<WorkspaceRepo>>,
+}
+
+keyword! {
+    #[derive(PartialOrd, Ord)]
+    pub enum Role { Member, Admin, Owner }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Member {
+    pub id: MemberId,
+    pub workspace_id: WorkspaceId,
+    pub user_id: UserId,
+    pub role: Role,
+    pub name: String,
+    pub email: String,
+    pub avatar_url: Option<String>,
+    pub created_at: Timestamp,
+}
+
+keyword! {
+    /// Who did something, or has it. The id beside a `member` is a user's id.
+    pub enum ActorType { Member, Agent, System }
+}

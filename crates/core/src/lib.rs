@@ -1,0 +1,1 @@
+//! Muster's rules, commands and queries.

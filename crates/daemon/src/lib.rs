@@ -1,0 +1,1 @@
+//! Claiming, checkouts, supervising and the outbox.

@@ -1,0 +1,1 @@
+//! Agent CLI protocols in, one event type out.

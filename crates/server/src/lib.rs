@@ -1,0 +1,1 @@
+//! HTTP routes, live streams, the daemon link and the web app's files.
