@@ -1,0 +1,105 @@
+//! How a failure reaches the user: a sentence, a hint and an exit code.
+//!
+//! Commands return [`anyhow::Result`]. An error that knows what the user should do next is a [`Problem`],
+//! either on its own or as the context of its cause.
+
+use std::process::ExitCode;
+
+use muster_client::Error as ClientError;
+
+use crate::output::{self, Text, style};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Exit {
+    Failure = 1,
+    Network = 2,
+    Denied = 3,
+    NotFound = 4,
+    Invalid = 5,
+}
+
+impl Exit {
+    fn of(error: &ClientError) -> Self {
+        match (error, error.status()) {
+            (ClientError::Network { .. }, _) => Self::Network,
+            (_, Some(401 | 403)) => Self::Denied,
+            (_, Some(404)) => Self::NotFound,
+            (_, Some(400 | 422)) => Self::Invalid,
+            _ => Self::Failure,
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Problem {
+    message: String,
+    hint: Option<String>,
+    exit: Option<Exit>,
+}
+
+impl Problem {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), hint: None, exit: None }
+    }
+
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+
+    pub fn exit(self, exit: Exit) -> Self {
+        Self { exit: Some(exit), ..self }
+    }
+}
+
+/// Ends the process with this code and no further word.
+#[derive(Debug, thiserror::Error)]
+#[error("exit code {0}")]
+pub struct Silent(pub u8);
+
+impl Silent {
+    /// What a shell reports for a program that SIGPIPE ended.
+    pub const CLOSED_PIPE: Self = Self(141);
+}
+
+pub fn report(error: &anyhow::Error) -> ExitCode {
+    if let Some(Silent(code)) = error.downcast_ref() {
+        return ExitCode::from(*code);
+    }
+    let problem = error.downcast_ref::<Problem>();
+    let request = error.chain().find_map(|cause| cause.downcast_ref::<ClientError>());
+
+    output::note(Text::styled(style::BAD, "error: ") + describe(error));
+    if let Some(hint) = problem.and_then(|problem| problem.hint.clone()).or_else(|| hint_for(request?)) {
+        output::hint(hint);
+    }
+    let exit = problem.and_then(|problem| problem.exit).or(request.map(Exit::of));
+    ExitCode::from(exit.unwrap_or(Exit::Failure) as u8)
+}
+
+/// The chain of causes, less the HTTP library's layers between a network error and its root.
+fn describe(error: &anyhow::Error) -> String {
+    let mut causes = Vec::new();
+    for cause in error.chain() {
+        causes.push(cause.to_string());
+        if let Some(ClientError::Network { .. }) = cause.downcast_ref() {
+            causes.push(error.root_cause().to_string());
+            break;
+        }
+    }
+    causes.join(": ")
+}
+
+fn hint_for(error: &ClientError) -> Option<String> {
+    let hint = match error {
+        ClientError::Refused { body, .. } if body.hint.is_some() => return body.hint.clone(),
+        ClientError::Refused { status: 401, .. } => "Sign in with `muster login --token`.",
+        ClientError::Refused { status: 500.., .. } => "The server's log has the details.",
+        ClientError::Refused { .. } => return None,
+        ClientError::Network { .. } => {
+            "Start it with `muster up`, or check the address with `muster config show`."
+        }
+        ClientError::Malformed(_) => "Check that the address is a Muster server of the same version.",
+    };
+    Some(hint.to_owned())
+}

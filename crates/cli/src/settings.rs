@@ -1,0 +1,206 @@
+//! What a command runs with. A flag beats the environment, which beats the profile.
+
+use std::path::{self, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::Args;
+use jiff::SignedDuration;
+use muster_api::{Secret, TokenKind};
+use muster_client::Client;
+use url::Url;
+
+use crate::env;
+use crate::error::{Exit, Problem};
+use crate::profile::Profile;
+
+#[derive(Debug, Clone, Default, Args)]
+#[command(next_help_heading = "Global options")]
+pub struct GlobalFlags {
+    /// The server to talk to
+    #[arg(long, global = true, value_name = "URL", value_parser = parse_url)]
+    pub server_url: Option<Url>,
+    /// The workspace to work in
+    #[arg(long, global = true, value_name = "WORKSPACE")]
+    pub workspace_id: Option<String>,
+    /// Use a separate set of saved settings
+    #[arg(long, global = true, value_name = "NAME")]
+    pub profile: Option<String>,
+    /// Log details to stderr
+    #[arg(long, global = true)]
+    pub debug: bool,
+}
+
+impl GlobalFlags {
+    pub fn wants_details(&self) -> bool {
+        self.debug || env::DEBUG.get().is_some_and(|value| value == "1" || value.eq_ignore_ascii_case("true"))
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Settings {
+    pub flags: GlobalFlags,
+    /// `MUSTER_HOME`, absolute. It may not exist yet.
+    pub home: PathBuf,
+    /// The home itself, or `profiles/<name>` in it.
+    pub profile_dir: PathBuf,
+}
+
+impl Settings {
+    pub fn new(flags: GlobalFlags) -> Result<Self> {
+        let home = match env::HOME.get() {
+            Some(home) => path::absolute(home)?,
+            None => std::env::home_dir()
+                .context(Problem::new("this user has no home directory").hint("Set MUSTER_HOME."))?
+                .join(".muster"),
+        };
+        let profile_dir = match flags.profile.clone().or_else(|| env::PROFILE.get()) {
+            Some(name) => {
+                let is_plain = |c: char| c.is_alphanumeric() || "-_.".contains(c);
+                ensure!(
+                    name.starts_with(char::is_alphanumeric) && name.chars().all(is_plain),
+                    Problem::new(format!("`{name}` cannot name a profile"))
+                        .hint("Start with a letter or digit, and use only those, `-`, `_` and `.`.")
+                );
+                home.join("profiles").join(name)
+            }
+            None => home.clone(),
+        };
+        Ok(Self { flags, home, profile_dir })
+    }
+
+    pub fn profile_path(&self) -> PathBuf {
+        self.profile_dir.join("config.json")
+    }
+
+    /// The saved profile. A run has none: it must never act as the person whose computer it is on.
+    pub fn profile(&self) -> Result<Profile> {
+        if env::inside_run() { Ok(Profile::default()) } else { Profile::load(&self.profile_path()) }
+    }
+
+    pub fn save_profile(&self, profile: &Profile) -> Result<()> {
+        ensure!(!env::inside_run(), Problem::new("a run cannot change a profile").exit(Exit::Denied));
+        profile.save(&self.profile_path())
+    }
+
+    /// The server that a flag or the environment names.
+    pub fn server_override(&self) -> Result<Option<Url>> {
+        match &self.flags.server_url {
+            Some(url) => Ok(Some(url.clone())),
+            None => url_from(&env::SERVER_URL),
+        }
+    }
+
+    /// The profile, as it applies to the server that this command talks to.
+    pub fn effective_profile(&self) -> Result<Profile> {
+        let profile = self.profile()?;
+        Ok(match self.server_override()? {
+            Some(server) => profile.for_server(Some(server)),
+            None => profile,
+        })
+    }
+
+    /// The server and the token to send it.
+    pub fn credentials(&self) -> Result<(Url, Secret)> {
+        let profile = self.effective_profile()?;
+        let token = env::TOKEN.get().map(|token| Secret::from(token.trim())).or(profile.token);
+        if env::inside_run() {
+            ensure!(
+                token.as_ref().is_some_and(|token| token.expose().starts_with(TokenKind::Run.prefix())),
+                Problem::new("inside a run, MUSTER_TOKEN must be the run's own token")
+                    .hint("Leave the MUSTER_* variables as the run set them.")
+                    .exit(Exit::Denied)
+            );
+        }
+        let server = profile.server_url.ok_or_else(no_server)?;
+        let Some(token) = token else {
+            bail!(
+                Problem::new(format!("you are not signed in to {server}"))
+                    .hint(format!("Set MUSTER_TOKEN, or run `muster login --server-url {server} --token`."))
+                    .exit(Exit::Denied)
+            );
+        };
+        Ok((server, token))
+    }
+
+    /// A signed-in client that is in no workspace.
+    pub fn client(&self) -> Result<Client> {
+        let (server, token) = self.credentials()?;
+        connect(server, token)
+    }
+}
+
+pub fn connect(server: Url, token: Secret) -> Result<Client> {
+    ensure!(
+        token.expose().bytes().all(|byte| byte.is_ascii_graphic()),
+        Problem::new("the token has characters that no token has").hint("Copy it again.").exit(Exit::Denied)
+    );
+    tracing::debug!(%server, "connecting");
+    let client = Client::new(server)?.with_token(token);
+    Ok(match env::HTTP_TIMEOUT.get() {
+        Some(limit) => client.with_timeout(parse_duration(&limit).context(env::HTTP_TIMEOUT.name)?),
+        None => client,
+    })
+}
+
+pub fn no_server() -> Problem {
+    Problem::new("no server is set up").hint(
+        "Start your own with `muster up`, or sign in to one with `muster login --server-url URL --token`.",
+    )
+}
+
+pub fn url_from(variable: &env::Variable) -> Result<Option<Url>> {
+    variable.get().map(|url| parse_url(&url).context(variable.name)).transpose()
+}
+
+/// The address of a server or web app. Equal addresses come out equal, with or without a final slash.
+pub fn parse_url(text: &str) -> Result<Url> {
+    let mut url = Url::parse(text)
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"))
+        .with_context(|| format!("`{text}` is not a URL that starts with http:// or https://"))?;
+    ensure!(
+        url.username().is_empty() && url.password().is_none() && url.query().or(url.fragment()).is_none(),
+        "a server's URL has no user name, password, `?` or `#`"
+    );
+    let path = url.path().trim_end_matches('/').to_owned();
+    url.set_path(&path);
+    Ok(url)
+}
+
+/// Seconds, or a length of time with its units, such as `1h30m`.
+pub fn parse_duration(text: &str) -> Result<Duration> {
+    let with_units = || text.parse::<SignedDuration>().ok()?.try_into().ok();
+    text.parse()
+        .ok()
+        .map(Duration::from_secs)
+        .or_else(with_units)
+        .with_context(|| format!("`{text}` is not a length of time such as 30s, 5m or 2h"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spellings_of_one_server_are_equal() {
+        assert_eq!(parse_url("HTTP://Example.com:80").unwrap(), parse_url("http://example.com/").unwrap());
+        assert_eq!(parse_url("https://a.test/muster/").unwrap(), parse_url("https://a.test/muster").unwrap());
+        assert_ne!(parse_url("http://a.test:1").unwrap(), parse_url("http://a.test:2").unwrap());
+    }
+
+    #[test]
+    fn only_plain_web_addresses_are_servers() {
+        for text in ["localhost:7733", "ftp://a.test", "http://me:secret@a.test", "http://a.test/#code", ""] {
+            assert!(parse_url(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn durations_are_seconds_or_have_units() {
+        assert_eq!(parse_duration("90").unwrap(), Duration::from_secs(90));
+        assert_eq!(parse_duration("1h30m").unwrap(), Duration::from_secs(5400));
+        assert!(parse_duration("-5s").is_err());
+        assert!(parse_duration("soon").is_err());
+    }
+}
