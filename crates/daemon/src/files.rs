@@ -1,0 +1,57 @@
+//! Files that only the daemon's user may read, and careful reads of files that a run could have made.
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+/// Where the daemon keeps its own state.
+pub fn state_dir(home: &Path) -> PathBuf {
+    home.join("daemon")
+}
+
+pub fn create_private_dir(path: &Path) -> Result<()> {
+    let created = DirBuilder::new().recursive(true).mode(0o700).create(path);
+    created.with_context(|| format!("cannot create {}", path.display()))
+}
+
+/// Replaces the file in one step, with mode 0600.
+pub fn write_private(path: &Path, content: &[u8]) -> Result<()> {
+    let directory = path.parent().context("a file needs a directory")?;
+    create_private_dir(directory)?;
+    let write = || {
+        let mut file = tempfile::NamedTempFile::new_in(directory)?;
+        file.write_all(content)?;
+        file.persist(path).map(drop).map_err(io::Error::from)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    write_private(path, &serde_json::to_vec_pretty(value)?)
+}
+
+/// `None` if there is no such file.
+pub fn read_text(path: &Path) -> Result<Option<String>> {
+    match fs::read_to_string(path) {
+        Ok(text) => Ok(Some(text.trim_start_matches('\u{feff}').to_owned())),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(error).with_context(|| format!("cannot read {}", path.display())),
+    }
+}
+
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    let parsed = read_text(path)?.map(|text| serde_json::from_str(&text)).transpose();
+    parsed.with_context(|| format!("{} is damaged", path.display()))
+}
+
+/// An empty file to take a lock on.
+pub fn lock_file(path: &Path) -> Result<File> {
+    create_private_dir(path.parent().context("a file needs a directory")?)?;
+    let file = File::options().create(true).append(true).open(path);
+    file.with_context(|| format!("cannot open {}", path.display()))
+}

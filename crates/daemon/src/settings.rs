@@ -1,0 +1,51 @@
+use std::path::PathBuf;
+use std::time::Duration;
+
+use muster_api::SandboxMode;
+use muster_api::daemon::HEARTBEAT;
+
+#[derive(Debug, Clone)]
+pub struct Settings {
+    pub home: PathBuf,
+    pub device_name: String,
+    /// Where mirrors, checkouts and caches are kept.
+    pub workspaces_root: PathBuf,
+    /// Runs at once, over all workspaces.
+    pub max_concurrent: u16,
+    pub heartbeat: Duration,
+    pub limits: Limits,
+    /// Replaces the mode that the machine's owner has saved, until the daemon stops.
+    pub sandbox: Option<SandboxMode>,
+    /// The daemon has a process to itself, so ending that process ends nothing else.
+    pub standalone: bool,
+}
+
+/// When a run is given up.
+#[derive(Debug, Clone, Copy)]
+pub struct Limits {
+    /// For silence while the CLI waits for its model.
+    pub silence: Duration,
+    /// For silence while a tool, a script or the set-up command runs.
+    pub tool_silence: Duration,
+    pub whole_run: Option<Duration>,
+}
+
+impl Settings {
+    pub fn new(home: impl Into<PathBuf>) -> Self {
+        let home = home.into();
+        Self {
+            device_name: gethostname::gethostname().to_string_lossy().into_owned(),
+            workspaces_root: home.join("workspaces"),
+            max_concurrent: 20,
+            heartbeat: HEARTBEAT,
+            limits: Limits {
+                silence: Duration::from_mins(15),
+                tool_silence: Duration::from_hours(2),
+                whole_run: None,
+            },
+            sandbox: None,
+            standalone: false,
+            home,
+        }
+    }
+}
