@@ -1,9 +1,26 @@
 //! What the tests and the benchmark share. Everything here is a real part, except the model.
 
+mod agent_cli;
+mod computer;
+mod home;
+mod model;
 mod postgres;
 mod process;
+mod repo;
+mod service;
+mod team;
 mod wait;
 
+pub use agent_cli::AgentCli;
+pub use computer::{Computer, Output, Profile};
+pub use home::{DUMMY_KEY, Home, write, write_executable};
+pub use model::{Gate, Model, Request, Step, TOKENS_PER_REPLY};
 pub use postgres::{Postgres, TestDatabase};
-pub use process::{free_port, is_root, stdout_of};
+pub use process::{NOBODY, free_port, is_root, stdout_of};
+pub use repo::{Remote, Repo};
+pub use service::Service;
+pub use team::Team;
 pub use wait::{DEADLINE, eventually};
+
+/// Where throw-away files go: a short path on a real disk, outside any home, that every user can reach.
+const SCRATCH: &str = "/var/tmp";

@@ -10,11 +10,9 @@ use std::sync::{Arc, LazyLock};
 use anyhow::{Context, Result, anyhow};
 use uuid::Uuid;
 
-use crate::{free_port, is_root, stdout_of};
+use crate::{NOBODY, free_port, is_root, stdout_of};
 
 const USER: &str = "muster";
-/// PostgreSQL refuses to run as root.
-const NOBODY: u32 = 65534;
 /// Waits for its stdin to close, which happens however the owning process ends.
 const JANITOR: &str = r#"read -r _; "$1" stop --pgdata=data --mode=immediate; rm -rf "$2""#;
 
@@ -59,7 +57,7 @@ impl Postgres {
 
     fn start(fsync: &str) -> Result<Arc<Self>> {
         let programs = Self::programs()?;
-        let directory = tempfile::tempdir_in("/var/tmp")?.keep();
+        let directory = tempfile::tempdir_in(crate::SCRATCH)?.keep();
         if is_root() {
             chown(&directory, Some(NOBODY), Some(NOBODY))?;
         }
@@ -105,6 +103,7 @@ impl Postgres {
     }
 }
 
+/// PostgreSQL refuses to run as root.
 fn as_owner(program: impl AsRef<Path>, directory: &Path) -> Command {
     let mut command = Command::new(program.as_ref());
     command.current_dir(directory).env_clear().env("PATH", "/usr/bin:/bin");

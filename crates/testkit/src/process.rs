@@ -3,6 +3,9 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
+/// The user and group that stand in for root where root will not do.
+pub const NOBODY: u32 = 65534;
+
 /// Runs a command to its end. If it fails, the error holds all that it printed.
 pub fn stdout_of(command: &mut Command) -> Result<String> {
     let program = command.get_program().display().to_string();
