@@ -53,6 +53,12 @@ impl Request {
         self.conversation.tools.iter().map(|tool| tool.name.as_str()).collect()
     }
 
+    /// The part of [`Self::size`] that defines tools. Codex's code mode puts that among the inputs.
+    pub fn tools_size(&self) -> usize {
+        let holders = dialect::elements(&self.body["input"]).iter().chain([&*self.body]);
+        holders.filter_map(|holder| holder.get("tools")).map(|tools| tools.to_string().len()).sum()
+    }
+
     pub fn contains(&self, text: &str) -> bool {
         self.count(text) > 0
     }

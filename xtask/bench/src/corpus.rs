@@ -1,0 +1,128 @@
+//! The issues and comments that the API is measured on, the same in every run.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
+
+use futures_util::future::join_all;
+use hyper::StatusCode;
+use muster_api::Priority;
+use muster_testkit::Profile;
+use rand::rngs::SmallRng;
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::connection::{Connection, parse};
+
+pub const CLIENTS: usize = 16;
+/// With five priorities, each pair has a twentieth of the issues, so every filtered page is full.
+const STATUSES: [&str; 4] = ["backlog", "todo", "in_progress", "in_review"];
+
+pub struct Corpus {
+    words: Vec<String>,
+    random: RefCell<SmallRng>,
+    pub issues: Vec<Seeded>,
+}
+
+/// What the server should have.
+pub struct Seeded {
+    pub id: String,
+    pub title: String,
+    pub status: &'static str,
+    pub priority: Cell<Priority>,
+}
+
+/// The fields of a reply that are checked.
+#[derive(Debug, Deserialize)]
+pub struct IssueReply<'a> {
+    pub id: &'a str,
+    pub title: &'a str,
+    pub status: &'a str,
+    pub priority: Priority,
+}
+
+#[derive(Deserialize)]
+pub struct ListReply<'a> {
+    #[serde(borrow)]
+    pub issues: Vec<IssueReply<'a>>,
+    pub total: usize,
+}
+
+#[derive(Deserialize)]
+struct CommentReply<'a> {
+    issue_id: &'a str,
+    content: &'a str,
+}
+
+impl Corpus {
+    pub async fn seed(profile: &Profile, issues: usize, comments: usize) -> Self {
+        eprintln!("Writing {issues} issues and {comments} comments");
+        let mut random = SmallRng::seed_from_u64(1);
+        let mut words = BTreeSet::<String>::new();
+        while words.len() < 2_000 {
+            words.insert((0..random.random_range(4..=9)).map(|_| random.random_range('a'..='z')).collect());
+        }
+        let mut corpus = Self { words: Vec::from_iter(words), random: random.into(), issues: Vec::new() };
+        corpus.issues =
+            repeat(profile, issues, async |to, number| corpus.create_issue(to, number).await).await;
+        repeat(profile, comments, async |to, _| corpus.comment(to).await).await;
+        corpus
+    }
+
+    pub fn any_issue(&self) -> &Seeded {
+        self.issues.choose(&mut *self.random.borrow_mut()).unwrap()
+    }
+
+    fn text(&self, words: usize) -> String {
+        let random = &mut *self.random.borrow_mut();
+        (0..words).map(|_| self.words.choose(random).unwrap().as_str()).collect::<Vec<_>>().join(" ")
+    }
+
+    pub async fn create_issue(&self, connection: &mut Connection, number: usize) -> Seeded {
+        let (title, status) = (self.text(6), STATUSES[number % STATUSES.len()]);
+        let priority = Priority::ALL[number % Priority::ALL.len()];
+        let body =
+            json!({"title": title, "description": self.text(50), "status": status, "priority": priority});
+        let reply = connection.post("/api/issues", body, StatusCode::CREATED).await;
+        let issue =
+            Seeded { id: parse::<IssueReply>(&reply).id.into(), title, status, priority: priority.into() };
+        issue.check(&reply);
+        issue
+    }
+
+    pub async fn comment(&self, connection: &mut Connection) {
+        let (issue, content) = (self.any_issue(), self.text(20));
+        let path = format!("/api/issues/{}/comments", issue.id);
+        let reply = connection.post(&path, json!({"content": content}), StatusCode::CREATED).await;
+        let comment: CommentReply = parse(&reply);
+        assert_eq!((comment.issue_id, comment.content), (&*issue.id, &*content));
+    }
+}
+
+impl Seeded {
+    pub fn check(&self, reply: &[u8]) {
+        let IssueReply { id, title, status, priority } = parse(reply);
+        assert_eq!(
+            (id, title, status, priority),
+            (&*self.id, &*self.title, self.status, self.priority.get())
+        );
+    }
+}
+
+/// Shares `count` numbered requests among the clients.
+async fn repeat<T>(
+    profile: &Profile,
+    count: usize,
+    request: impl AsyncFn(&mut Connection, usize) -> T,
+) -> Vec<T> {
+    let client = async |first| {
+        let mut connection = Connection::open(profile).await.unwrap();
+        let mut results = Vec::new();
+        for number in (first..count).step_by(CLIENTS) {
+            results.push(request(&mut connection, number).await);
+        }
+        results
+    };
+    join_all((0..CLIENTS).map(client)).await.into_iter().flatten().collect()
+}

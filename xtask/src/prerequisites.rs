@@ -1,0 +1,43 @@
+//! The programs that the build and the tests need. The tests install the agent CLIs themselves.
+
+use std::fs;
+use std::process::Command;
+
+use anyhow::{Context, Result, bail};
+
+use crate::shell::run;
+
+pub fn install() -> Result<()> {
+    which::which("npm").context("install Node.js 20.19 or later, with npm")?;
+    let packages = [
+        ("git", on_path("git")),
+        ("make", on_path("make")),
+        ("perl", on_path("perl")),
+        ("postgresql", on_path("initdb") || has_debian_postgres()),
+        ("chromium", ["chromium", "chromium-browser", "google-chrome"].into_iter().any(on_path)),
+        ("bubblewrap", on_path("bwrap") || !cfg!(target_os = "linux")),
+    ];
+    let missing: Vec<&str> = packages.into_iter().filter(|(_, found)| !found).map(|(name, _)| name).collect();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    if !on_path("apt-get") || Command::new("id").arg("-u").output()?.stdout != b"0\n" {
+        let names = missing.join(" ");
+        bail!("the tests need these packages: {names}\nOn Debian: sudo apt-get install {names}");
+    }
+    run(Command::new("apt-get").arg("update"))?;
+    run(Command::new("apt-get")
+        .args(["install", "--yes", "--no-install-recommends"])
+        .args(missing)
+        .env("DEBIAN_FRONTEND", "noninteractive"))
+}
+
+fn on_path(program: &str) -> bool {
+    which::which(program).is_ok()
+}
+
+/// The client's package makes this directory too, so look for the server in it.
+fn has_debian_postgres() -> bool {
+    let mut versions = fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
+    versions.any(|version| version.path().join("bin/initdb").exists())
+}

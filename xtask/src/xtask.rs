@@ -1,0 +1,62 @@
+//! The project's own commands.
+
+mod prerequisites;
+mod shell;
+
+use std::process::{Command, ExitCode};
+
+use anyhow::Result;
+
+use crate::shell::{built, cargo, npm, run};
+
+const USAGE: &str = "\
+Usage: cargo xtask COMMAND
+
+  test           Install what is missing, then check formats, lints and tests
+  test --full    Also run the tests that take minutes
+  bench [...]    Measure a release build against its targets; see `bench --help`
+  model [...]    Serve the scripted model; see `model --help`";
+
+fn main() -> Result<ExitCode> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["test"] => test(&[])?,
+        ["test", "--full"] => test(&["--all-features"])?,
+        ["bench", ref options @ ..] => bench(options)?,
+        ["model", ref options @ ..] => {
+            run(cargo(&["run", "--package=muster-testkit", "--example=model", "--"]).args(options))?
+        }
+        ["help" | "--help" | "-h"] => println!("{USAGE}"),
+        _ => {
+            eprintln!("{USAGE}");
+            return Ok(ExitCode::FAILURE);
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Quick steps go first. Each build covers the whole workspace, so that all share one set of
+/// features and no dependency is built again.
+fn test(features: &[&str]) -> Result<()> {
+    prerequisites::install()?;
+    run(&mut cargo(&["fmt", "--all", "--check"]))?;
+    run(&mut npm(&["ci", "--no-audit", "--no-fund"]))?;
+    for script in ["lint", "typecheck", "test"] {
+        run(&mut npm(&["run", script]))?;
+    }
+    run(cargo(&["clippy", "--locked", "--workspace", "--all-targets", "--all-features"])
+        .args(["--", "--deny=warnings"]))?;
+    run(cargo(&["test", "--locked", "--workspace", "--no-fail-fast"]).args(features))?;
+    run(npm(&["run", "e2e"]).env("MUSTER_BIN", built("debug/muster")?))
+}
+
+fn bench(options: &[&str]) -> Result<()> {
+    let mut build = cargo(&["build", "--locked", "--release", "--package=muster-bench", "--example=bench"]);
+    let mut bench = Command::new(built("release/examples/bench")?);
+    if !options.iter().any(|option| option.starts_with("--binary") || ["--help", "-h"].contains(option)) {
+        build.args(["--package=muster", "--bin=muster"]);
+        bench.arg("--binary").arg(built("release/muster")?);
+    }
+    run(&mut build)?;
+    run(bench.args(options))
+}
