@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use jiff::fmt::serde::unsigned_duration::friendly::compact::optional as friendly;
-use muster_api::{JsonObject, Secret, WorkspaceId};
+use muster_api::{JsonObject, Secret, Workspace, WorkspaceId};
 use serde::{Deserialize, Serialize, Serializer};
 use tempfile::NamedTempFile;
 use url::Url;
@@ -76,6 +76,11 @@ impl Profile {
         let mut fields: JsonObject = serde_json::from_value(serde_json::to_value(self)?)?;
         fields.retain(|_, value| !value.is_null());
         Ok(fields)
+    }
+
+    /// The profile's workspace if it is one of these, else the first.
+    pub fn choose_workspace(&self, workspaces: Vec<Workspace>) -> Option<Workspace> {
+        workspaces.into_iter().min_by_key(|workspace| Some(workspace.id) != self.workspace_id)
     }
 
     /// The profile as it applies to `server`: what belongs to another server is left out, so that a token

@@ -91,6 +91,11 @@ impl Settings {
         }
     }
 
+    /// The workspace that a flag or the environment names.
+    pub fn workspace_override(&self) -> Option<String> {
+        self.flags.workspace_id.clone().or_else(|| env::WORKSPACE_ID.get())
+    }
+
     /// The profile, as it applies to the server that this command talks to.
     pub fn effective_profile(&self) -> Result<Profile> {
         let profile = self.profile()?;
@@ -121,6 +126,19 @@ impl Settings {
             );
         };
         Ok((server, token))
+    }
+
+    /// This computer's daemon, as the profile sets it up.
+    pub fn daemon(&self) -> Result<muster_daemon::Settings> {
+        let profile = self.profile()?;
+        let mut daemon = muster_daemon::Settings::new(&self.home);
+        daemon.device_name = profile.device_name.unwrap_or(daemon.device_name);
+        daemon.workspaces_root = profile.workspaces_root.unwrap_or(daemon.workspaces_root);
+        daemon.max_concurrent = profile.max_concurrent_tasks.unwrap_or(daemon.max_concurrent);
+        daemon.heartbeat =
+            profile.heartbeat_interval.filter(|pause| !pause.is_zero()).unwrap_or(daemon.heartbeat);
+        daemon.limits.whole_run = profile.agent_timeout.filter(|limit| !limit.is_zero());
+        Ok(daemon)
     }
 
     /// A signed-in client that is in no workspace.

@@ -1,22 +1,39 @@
 //! The command line: a file per command, with its arguments and its function.
 
+mod agent;
 mod auth;
 mod completion;
 mod config;
+mod issue;
+mod login;
+mod machine;
+mod open;
+mod project;
 mod reference;
+mod run_view;
+mod runtime;
+mod statement;
+mod token;
+mod user;
 mod version;
+mod workspace;
 
-use anyhow::Result;
-use clap::{ArgAction, Parser, Subcommand};
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::{ArgAction, CommandFactory, FromArgMatches, Parser, Subcommand};
+use serde::Serialize;
 use tracing::Level;
 
-use crate::error::{Exit, Silent};
-use crate::logging;
+use crate::error::{Exit, Problem, Silent};
+use crate::session::Session;
 use crate::settings::{GlobalFlags, Settings};
+use crate::{env, logging};
 
 /// Assign issues to coding agents, and review the branches that they return
 #[derive(Parser)]
 #[command(name = "muster", version, disable_version_flag = true, max_term_width = 110)]
+#[command(after_help = "New here? Try `muster demo`, then `muster up`.")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -29,9 +46,41 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Open the web app, signed in, with a link that works once
+    Open(open::Browser),
+    /// Issues, with their comments, runs and branches
+    #[command(subcommand)]
+    Issue(issue::Command),
+    /// Projects, which give issues a repository
+    #[command(subcommand)]
+    Project(project::Command),
+    /// Agents: saved settings for an agent CLI
+    #[command(subcommand)]
+    Agent(agent::Command),
+    /// Runtimes: the agent CLIs and scripts that machines offer
+    #[command(subcommand)]
+    Runtime(runtime::Command),
+    /// Machines: the computers that agents run on
+    #[command(subcommand)]
+    Machine(machine::Command),
+    /// Workspaces and their members
+    #[command(subcommand)]
+    Workspace(workspace::Command),
+    /// In a run: ask a person a question, then end your turn
+    Ask(statement::Args),
+    /// In a run: say why you cannot go on, then end your turn
+    Blocked(statement::Args),
+    /// Sign in to a server with a personal token
+    Login(login::Args),
     /// Check or end your sign-in
     #[command(subcommand)]
     Auth(auth::Command),
+    /// Personal tokens, for scripts and other computers
+    #[command(subcommand)]
+    Token(token::Command),
+    /// Your account
+    #[command(subcommand)]
+    User(user::Command),
     /// Show and change the profile
     #[command(subcommand)]
     Config(config::Command),
@@ -49,7 +98,19 @@ pub fn run() -> Result<()> {
     logging::start(if flags.wants_details() { Level::DEBUG } else { Level::INFO });
     let settings = &Settings::new(flags)?;
     match command {
+        Command::Open(args) => block_on(open::run(args, settings)),
+        Command::Issue(command) => in_session(settings, command, issue::run),
+        Command::Project(command) => in_session(settings, command, project::run),
+        Command::Agent(command) => in_session(settings, command, agent::run),
+        Command::Runtime(command) => in_session(settings, command, runtime::run),
+        Command::Machine(command) => in_session(settings, command, machine::run),
+        Command::Workspace(command) => block_on(workspace::run(command, settings)),
+        Command::Ask(args) => block_on(statement::ask(args, settings)),
+        Command::Blocked(args) => block_on(statement::blocked(args, settings)),
+        Command::Login(args) => block_on(login::run(args, settings)),
         Command::Auth(command) => block_on(auth::run(command, settings)),
+        Command::Token(command) => block_on(token::run(command, settings)),
+        Command::User(command) => block_on(user::run(command, settings)),
         Command::Config(command) => config::run(command, settings),
         Command::Completion(args) => completion::run(args),
         Command::Version(args) => version::run(args),
@@ -58,11 +119,33 @@ pub fn run() -> Result<()> {
 }
 
 fn parse() -> Result<Cli> {
-    Cli::try_parse().map_err(|error| {
-        _ = error.print();
-        // Left to itself clap would exit with 2, which means a network error here.
-        Silent(if error.use_stderr() { Exit::Failure as u8 } else { 0 }).into()
-    })
+    let command = if env::inside_run() { for_agents(Cli::command()) } else { Cli::command() };
+    command.try_get_matches().and_then(|mut matches| Cli::from_arg_matches_mut(&mut matches)).map_err(
+        |error| {
+            _ = error.print();
+            // Left to itself clap would exit with 2, which means a network error here.
+            Silent(if error.use_stderr() { Exit::Failure as u8 } else { 0 }).into()
+        },
+    )
+}
+
+/// An agent pays for every line of the help, so it is shown only what a run has a use for.
+fn for_agents(command: clap::Command) -> clap::Command {
+    const USEFUL: [&str; 6] = ["ask", "blocked", "issue", "project", "agent", "workspace"];
+    command
+        .about("The issue tracker that started your run. Commands act as you, the agent.")
+        .after_help(
+            "Muster commits your changes, posts your final message and sets your issue's status by itself.\n\n\
+             Examples:\n  \
+               muster issue comment add ACME-7 --content \"Found the cause; fixing it.\"\n  \
+               muster issue create --title \"Follow-up\" --parent ACME-7\n  \
+               muster ask \"Should refunds be rounded too?\"",
+        )
+        .mut_args(|flag| flag.hide(true))
+        .mut_subcommands(|command| {
+            let is_useful = USEFUL.contains(&command.get_name());
+            command.hide(!is_useful)
+        })
 }
 
 /// Runs a command on this thread. Starting workers would take longer than most commands do.
@@ -70,8 +153,36 @@ fn block_on(command: impl Future<Output = Result<()>>) -> Result<()> {
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(command)
 }
 
+fn in_session<A>(
+    settings: &Settings,
+    args: A,
+    run: impl AsyncFnOnce(A, &Session<'_>) -> Result<()>,
+) -> Result<()> {
+    block_on(async { run(args, &Session::open(settings).await?).await })
+}
+
+/// An update with no flags is a slip, and should not look like a success.
+fn ensure_changes<T: Serialize + Default>(changes: &T) -> Result<()> {
+    ensure!(
+        serde_json::to_value(changes)? != serde_json::to_value(T::default())?,
+        Problem::new("there is nothing to change").hint("--help lists the flags.")
+    );
+    Ok(())
+}
+
 /// `muster`, or the name of the link that it was started through.
 fn program_name() -> String {
-    let started_as = std::env::args_os().next().map(std::path::PathBuf::from).unwrap_or_default();
+    let started_as = std::env::args_os().next().map(PathBuf::from).unwrap_or_default();
     started_as.file_name().and_then(|name| name.to_str()).unwrap_or("muster").to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_two_arguments_clash() {
+        Cli::command().debug_assert();
+        for_agents(Cli::command()).debug_assert();
+    }
 }

@@ -3,28 +3,80 @@
 //! Only [`Text`], tables and JSON can be printed, and each makes control characters inert, so nothing
 //! that a server or an agent wrote can drive the terminal.
 
+pub mod human;
+mod table;
 mod text;
 
-use std::io::{self, ErrorKind, Write};
+use std::io::{ErrorKind, Write};
 
 use anyhow::{Context, Result};
+use clap::{Args, ValueEnum};
+use muster_api::AnyId;
 use serde::Serialize;
 
+pub use self::table::{Details, Table};
 pub use self::text::{Text, style};
 use crate::error::Silent;
 
+pub type TableByDefault = Output<true>;
+pub type JsonByDefault = Output<false>;
+
+#[derive(Clone, Copy, Args)]
+pub struct Output<const TABLE: bool> {
+    /// For people or for scripts
+    #[arg(long, value_name = "FORMAT", default_value = if TABLE { "table" } else { "json" })]
+    output: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    Table,
+    Json,
+}
+
+impl<const TABLE: bool> Output<TABLE> {
+    pub fn is_json(self) -> bool {
+        self.output == Format::Json
+    }
+
+    /// Prints `value` as JSON or else awaits `for_people`, so only a table pays for looking names up.
+    pub async fn show(
+        self,
+        value: &impl Serialize,
+        for_people: impl Future<Output = Result<()>>,
+    ) -> Result<()> {
+        if self.is_json() { print_json(value) } else { for_people.await }
+    }
+}
+
+#[derive(Clone, Copy, Default, Args)]
+pub struct IdStyle {
+    /// Show whole ids in the table
+    #[arg(long = "full-id")]
+    pub full: bool,
+}
+
+impl IdStyle {
+    pub fn of(self, id: impl Into<AnyId>) -> String {
+        let mut id = id.into().to_string();
+        if !self.full {
+            id.truncate(8);
+        }
+        id
+    }
+}
+
 /// Writes a line to stdout.
 pub fn print(text: impl Into<Text>) -> Result<()> {
-    finish(anstream::stdout().write_all(text.into().into_line().as_bytes()))
+    write_line(text.into().as_str())
 }
 
 pub fn print_json(value: &impl Serialize) -> Result<()> {
-    let json = text::inert_json(&serde_json::to_string_pretty(value)?) + "\n";
-    finish(io::stdout().write_all(json.as_bytes()))
+    write_line(&text::inert_json(&serde_json::to_string_pretty(value)?))
 }
 
-fn finish(written: io::Result<()>) -> Result<()> {
-    match written {
+fn write_line(inert: &str) -> Result<()> {
+    match anstream::stdout().write_all(format!("{inert}\n").as_bytes()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Err(Silent::CLOSED_PIPE.into()),
         written => written.context("cannot write to stdout"),
     }
@@ -33,7 +85,7 @@ fn finish(written: io::Result<()>) -> Result<()> {
 /// Writes a line to stderr.
 pub fn note(text: impl Into<Text>) {
     // There is nowhere left to say that stderr is gone.
-    _ = anstream::stderr().write_all(text.into().into_line().as_bytes());
+    _ = anstream::stderr().write_all(format!("{}\n", text.into().as_str()).as_bytes());
 }
 
 pub fn warn(text: impl Into<Text>) {

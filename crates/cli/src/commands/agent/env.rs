@@ -1,0 +1,80 @@
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result};
+use clap::Subcommand;
+use muster_api::{AgentEnv, Secret, SetAgentEnv};
+use serde_json::Value;
+
+use super::Target;
+use crate::error::Problem;
+use crate::output::{self, JsonByDefault};
+use crate::resolve::pick_exactly;
+use crate::session::Session;
+use crate::text_flags::text_flags;
+
+const EXAMPLE: &str = r#"Pass --custom-env '{"NAME": "value"}', or the same in a file or on stdin."#;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Print the variables with their values; the workspace's log records that you did
+    Get(Target),
+    /// Replace all the variables; the value **** keeps what a variable had
+    Set {
+        /// Its whole name or id
+        agent: String,
+        #[command(flatten)]
+        variables: Variables,
+        #[command(flatten)]
+        output: JsonByDefault,
+    },
+}
+
+text_flags!(
+    CustomEnv,
+    "custom-env",
+    "Its runs' variables, as a JSON object; put secrets in a file or stdin instead"
+);
+
+#[derive(clap::Args)]
+pub struct Variables {
+    #[command(flatten)]
+    json: CustomEnv,
+}
+
+impl Variables {
+    pub fn read(self) -> Result<Option<BTreeMap<String, Secret>>> {
+        let Some(json) = self.json.source().literal()? else { return Ok(None) };
+        let invalid = || Problem::new("--custom-env is not a JSON object of strings").hint(EXAMPLE);
+        // A syntax error gives only a position, while a type error would quote the secret.
+        let value: Value = serde_json::from_str(&json).with_context(invalid)?;
+        let variables: BTreeMap<String, Secret> = serde_json::from_value(value).ok().with_context(invalid)?;
+        for name in variables.keys().filter(|name| is_set_by_muster(name)) {
+            output::warn(format!("runs will not get your {name}, as Muster sets it"));
+        }
+        Ok(Some(variables))
+    }
+}
+
+fn is_set_by_muster(name: &str) -> bool {
+    name == "PATH" || name.starts_with("MUSTER_") || name.starts_with("MULTICA_")
+}
+
+pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
+    let client = &session.client;
+    let (env, output) = match command {
+        Command::Get(Target { agent, output }) => {
+            (client.agent_env(session.agent_id(&agent).await?).await?, output)
+        }
+        Command::Set { agent, variables, output } => {
+            let custom_env =
+                variables.read()?.context(Problem::new("no variables are given").hint(EXAMPLE))?;
+            let agent = pick_exactly(&agent, session.agents().await?)?;
+            (client.set_agent_env(agent.id, &SetAgentEnv { custom_env }).await?, output)
+        }
+    };
+    output.show(&env, lines(&env)).await
+}
+
+async fn lines(env: &AgentEnv) -> Result<()> {
+    env.custom_env.iter().try_for_each(|(name, value)| output::print(format!("{name}={}", value.expose())))
+}

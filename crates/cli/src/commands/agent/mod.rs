@@ -1,0 +1,65 @@
+mod edit;
+mod env;
+mod show;
+
+use anyhow::Result;
+use clap::Subcommand;
+
+use crate::output::{JsonByDefault, TableByDefault};
+use crate::session::Session;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List the agents
+    List(show::ListArgs),
+    /// Show an agent
+    Get(Target),
+    /// Make an agent
+    Create(edit::CreateArgs),
+    /// Change an agent; runs that have started keep the old settings
+    Update(edit::UpdateArgs),
+    /// Retire an agent, keeping its history
+    Archive(Target),
+    /// Bring an archived agent back
+    Restore(Target),
+    /// List an agent's runs
+    #[command(visible_alias = "runs")]
+    Tasks {
+        /// Its name or id
+        agent: String,
+        #[command(flatten)]
+        output: TableByDefault,
+    },
+    /// The environment variables that an agent's runs get
+    #[command(subcommand)]
+    Env(env::Command),
+}
+
+#[derive(clap::Args)]
+pub struct Target {
+    /// Its name or id
+    agent: String,
+    #[command(flatten)]
+    output: JsonByDefault,
+}
+
+pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
+    let client = &session.client;
+    let (agent, output) = match command {
+        Command::List(args) => return show::list(args, session).await,
+        Command::Tasks { agent, output } => return show::runs(&agent, output, session).await,
+        Command::Env(command) => return env::run(command, session).await,
+        Command::Create(args) => return edit::create(args, session).await,
+        Command::Update(args) => return edit::update(args, session).await,
+        Command::Get(Target { agent, output }) => {
+            (client.agent(session.agent_id(&agent).await?).await?, output)
+        }
+        Command::Archive(Target { agent, output }) => {
+            (client.archive_agent(session.agent_id(&agent).await?).await?, output)
+        }
+        Command::Restore(Target { agent, output }) => {
+            (client.restore_agent(session.agent_id(&agent).await?).await?, output)
+        }
+    };
+    output.show(&agent, show::details(&agent, session)).await
+}

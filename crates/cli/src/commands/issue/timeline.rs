@@ -1,0 +1,80 @@
+use anyhow::Result;
+use muster_api::{Action, AnyId, JsonObject, TimelineBody, TimelineEntry, Timestamp};
+
+use super::Target;
+use crate::flags::{self, one_of};
+use crate::output::{self, IdStyle, Table, TableByDefault, human};
+use crate::resolve::Actors;
+use crate::session::Session;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    issue: Target,
+    /// Leave comments out
+    #[arg(long)]
+    activity_only: bool,
+    /// Only this kind of change; may be repeated
+    #[arg(long, value_delimiter = ',', value_parser = one_of::<Action>(Action::NAMES))]
+    action: Vec<Action>,
+    /// Only after this time, such as 2030-01-31T09:00:00Z
+    #[arg(long, value_name = "TIME", value_parser = flags::timestamp)]
+    since: Option<Timestamp>,
+    /// Only the last N entries
+    #[arg(long, value_name = "N")]
+    tail: Option<usize>,
+    #[command(flatten)]
+    ids: IdStyle,
+    #[command(flatten)]
+    output: TableByDefault,
+}
+
+impl Args {
+    fn wants(&self, entry: &TimelineEntry) -> bool {
+        let is_wanted_kind = match &entry.body {
+            TimelineBody::Activity { action, .. } => self.action.is_empty() || self.action.contains(action),
+            TimelineBody::Comment { .. } => self.action.is_empty() && !self.activity_only,
+        };
+        is_wanted_kind && self.since.is_none_or(|since| entry.created_at > since)
+    }
+}
+
+pub async fn run(args: Args, session: &Session<'_>) -> Result<()> {
+    let timeline = session.client.timeline(&args.issue.key).await?;
+    let wanted: Vec<_> = timeline.items.iter().filter(|entry| args.wants(entry)).collect();
+    let entries = &wanted[args.tail.map_or(0, |tail| wanted.len().saturating_sub(tail))..];
+    args.output.show(&entries, table(entries, args.ids, session)).await?;
+    if timeline.truncated {
+        let read = human::number(timeline.items.len());
+        output::warn(format!("older entries are left out: the server sends only the newest {read}"));
+    }
+    Ok(())
+}
+
+async fn table(entries: &[&TimelineEntry], ids: IdStyle, session: &Session<'_>) -> Result<()> {
+    let actors = session.actors().await?;
+    let mut table = Table::new(ids.full.then_some("ID").into_iter().chain(["WHEN", "WHO", "WHAT"]));
+    for entry in entries {
+        let what = match &entry.body {
+            TimelineBody::Activity { action, details } => describe(*action, details, &actors),
+            TimelineBody::Comment { content, comment_type, .. } => format!("{comment_type}: {content}"),
+        };
+        let who = actors.name(Some(entry.actor_type), entry.actor_id);
+        let id = ids.full.then(|| entry.id.to_string());
+        table.row(id.into_iter().chain([human::when(entry.created_at), who, what]));
+    }
+    table.print_or("Nothing matches.")
+}
+
+fn describe(action: Action, details: &JsonObject, actors: &Actors) -> String {
+    let detail = |name| details.get(name).and_then(|value| value.as_str());
+    let what = action.as_str().replace("task", "run").replace('_', " ");
+    match (action, detail("from"), detail("to")) {
+        (Action::AssigneeChanged, ..) => match detail("to_id").and_then(|id| id.parse().ok()) {
+            Some(id) => format!("assigned to {}", actors.name(None, Some(AnyId(id)))),
+            None => "unassigned".to_owned(),
+        },
+        (Action::ProjectChanged, ..) | (_, None, None) => what,
+        (_, from, to) => format!("{what}: {} → {}", from.unwrap_or("none"), to.unwrap_or("none")),
+    }
+}

@@ -1,0 +1,75 @@
+use anyhow::Result;
+use clap::Subcommand;
+use muster_api::{Machine, Presence};
+
+use crate::output::{self, IdStyle, Table, TableByDefault, human};
+use crate::resolve::pick_exactly;
+use crate::session::Session;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List the machines
+    List {
+        #[command(flatten)]
+        ids: IdStyle,
+        #[command(flatten)]
+        output: TableByDefault,
+    },
+    /// Print the command that joins another computer to the workspace
+    Add(TableByDefault),
+    /// Take a machine out of the workspace and revoke its credential
+    Remove {
+        /// Its id or whole name
+        machine: String,
+    },
+}
+
+pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
+    let client = &session.client;
+    match command {
+        Command::List { ids, output } => {
+            let machines = client.machines().await?;
+            output.show(&machines, table(&machines, ids, session)).await
+        }
+        Command::Add(output) => {
+            let join = client.create_join_token().await?;
+            let expiry = join.expires_at.map(|time| format!(" and expires {}", human::when(time)));
+            output::note(format!(
+                "Run this on the other computer. It works once{}.",
+                expiry.unwrap_or_default()
+            ));
+            output.show(&join, async { output::print(join.command.expose()) }).await
+        }
+        Command::Remove { machine } => {
+            let machine = pick_exactly(&machine, client.machines().await?)?;
+            client.remove_machine(machine.id).await?;
+            output::note(format!("Removed {}.", machine.name));
+            Ok(())
+        }
+    }
+}
+
+async fn table(machines: &[Machine], ids: IdStyle, session: &Session<'_>) -> Result<()> {
+    let actors = session.actors().await?;
+    let here = session.this_computer();
+    let mut table = Table::new(["ID", "NAME", "STATUS", "OWNER", "SYSTEM", "SLOTS", "SEEN"]);
+    for machine in machines {
+        let seen = machine.last_seen_at.map_or("never".to_owned(), human::when);
+        table.row([
+            ids.of(machine.id),
+            format!("{}{}", machine.name, if Some(machine.daemon_id) == here { " (this one)" } else { "" }),
+            machine.status.to_string(),
+            actors.name(None, Some(machine.owner_id.into())),
+            machine.device_info.clone(),
+            machine.max_concurrent_tasks.to_string(),
+            if machine.status == Presence::Online { "now".to_owned() } else { seen },
+        ]);
+    }
+    table.print_or("No machines yet. Add one with `muster machine add`.")?;
+    for machine in machines {
+        if let Some(hold) = &machine.hold {
+            output::warn(format!("{} takes no runs: {hold}", machine.name));
+        }
+    }
+    Ok(())
+}

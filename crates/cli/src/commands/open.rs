@@ -1,0 +1,27 @@
+use anyhow::Result;
+use muster_api::SignInLink;
+
+use crate::output;
+use crate::settings::Settings;
+
+#[derive(Clone, Copy, clap::Args)]
+pub struct Browser {
+    /// Print the sign-in link without opening a browser
+    #[arg(long)]
+    no_open: bool,
+}
+
+impl Browser {
+    /// Prints the link, and opens it unless told not to.
+    pub fn show(self, link: &SignInLink) -> Result<()> {
+        output::print(link.url.expose())?;
+        if !self.no_open && open::that_detached(link.url.expose()).is_err() {
+            output::note("No browser could be started. Open the link yourself; it signs you in once.");
+        }
+        Ok(())
+    }
+}
+
+pub async fn run(browser: Browser, settings: &Settings) -> Result<()> {
+    browser.show(&settings.client()?.create_sign_in_link().await?)
+}

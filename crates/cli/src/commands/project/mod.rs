@@ -1,0 +1,40 @@
+mod edit;
+mod repository;
+mod resource;
+mod show;
+
+use anyhow::Result;
+use clap::Subcommand;
+
+use crate::session::Session;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List the projects
+    List(show::ListArgs),
+    /// Show a project
+    Get(show::GetArgs),
+    /// Make a project
+    Create(edit::CreateArgs),
+    /// Change a project; an empty value clears its field
+    Update(edit::UpdateArgs),
+    /// Set a project's status
+    Status(edit::StatusArgs),
+    /// Delete a project
+    Delete(edit::DeleteArgs),
+    /// A project's repositories; runs check out the first
+    #[command(subcommand)]
+    Resource(resource::Command),
+}
+
+pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
+    match command {
+        Command::List(args) => show::list(args, session).await,
+        Command::Get(args) => show::get(args, session).await,
+        Command::Create(args) => edit::create(args, session).await,
+        Command::Update(args) => edit::update(args, session).await,
+        Command::Status(args) => edit::set_status(args, session).await,
+        Command::Delete(args) => edit::delete(args, session).await,
+        Command::Resource(command) => resource::run(command, session).await,
+    }
+}

@@ -1,0 +1,235 @@
+use anyhow::{Result, ensure};
+use clap::Subcommand;
+use muster_api::{CreateWorkspace, UpdateWorkspace, Workspace, WorkspaceId, WorkspaceSettings};
+use muster_client::Client;
+use serde_json::json;
+
+use crate::error::Problem;
+use crate::output::{self, Details, IdStyle, JsonByDefault, Table, TableByDefault, human};
+use crate::profile::Profile;
+use crate::session::current_workspace;
+use crate::settings::Settings;
+use crate::text_flags::{FileScope, text_flags};
+use crate::{env, resolve};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List your workspaces
+    List {
+        #[command(flatten)]
+        ids: IdStyle,
+        #[command(flatten)]
+        output: TableByDefault,
+    },
+    /// Choose the workspace that commands work in
+    Switch {
+        /// Its slug, name or id
+        workspace: String,
+    },
+    /// Make a workspace
+    Create(CreateArgs),
+    /// Show a workspace
+    Get {
+        #[command(flatten)]
+        target: Target,
+        #[command(flatten)]
+        output: JsonByDefault,
+    },
+    /// Change a workspace
+    Update(UpdateArgs),
+    /// The people in a workspace
+    #[command(subcommand)]
+    Member(MemberCommand),
+}
+
+#[derive(Subcommand)]
+pub enum MemberCommand {
+    /// List the members
+    List {
+        #[command(flatten)]
+        target: Target,
+        #[command(flatten)]
+        output: TableByDefault,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Target {
+    /// Its slug, name or id; the current workspace if not given
+    workspace: Option<String>,
+}
+
+impl Target {
+    async fn id(&self, client: &Client, settings: &Settings) -> Result<WorkspaceId> {
+        match &self.workspace {
+            Some(reference) => resolve::workspace(client, reference).await,
+            None => current_workspace(client, settings).await,
+        }
+    }
+}
+
+text_flags!(Description, "description", "What the workspace is for");
+text_flags!(AgentContext, "context", "What every agent of the workspace is told");
+
+#[derive(clap::Args)]
+struct Fields {
+    /// What issue keys start with, such as ACME
+    #[arg(long, value_name = "PREFIX")]
+    issue_prefix: Option<String>,
+    #[command(flatten)]
+    description: Description,
+    #[command(flatten)]
+    context: AgentContext,
+}
+
+#[derive(clap::Args)]
+pub struct CreateArgs {
+    /// Its name
+    #[arg(long)]
+    name: String,
+    /// Its name in URLs; made from the name if not given
+    #[arg(long)]
+    slug: Option<String>,
+    #[command(flatten)]
+    fields: Fields,
+    #[command(flatten)]
+    output: JsonByDefault,
+}
+
+#[derive(clap::Args)]
+pub struct UpdateArgs {
+    #[command(flatten)]
+    target: Target,
+    /// Its new name
+    #[arg(long)]
+    name: Option<String>,
+    #[command(flatten)]
+    fields: Fields,
+    /// Whether a run may set an issue to done
+    #[arg(long, value_name = "BOOL")]
+    agents_may_close_issues: Option<bool>,
+    #[command(flatten)]
+    output: JsonByDefault,
+}
+
+pub async fn run(command: Command, settings: &Settings) -> Result<()> {
+    let client = &settings.client()?;
+    match command {
+        Command::List { ids, output } => list(ids, output, client, settings).await,
+        Command::Switch { workspace } => switch(&workspace, client, settings).await,
+        Command::Create(args) => create(args, client, settings).await,
+        Command::Get { target, output } => {
+            let workspace = client.workspace(target.id(client, settings).await?).await?;
+            output.show(&workspace, details(&workspace)).await
+        }
+        Command::Update(args) => update(args, client, settings).await,
+        Command::Member(MemberCommand::List { target, output }) => {
+            list_members(target.id(client, settings).await?, output, client).await
+        }
+    }
+}
+
+async fn list(ids: IdStyle, output: TableByDefault, client: &Client, settings: &Settings) -> Result<()> {
+    let workspaces = client.workspaces().await?;
+    if output.is_json() {
+        let brief = |workspace: &Workspace| json!({"id": workspace.id, "name": workspace.name, "slug": workspace.slug});
+        return output::print_json(&workspaces.iter().map(brief).collect::<Vec<_>>());
+    }
+    let current = current_workspace(client, settings).await.ok();
+    let mut table = Table::new(["ID", "NAME", "SLUG", "PREFIX", "CURRENT"]);
+    for Workspace { id, name, slug, issue_prefix, .. } in workspaces {
+        table.row([
+            ids.of(id),
+            name,
+            slug,
+            issue_prefix,
+            if Some(id) == current { "yes" } else { "" }.to_owned(),
+        ]);
+    }
+    table.print_or("You are in no workspace. Make one with `muster workspace create`.")
+}
+
+async fn switch(reference: &str, client: &Client, settings: &Settings) -> Result<()> {
+    let profile = settings.profile()?;
+    ensure!(
+        profile.server_url.as_ref().is_none_or(|server| server == client.server()),
+        Problem::new(format!("the profile is for another server than {}", client.server()))
+            .hint("Pass --workspace-id to each command, or sign in with `muster login --profile NAME`.")
+    );
+    let workspace = resolve::pick(reference, client.workspaces().await?)?;
+    let server_url = Some(client.server().clone());
+    settings.save_profile(&Profile { server_url, workspace_id: Some(workspace.id), ..profile })?;
+    output::note(format!("Now working in {}.", workspace.name));
+    if settings.workspace_override().is_some() {
+        output::warn("the workspace that the environment or a flag names still comes first");
+    }
+    Ok(())
+}
+
+async fn create(args: CreateArgs, client: &Client, settings: &Settings) -> Result<()> {
+    let new = CreateWorkspace {
+        name: args.name,
+        slug: args.slug,
+        issue_prefix: args.fields.issue_prefix,
+        description: args.fields.description.source().prose(FileScope::ANYWHERE)?,
+        context: args.fields.context.source().prose(FileScope::ANYWHERE)?,
+    };
+    let workspace = client.create_workspace(&new).await?;
+    args.output.show(&workspace, details(&workspace)).await?;
+    output::note(format!("To work in it, run `muster workspace switch {}`.", workspace.slug));
+    if let Err(error) = share_this_computer(&workspace, client, settings).await {
+        output::warn(format!("this computer could not join it, so use `muster machine add`: {error:#}"));
+    }
+    Ok(())
+}
+
+/// Someone who runs `muster up` expects their agents' CLIs in each workspace that they make.
+async fn share_this_computer(workspace: &Workspace, client: &Client, settings: &Settings) -> Result<()> {
+    let is_own_server = settings.effective_profile()?.own_server && env::TOKEN.get().is_none();
+    if is_own_server && !muster_daemon::enrolments(&settings.home)?.is_empty() {
+        muster_daemon::enrol_self(&settings.daemon()?, &client.clone().in_workspace(workspace.id)).await?;
+    }
+    Ok(())
+}
+
+async fn update(args: UpdateArgs, client: &Client, settings: &Settings) -> Result<()> {
+    let changes = UpdateWorkspace {
+        name: args.name,
+        issue_prefix: args.fields.issue_prefix,
+        description: args.fields.description.source().prose(FileScope::ANYWHERE)?,
+        context: args.fields.context.source().prose(FileScope::ANYWHERE)?,
+        settings: args.agents_may_close_issues.map(|may| WorkspaceSettings { agents_may_close_issues: may }),
+        repos: None,
+    };
+    super::ensure_changes(&changes)?;
+    let workspace = client.update_workspace(args.target.id(client, settings).await?, &changes).await?;
+    args.output.show(&workspace, details(&workspace)).await
+}
+
+async fn list_members(workspace: WorkspaceId, output: TableByDefault, client: &Client) -> Result<()> {
+    let members = client.members(workspace).await?;
+    if output.is_json() {
+        return output::print_json(&members);
+    }
+    let mut table = Table::new(["USER ID", "NAME", "EMAIL", "ROLE", "JOINED"]);
+    for member in members {
+        let joined = human::when(member.created_at);
+        table.row([member.user_id.short(), member.name, member.email, member.role.to_string(), joined]);
+    }
+    table.print_or("The workspace has no members.")
+}
+
+async fn details(workspace: &Workspace) -> Result<()> {
+    Details::default()
+        .field("Name", &workspace.name)
+        .field("ID", workspace.id)
+        .field("Slug", &workspace.slug)
+        .field("Issue prefix", &workspace.issue_prefix)
+        .field(
+            "Closing issues",
+            if workspace.settings.agents_may_close_issues { "people and agents" } else { "people" },
+        )
+        .field("Description", &workspace.description)
+        .field("Context", &workspace.context)
+        .print()
+}

@@ -1,0 +1,126 @@
+//! Turns what people type into ids, and ids back into names. A whole id costs no request.
+
+mod actors;
+mod matching;
+
+use anyhow::{Context, Result};
+use muster_api::*;
+use muster_client::Client;
+
+pub use self::actors::{Actor, Actors};
+use self::matching::Named;
+pub use self::matching::{pick, pick_exactly};
+use crate::error::Problem;
+use crate::session::Session;
+
+pub async fn workspace(client: &Client, reference: &str) -> Result<WorkspaceId> {
+    match reference.parse() {
+        Ok(id) => Ok(id),
+        Err(_) => Ok(pick(reference, client.workspaces().await?)?.id),
+    }
+}
+
+impl Session<'_> {
+    pub async fn projects(&self) -> Result<Vec<Project>> {
+        Ok(self.client.projects(&ProjectQuery::default()).await?.projects)
+    }
+
+    pub async fn project_id(&self, reference: &str) -> Result<ProjectId> {
+        match reference.parse() {
+            Ok(id) => Ok(id),
+            Err(_) => Ok(pick(reference, self.projects().await?)?.id),
+        }
+    }
+
+    /// Archived ones included.
+    pub async fn agents(&self) -> Result<Vec<Agent>> {
+        Ok(self.client.agents(&AgentQuery { include_archived: Some(true) }).await?)
+    }
+
+    /// Of the agents that fit equally well, one in use beats an archived one.
+    pub async fn agent_id(&self, reference: &str) -> Result<AgentId> {
+        if let Ok(id) = reference.parse() {
+            return Ok(id);
+        }
+        let matches = matching::best(reference, self.agents().await?);
+        Ok(matching::choose(reference, prefer(matches, |agent| agent.archived_at.is_none()))?.id)
+    }
+
+    /// Of the runtimes that fit equally well, this computer's beats the others, then one that is online.
+    pub async fn runtime_id(&self, reference: &str) -> Result<RuntimeId> {
+        if let Ok(id) = reference.parse() {
+            return Ok(id);
+        }
+        let runtimes = self.client.runtimes().await?;
+        let (mut matches, others): (Vec<_>, _) = runtimes.into_iter().partition(|runtime| {
+            runtime.key.eq_ignore_ascii_case(reference) || runtime.provider.eq_ignore_ascii_case(reference)
+        });
+        if matches.is_empty() {
+            matches = matching::best(reference, others);
+        }
+        let here = self.this_computer();
+        let matches = prefer(matches, |runtime| Some(runtime.daemon_id) == here);
+        Ok(matching::choose(reference, prefer(matches, |runtime| runtime.status == Presence::Online))?.id)
+    }
+
+    pub async fn issue_id(&self, reference: &str) -> Result<IssueId> {
+        match reference.parse() {
+            Ok(id) => Ok(id),
+            Err(_) => Ok(self.client.issue(reference).await?.id),
+        }
+    }
+
+    pub async fn run_id(&self, reference: &str, issue: Option<&str>) -> Result<RunId> {
+        match issue {
+            Some(issue) => Ok(pick(reference, self.client.issue_runs(issue).await?)?.id),
+            None => reference.parse().ok().with_context(|| {
+                Problem::new(format!("`{reference}` is not a run's whole id"))
+                    .hint("A short id needs --issue KEY. `muster issue runs KEY` lists the runs.")
+            }),
+        }
+    }
+}
+
+/// Only the preferred items, if there are any.
+fn prefer<T>(mut items: Vec<T>, is_preferred: impl Fn(&T) -> bool) -> Vec<T> {
+    if items.iter().any(&is_preferred) {
+        items.retain(is_preferred);
+    }
+    items
+}
+
+pub fn runtime_name(runtime: &Runtime) -> &str {
+    runtime.custom_name.as_ref().unwrap_or(&runtime.name)
+}
+
+macro_rules! named {
+    ($type:ty, $kind:literal, $list:literal, |$item:ident| $name:expr $(, $handle:expr)?) => {
+        impl Named for $type {
+            const KIND: &str = $kind;
+            const LIST: &str = concat!("`muster ", $list, "`");
+
+            fn id(&self) -> AnyId {
+                self.id.into()
+            }
+
+            fn name(&self) -> &str {
+                let $item = self;
+                $name
+            }
+
+            $(fn handle(&self) -> Option<&str> {
+                let $item = self;
+                Some($handle)
+            })?
+        }
+    };
+}
+
+named!(Agent, "agent", "agent list", |agent| &agent.name);
+named!(Machine, "machine", "machine list", |machine| &machine.name);
+named!(Project, "project", "project list", |project| &project.title);
+named!(Resource, "resource", "project resource list PROJECT", |resource| &resource.resource_ref.url);
+named!(Run, "run", "issue runs KEY", |_run| "");
+named!(Runtime, "runtime", "runtime list", |runtime| runtime_name(runtime));
+named!(Token, "token", "token list", |token| &token.name);
+named!(Workspace, "workspace", "workspace list", |workspace| &workspace.name, &workspace.slug);
