@@ -1,0 +1,92 @@
+//! Usage is counted reply by reply, so that a killed process has some, until the result gives the
+//! whole of it with its cost.
+
+use std::collections::HashMap;
+
+use muster_api::{TICKS_PER_DOLLAR, Tokens};
+use serde_json::Value;
+
+use crate::usage::Tally;
+use crate::{Event, Task, text};
+
+pub struct Meter<'a> {
+    provider: &'a str,
+    resumed: bool,
+    /// Model and tokens, by message id.
+    replies: HashMap<String, (String, Tokens)>,
+    /// The message that is being streamed, by the tool call of the subagent that it belongs to.
+    streaming: HashMap<String, String>,
+}
+
+impl<'a> Meter<'a> {
+    pub fn new(task: &Task<'a>) -> Self {
+        Self {
+            provider: task.provider,
+            resumed: task.resume.is_some(),
+            replies: HashMap::new(),
+            streaming: HashMap::new(),
+        }
+    }
+
+    /// The turn's totals, if this message changes them.
+    pub fn read(&mut self, message: &Value) -> Option<Event> {
+        let (event, speaker) = (&message["event"], text(message, "parent_tool_use_id"));
+        match (text(message, "type"), text(event, "type")) {
+            ("result", _) => return self.settled(message),
+            ("assistant", _) => self.open(&message["message"])?,
+            ("stream_event", "message_start") => {
+                self.streaming.insert(speaker.to_owned(), text(&event["message"], "id").to_owned());
+                self.open(&event["message"])?;
+            }
+            ("stream_event", "message_delta") => {
+                let (_, tokens) = self.replies.get_mut(self.streaming.get(speaker)?)?;
+                raise(tokens, &event["usage"]);
+            }
+            _ => return None,
+        }
+        let mut tally = Tally::new(self.provider);
+        self.replies.values().for_each(|(model, tokens)| tally.add(model, *tokens, None));
+        tally.event()
+    }
+
+    /// `None` if the reply is known: each of its blocks repeats its opening usage.
+    fn open(&mut self, reply: &Value) -> Option<()> {
+        let mut tokens = Tokens::default();
+        raise(&mut tokens, &reply["usage"]);
+        let id = text(reply, "id");
+        (!self.replies.contains_key(id)).then(|| {
+            self.replies.insert(id.to_owned(), (text(reply, "model").to_owned(), tokens));
+        })
+    }
+
+    fn settled(&self, result: &Value) -> Option<Event> {
+        // `modelUsage` includes the turns before a resume.
+        let whole = result["modelUsage"].as_object().filter(|_| !self.resumed);
+        let mut tally = Tally::new(self.provider);
+        for (model, usage) in result["model_usage_since_last_result"].as_object().or(whole)? {
+            let count = |key: &str| usage[key].as_i64().unwrap_or(0);
+            let tokens = Tokens {
+                input_tokens: count("inputTokens"),
+                output_tokens: count("outputTokens"),
+                cache_read_tokens: count("cacheReadInputTokens"),
+                cache_write_tokens: count("cacheCreationInputTokens"),
+            };
+            let ticks =
+                usage["costUSD"].as_f64().map(|dollars| (dollars * TICKS_PER_DOLLAR as f64).round() as i64);
+            tally.add(model, tokens, ticks);
+        }
+        tally.event()
+    }
+}
+
+/// Within a reply the API's counts are running totals, and any may be left out.
+fn raise(tokens: &mut Tokens, usage: &Value) {
+    for (count, key) in [
+        (&mut tokens.input_tokens, "input_tokens"),
+        (&mut tokens.output_tokens, "output_tokens"),
+        (&mut tokens.cache_read_tokens, "cache_read_input_tokens"),
+        (&mut tokens.cache_write_tokens, "cache_creation_input_tokens"),
+    ] {
+        *count = usage[key].as_i64().unwrap_or(0).max(*count);
+    }
+}

@@ -1,0 +1,211 @@
+//! Codex's app-server protocol.
+
+mod steps;
+
+use std::collections::HashMap;
+
+use muster_api::{FailureReason, MessageType, Step, Tokens};
+use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
+
+use crate::rpc::{CallError, Incoming, Rpc};
+use crate::stdio::JsonLines;
+use crate::usage::Tally;
+use crate::{Ending, Event, Events, Launch, Pipes, Task, reason_for_status, text, untrusted};
+
+/// Codex's own limit cuts an instruction file at 32 KiB without a word.
+const INSTRUCTION_FILE_BYTES: u64 = 1 << 20;
+
+pub fn launch() -> Launch {
+    Launch { args: vec!["app-server".into()], env: Vec::new() }
+}
+
+pub async fn converse(
+    task: &Task<'_>,
+    pipes: Pipes<'_>,
+    events: Events<'_>,
+    stop: &CancellationToken,
+) -> Ending {
+    let mut rpc = Rpc::new(JsonLines::new(pipes, events));
+    let ending = match stop.run_until_cancelled(start_turn(&mut rpc, task, events)).await {
+        None => Some(Ending::Stopped),
+        Some(Ok(turn)) => turn.follow(&mut rpc, stop).await,
+        Some(Err(CallError::Refused(why))) => Some(Ending::failed(FailureReason::AgentError, why)),
+        Some(Err(CallError::Gone)) => None,
+    };
+    let Some(ending) = ending else { return rpc.lines.vanished().await };
+    rpc.lines.hang_up().await;
+    ending
+}
+
+async fn greet(rpc: &mut Rpc<'_>) -> Result<(), CallError> {
+    let client = json!({"name": "muster", "version": env!("CARGO_PKG_VERSION")});
+    rpc.call("initialize", json!({"clientInfo": client})).await?;
+    rpc.notify("initialized");
+    Ok(())
+}
+
+async fn start_turn<'a>(
+    rpc: &mut Rpc<'_>,
+    task: &Task<'a>,
+    events: Events<'a>,
+) -> Result<Turn<'a>, CallError> {
+    greet(rpc).await?;
+    let instructions = instructions(task);
+    // A `cwd` here would mark the repository as trusted, and start its hooks and MCP servers.
+    let mut settings = json!({
+        "approvalPolicy": "never",
+        "sandbox": "danger-full-access",
+        "model": task.model,
+        "developerInstructions": Some(&instructions).filter(|text| !text.is_empty()),
+        "config": {
+            "project_doc_fallback_filenames": ["CLAUDE.md"],
+            "project_doc_max_bytes": INSTRUCTION_FILE_BYTES,
+            // A login shell's profile can reset PATH.
+            "allow_login_shell": false,
+            "features.unbounded_connection_retries": false,
+        },
+    });
+    let opened = match task.resume {
+        None => rpc.call("thread/start", settings).await?,
+        Some(resume) => {
+            settings["threadId"] = resume.session_id.into();
+            settings["excludeTurns"] = true.into();
+            rpc.call("thread/resume", settings).await?
+        }
+    };
+    let thread = text(&opened["thread"], "id").to_owned();
+    if task.resume.is_some_and(|resume| resume.instructions_changed_since_last_turn) {
+        let text = format!("These instructions replace your earlier ones:\n\n{}", task.instructions);
+        let item = json!({"type": "message", "role": "developer", "content": [{"type": "input_text", "text": text}]});
+        rpc.call("thread/inject_items", json!({"threadId": thread, "items": [item]})).await?;
+    }
+    let input = [json!({"type": "text", "text": task.prompt})];
+    let started =
+        rpc.call("turn/start", json!({"threadId": thread, "input": input, "effort": task.effort})).await?;
+    events(Event::Session(thread.clone()));
+    Ok(Turn {
+        id: text(&started["turn"], "id").to_owned(),
+        model: text(&opened, "model").to_owned(),
+        thread,
+        events,
+        tally: Tally::new(task.provider),
+        totals: HashMap::new(),
+        summary: String::new(),
+    })
+}
+
+/// Codex reads CLAUDE.md only where there is no AGENTS.md, so beside one it is handed over here.
+fn instructions(task: &Task<'_>) -> String {
+    let unread = || {
+        let checkout = untrusted::open_dir(task.directory).ok()?;
+        let read = |name| untrusted::read_text(&checkout, name, INSTRUCTION_FILE_BYTES).ok();
+        let (agents, claude) = (read("AGENTS.md")?, read("CLAUDE.md")?);
+        let says = claude.trim_start_matches('\u{feff}').trim();
+        (claude != agents && !matches!(says, "" | "@AGENTS.md")).then_some(claude)
+    };
+    match unread() {
+        Some(file) => format!("{}\n\nThe repository's CLAUDE.md:\n\n{file}", task.instructions),
+        None => task.instructions.to_owned(),
+    }
+}
+
+struct Turn<'a> {
+    id: String,
+    thread: String,
+    model: String,
+    events: Events<'a>,
+    tally: Tally<'a>,
+    /// The last total seen for each thread. Subagents have threads of their own.
+    totals: HashMap<String, Value>,
+    summary: String,
+}
+
+impl Turn<'_> {
+    /// `None` if Codex went away first.
+    async fn follow(mut self, rpc: &mut Rpc<'_>, stop: &CancellationToken) -> Option<Ending> {
+        let mut interrupted = false;
+        loop {
+            let incoming = tokio::select! {
+                incoming = rpc.next() => incoming?,
+                () = stop.cancelled(), if !interrupted => {
+                    interrupted = true;
+                    rpc.request("turn/interrupt", json!({"threadId": self.thread, "turnId": self.id}));
+                    continue;
+                }
+            };
+            if let Some(id) = &incoming.id {
+                rpc.decline(id, "Nobody is watching this run. To ask a person, run `muster ask`.");
+            } else if incoming.method == "turn/completed" && incoming.params["turn"]["id"] == *self.id {
+                let turn = &incoming.params["turn"];
+                return Some(match text(turn, "status") {
+                    "completed" => Ending::Completed { summary: self.summary },
+                    _ if interrupted => Ending::Stopped,
+                    "failed" => Ending::failed(reason(&turn["error"]), text(&turn["error"], "message")),
+                    status => Ending::failed(FailureReason::AgentError, format!("its turn was {status}.")),
+                });
+            } else {
+                self.read(&incoming);
+            }
+        }
+    }
+
+    fn read(&mut self, Incoming { method, params, .. }: &Incoming) {
+        let item = &params["item"];
+        let step = match method.as_str() {
+            "item/started" => steps::started(item),
+            "item/completed" => {
+                if item["type"] == "agentMessage" && params["turnId"] == *self.id {
+                    text(item, "text").clone_into(&mut self.summary);
+                }
+                steps::completed(item)
+            }
+            "error" => {
+                let parts = [text(&params["error"], "message"), text(&params["error"], "additionalDetails")];
+                Some(Step::saying(MessageType::Error, parts.join(" ").trim_end()))
+            }
+            "thread/tokenUsage/updated" => return self.count(params),
+            _ => None,
+        };
+        step.into_iter().map(Event::Step).for_each(self.events);
+    }
+
+    /// Totals include earlier turns, a resume replays the last update, and one can come twice.
+    fn count(&mut self, update: &Value) {
+        let (thread, usage) = (text(update, "threadId"), &update["tokenUsage"]);
+        let before = self.totals.insert(thread.to_owned(), usage["total"].clone());
+        if before.as_ref() == Some(&usage["total"]) || (thread == self.thread && update["turnId"] != *self.id)
+        {
+            return;
+        }
+        let count = |key: &str| usage["last"][key].as_i64().unwrap_or(0);
+        let (read, written) = (count("cachedInputTokens"), count("cacheWriteInputTokens"));
+        let tokens = Tokens {
+            input_tokens: count("inputTokens").saturating_sub(read).saturating_sub(written).max(0),
+            output_tokens: count("outputTokens"),
+            cache_read_tokens: read,
+            cache_write_tokens: written,
+        };
+        self.tally.add(&self.model, tokens, None);
+        self.tally.event().into_iter().for_each(self.events);
+    }
+}
+
+fn reason(error: &Value) -> FailureReason {
+    match &error["codexErrorInfo"] {
+        Value::Object(transport) => {
+            let status = transport.values().find_map(|cause| cause["httpStatusCode"].as_u64());
+            status.map_or(FailureReason::ProviderError, reason_for_status)
+        }
+        Value::String(kind) => match kind.as_str() {
+            "unauthorized" => FailureReason::LoginRejected,
+            kind if kind.ends_with("LimitExceeded") => FailureReason::QuotaExceeded,
+            "internalServerError" | "serverOverloaded" | "flexUnavailable" => FailureReason::ProviderError,
+            "other" if text(error, "message").starts_with("stream disconnected") => {
+                FailureReason::ProviderError
+            }
+            _ => FailureReason::AgentError,
+        },
+        _ => FailureReason::AgentError,
+    }
+}
