@@ -9,7 +9,7 @@ use muster_client::{Client, Url};
 use serde::{Deserialize, Serialize};
 
 use crate::Settings;
-use crate::files::{lock_file, read_json, state_dir, write_json};
+use crate::files::{open_to_append, read_json, state_dir, write_json};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Enrolled {
@@ -93,7 +93,7 @@ fn read(home: &Path) -> Result<Identity> {
 }
 
 fn edit<T>(home: &Path, change: impl FnOnce(&mut Identity) -> T) -> Result<T> {
-    let lock = lock_file(&path(home).with_extension("lock"))?;
+    let lock = open_to_append(&path(home).with_extension("lock"))?;
     lock.lock()?;
     let mut identity = read(home)?;
     let result = change(&mut identity);

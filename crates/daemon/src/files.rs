@@ -1,4 +1,4 @@
-//! Files that only the daemon's user may read, and careful reads of files that a run could have made.
+//! Files that only the daemon's user may read.
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use sha2::{Digest, Sha256};
 
 /// Where the daemon keeps its own state.
 pub fn state_dir(home: &Path) -> PathBuf {
@@ -49,9 +50,19 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
     parsed.with_context(|| format!("{} is damaged", path.display()))
 }
 
-/// An empty file to take a lock on.
-pub fn lock_file(path: &Path) -> Result<File> {
+/// Creates the file if need be, and never changes what it holds.
+pub fn open_to_append(path: &Path) -> Result<File> {
     create_private_dir(path.parent().context("a file needs a directory")?)?;
     let file = File::options().create(true).append(true).open(path);
     file.with_context(|| format!("cannot open {}", path.display()))
+}
+
+/// A short file name that stands for `text`.
+pub fn digest(text: &str) -> String {
+    hex::encode(&Sha256::digest(text)[..8])
+}
+
+/// Runs file work that may take long off the async threads.
+pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await?
 }

@@ -1,39 +1,22 @@
-//! Claiming, checkouts, supervising and the outbox.
+//! Carries out runs on this computer: links to servers, checkouts, supervised processes and the outbox.
 
+mod daemon;
+mod discovery;
 mod enrolment;
 mod files;
+mod git;
+mod link;
+mod outbox;
+mod process;
+mod requests;
+mod run;
 mod settings;
+mod status;
+mod workspace;
 
-use anyhow::{Result, bail};
-use muster_api::WorkspaceId;
-use muster_api::daemon::Offer;
-use tokio_util::sync::CancellationToken;
-
+pub use crate::daemon::Daemon;
+pub use crate::discovery::install_hints;
 pub use crate::enrolment::{Enrolled, daemon_id, enrol, enrol_self, enrolments, repoint, set_daemon_id};
+pub use crate::process::run_as_helper;
 pub use crate::settings::{Limits, Settings};
-
-#[derive(Clone)]
-pub struct Daemon;
-
-impl Daemon {
-    pub fn new(_settings: Settings) -> Result<Self> {
-        Ok(Self)
-    }
-
-    pub async fn run(self, shutdown: CancellationToken) -> Result<()> {
-        shutdown.cancelled().await;
-        Ok(())
-    }
-
-    pub async fn registered(&self, _workspace: WorkspaceId) -> Result<Offer> {
-        bail!("this build's daemon does not link to a server")
-    }
-}
-
-pub fn run_as_helper() -> Option<std::process::ExitCode> {
-    None
-}
-
-pub fn install_hints() -> impl Iterator<Item = (&'static str, &'static str)> {
-    std::iter::empty()
-}
+pub use crate::status::{Status, WorkspaceStatus, log_path, open_log, status};

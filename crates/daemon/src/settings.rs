@@ -3,11 +3,16 @@ use std::time::Duration;
 
 use muster_api::SandboxMode;
 use muster_api::daemon::HEARTBEAT;
+use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Settings {
     pub home: PathBuf,
     pub device_name: String,
+    /// Replaces the CLI's name in the names of runtimes.
+    pub runtime_name: Option<String>,
+    /// Offer no agent CLI, whatever is on PATH.
+    pub scripts_only: bool,
     /// Where mirrors, checkouts and caches are kept.
     pub workspaces_root: PathBuf,
     /// Runs at once, over all workspaces.
@@ -21,7 +26,7 @@ pub struct Settings {
 }
 
 /// When a run is given up.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Limits {
     /// For silence while the CLI waits for its model.
     pub silence: Duration,
@@ -35,6 +40,8 @@ impl Settings {
         let home = home.into();
         Self {
             device_name: gethostname::gethostname().to_string_lossy().into_owned(),
+            runtime_name: None,
+            scripts_only: false,
             workspaces_root: home.join("workspaces"),
             max_concurrent: 20,
             heartbeat: HEARTBEAT,
@@ -47,5 +54,14 @@ impl Settings {
             standalone: false,
             home,
         }
+    }
+
+    pub(crate) fn scripts_dir(&self) -> PathBuf {
+        self.home.join("scripts")
+    }
+
+    /// First on a run's PATH.
+    pub(crate) fn bin_dir(&self) -> PathBuf {
+        crate::files::state_dir(&self.home).join("bin")
     }
 }

@@ -4,6 +4,7 @@ mod agent;
 mod auth;
 mod completion;
 mod config;
+mod daemon;
 mod issue;
 mod login;
 mod machine;
@@ -63,6 +64,9 @@ enum Command {
     /// Machines: the computers that agents run on
     #[command(subcommand)]
     Machine(machine::Command),
+    /// The daemon, which carries out runs on this computer
+    #[command(subcommand)]
+    Daemon(daemon::Command),
     /// Workspaces and their members
     #[command(subcommand)]
     Workspace(workspace::Command),
@@ -104,6 +108,7 @@ pub fn run() -> Result<()> {
         Command::Agent(command) => in_session(settings, command, agent::run),
         Command::Runtime(command) => in_session(settings, command, runtime::run),
         Command::Machine(command) => in_session(settings, command, machine::run),
+        Command::Daemon(command) => daemon::run(command, settings),
         Command::Workspace(command) => block_on(workspace::run(command, settings)),
         Command::Ask(args) => block_on(statement::ask(args, settings)),
         Command::Blocked(args) => block_on(statement::blocked(args, settings)),

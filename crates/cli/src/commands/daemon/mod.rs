@@ -1,0 +1,66 @@
+mod logs;
+mod start;
+mod status;
+
+use anyhow::{Result, ensure};
+use clap::Subcommand;
+use muster_daemon::Status;
+
+use super::block_on;
+use crate::error::Problem;
+use crate::output::{self, TableByDefault};
+use crate::settings::Settings;
+
+const POLL: std::time::Duration = std::time::Duration::from_millis(20);
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Start carrying out runs on this computer, enrolling it if need be
+    Start(start::Args),
+    /// Stop the daemon. Its runs save their work, and go on when it is back
+    Stop,
+    /// Stop the daemon if it is running, and start it
+    Restart(start::Args),
+    /// Show whether the daemon is running, and what it offers
+    Status(TableByDefault),
+    /// Print the log of the daemon in the background
+    Logs(logs::Args),
+    /// Be the background process that `start` leaves, with its settings on stdin
+    #[command(hide = true)]
+    Serve,
+}
+
+pub fn run(command: Command, settings: &Settings) -> Result<()> {
+    match command {
+        Command::Start(args) => start::run(args, settings, None),
+        Command::Stop => {
+            output::note(if stop(settings)?.is_some() {
+                "The daemon has stopped."
+            } else {
+                "No daemon is running."
+            });
+            Ok(())
+        }
+        Command::Restart(args) => {
+            start::run(args, settings, stop(settings)?.and_then(|old| old.chosen_sandbox))
+        }
+        Command::Status(output) => block_on(status::run(output, settings)),
+        Command::Logs(args) => logs::run(args, settings),
+        Command::Serve => start::serve(serde_json::from_reader(std::io::stdin())?),
+    }
+}
+
+/// Gives the last status of the daemon that it stopped, if there was one.
+fn stop(settings: &Settings) -> Result<Option<Status>> {
+    let Some(status) = muster_daemon::status(&settings.home)? else { return Ok(None) };
+    ensure!(
+        status.standalone,
+        Problem::new(format!("the daemon is part of `muster up` (process {})", status.pid))
+            .hint("Stop that with Ctrl-C in its terminal.")
+    );
+    status.ask_to_stop()?;
+    while muster_daemon::status(&settings.home)?.is_some_and(|now| now.pid == status.pid) {
+        std::thread::sleep(POLL);
+    }
+    Ok(Some(status))
+}

@@ -1,0 +1,69 @@
+use anyhow::Result;
+use muster_api::Timestamp;
+use muster_daemon::Status;
+use serde_json::json;
+
+use crate::output::{self, Details, TableByDefault, human};
+use crate::settings::Settings;
+
+pub async fn run(format: TableByDefault, settings: &Settings) -> Result<()> {
+    let Some(status) = muster_daemon::status(&settings.home)? else {
+        let for_people = async { output::print("No daemon is running. `muster daemon start` starts one.") };
+        return format.show(&json!({"status": "stopped"}), for_people).await;
+    };
+    let Status { offer, workspaces, .. } = &status;
+    let uptime = human::duration(Timestamp::now().since(status.started_at));
+    let links = workspaces.iter().map(|link| {
+        json!({"id": link.id, "runtimes": link.runtimes.clone().unwrap_or_default(), "server_url": link.server, "error": link.error})
+    });
+    let report = json!({
+        "status": "running",
+        "pid": status.pid,
+        "uptime": uptime,
+        "daemon_id": status.daemon_id,
+        "device_name": offer.device_name,
+        "server_url": workspaces.first().map(|link| link.server.as_str().trim_end_matches('/')),
+        "cli_version": offer.daemon_version,
+        "active_task_count": status.active_runs,
+        "agents": offer.runtimes.iter().map(|runtime| &runtime.key).collect::<Vec<_>>(),
+        "workspaces": links.collect::<Vec<_>>(),
+        "hold": offer.hold,
+    });
+    let for_people = async {
+        let runtimes = offer
+            .runtimes
+            .iter()
+            .map(|runtime| format!("{} {}", runtime.key, runtime.version).trim().to_owned());
+        let mut details = Details::default()
+            .field("Daemon", format!("running for {uptime} (process {})", status.pid))
+            .field("Machine", format!("{} ({})", offer.device_name, status.daemon_id))
+            .field("Runs", format!("{} of {}", status.active_runs, offer.max_concurrent))
+            .field("Runtimes", runtimes.collect::<Vec<_>>().join(", "));
+        for link in workspaces {
+            let state = if link.runtimes.is_some() { "linked" } else { "not linked" };
+            details = details.field("Workspace", format!("{} at {}, {state}", link.id.short(), link.server));
+        }
+        details.print()?;
+        advise(&status);
+        Ok(())
+    };
+    format.show(&report, for_people).await
+}
+
+/// Says what keeps the daemon from taking runs, if anything does.
+pub fn advise(status: &Status) {
+    for link in &status.workspaces {
+        if let Some(error) = &link.error {
+            output::warn(format!("no link to {}: {error}", link.server));
+        }
+    }
+    if let Some(hold) = &status.offer.hold {
+        output::warn(format!("runs will wait. {hold}"));
+    }
+    if status.offer.runtimes.is_empty() {
+        output::warn("no agent CLI is on PATH");
+        for (name, command) in muster_daemon::install_hints() {
+            output::hint(format!("Install {name} with `{command}`."));
+        }
+    }
+}

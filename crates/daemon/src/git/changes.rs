@@ -1,0 +1,27 @@
+use muster_api::{ChangeKind, ChangedFile};
+
+/// Reads `git diff-tree -z --raw --numstat`: a raw record for each file, then their counts in the same order.
+pub fn parse(output: &[u8]) -> Vec<ChangedFile> {
+    let mut fields = super::fields(output).map(String::from_utf8_lossy).peekable();
+    let mut files = Vec::new();
+    while let Some(record) = fields.next_if(|field| field.starts_with(':')) {
+        let change = match record.rsplit(' ').next().and_then(|status| status.chars().next()) {
+            Some('A') => ChangeKind::Added,
+            Some('D') => ChangeKind::Deleted,
+            Some('R') => ChangeKind::Renamed,
+            _ => ChangeKind::Modified,
+        };
+        let path = fields.nth(usize::from(change == ChangeKind::Renamed)).unwrap_or_default().into_owned();
+        files.push(ChangedFile { path, change, additions: None, deletions: None });
+    }
+    for file in &mut files {
+        let record = fields.next().unwrap_or_default();
+        let mut counts = record.split('\t').map(|count| count.parse().ok());
+        (file.additions, file.deletions) = (counts.next().flatten(), counts.next().flatten());
+        if file.change == ChangeKind::Renamed {
+            // Its two paths follow as fields of their own.
+            fields.nth(1);
+        }
+    }
+    files
+}

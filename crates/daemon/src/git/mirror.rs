@@ -1,0 +1,306 @@
+//! A bare copy of a repository. `refs/heads` and `refs/tags` follow the repository, and
+//! `refs/muster` holds what agents have made.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use muster_api::ChangedFile;
+use tokio::sync::Mutex;
+
+use super::{FETCH, Git, changes, text_of};
+use crate::files::create_private_dir;
+
+/// For the first answer from a remote, which shows that it can be reached.
+const CONTACT_DEADLINE: Duration = Duration::from_secs(25);
+
+pub struct Mirror {
+    url: String,
+    pub path: PathBuf,
+    /// The latest refresh and when it began. Runs that start together share one.
+    latest: Mutex<Option<(Instant, Arc<Upstream>)>>,
+}
+
+/// The repository as it was at one moment.
+#[derive(Debug)]
+pub struct Upstream {
+    pub default_branch: String,
+    /// By full name; an annotated tag is given as its commit.
+    commits: BTreeMap<String, String>,
+}
+
+impl Mirror {
+    pub fn new(url: &str, path: PathBuf) -> Result<Self> {
+        let is_url = url.split('/').next().is_some_and(|start| start.contains(':')) && !url.starts_with('-');
+        ensure!(is_url || Path::new(url).is_absolute(), "`{url}` is neither a Git URL nor an absolute path");
+        Ok(Self { url: url.to_owned(), path, latest: Mutex::default() })
+    }
+
+    /// The repository is on this computer, and gets each branch without being asked.
+    pub fn is_local(&self) -> bool {
+        Path::new(&self.url).is_absolute()
+    }
+
+    /// Checks that the repository can be read and has `base`, and gives its default branch.
+    pub async fn probe(&self, base: Option<&str>) -> Result<String> {
+        let upstream = self.list().await?;
+        // A commit is found only by fetching.
+        if let Some(base) = base.filter(|base| !is_commit_id(base)) {
+            upstream.named(base).with_context(|| missing_base(base))?;
+        }
+        Ok(upstream.default_branch)
+    }
+
+    pub async fn refresh(&self) -> Result<Arc<Upstream>> {
+        let asked = Instant::now();
+        let mut latest = self.latest.lock().await;
+        let known = latest.clone();
+        if let Some((_, upstream)) = known.as_ref().filter(|(began, _)| *began > asked) {
+            return Ok(upstream.clone());
+        }
+        let began = Instant::now();
+        let mut upstream = self.list().await?;
+        let is_new = !self.path.exists();
+        if is_new {
+            self.create(&upstream).await?;
+        }
+        if is_new || known.is_none_or(|(_, known)| known.commits != upstream.commits) {
+            let refspecs = ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"];
+            let flags = ["--prune", "--update-shallow", "--", &self.url];
+            if !upstream.commits.is_empty() {
+                self.git().run(&[&FETCH[..], &flags, &refspecs].concat()).await?;
+            }
+            // The repository may have moved on between the listing and the fetch.
+            let format = "--format=%(objectname)\t%(refname)\n%(*objectname)\t%(refname)^{}";
+            upstream.commits = commits_in(&self.git().run(&["for-each-ref", format]).await?);
+        }
+        let upstream = Arc::new(upstream);
+        *latest = Some((began, upstream.clone()));
+        Ok(upstream)
+    }
+
+    async fn list(&self) -> Result<Upstream> {
+        let git = Git { deadline: CONTACT_DEADLINE, ..Git::outside(Path::new("/")) };
+        let patterns = ["HEAD", "refs/heads/*", "refs/tags/*"];
+        let listing = git.run(&[&["ls-remote", "--symref", "--", &self.url], &patterns[..]].concat()).await?;
+        let is_working_copy = self.is_local() && Path::new(&self.url).join(".git").exists();
+        Ok(Upstream::parse(&listing, is_working_copy))
+    }
+
+    async fn create(&self, upstream: &Upstream) -> Result<()> {
+        let mirrors = self.path.parent().context("a mirror needs a directory")?;
+        create_private_dir(mirrors)?;
+        let staging = tempfile::tempdir_in(mirrors)?;
+        let hash = if upstream.commits.values().any(|id| id.len() == 64) { "sha256" } else { "sha1" };
+        let flags =
+            [format!("--object-format={hash}"), format!("--initial-branch={}", upstream.default_branch)];
+        Git::outside(staging.path())
+            .run(&["init", "--quiet", "--bare", "--template=", &flags[0], &flags[1]])
+            .await?;
+        Ok(std::fs::rename(staging.keep(), &self.path)?)
+    }
+
+    /// The commit that new branches start from; `None` in an empty repository.
+    pub async fn base(&self, upstream: &Upstream, base: Option<&str>) -> Result<Option<String>> {
+        let Some(base) = base else {
+            return Ok(upstream.branch(&upstream.default_branch).map(str::to_owned));
+        };
+        match upstream.named(base) {
+            Some(commit) => Ok(Some(commit.to_owned())),
+            None if is_commit_id(base) => {
+                self.git().commit(base).await.with_context(|| missing_base(base)).map(Some)
+            }
+            None => bail!(missing_base(base)),
+        }
+    }
+
+    /// Claims `wanted`, or the next name that neither the repository nor another agent uses.
+    pub async fn claim(&self, upstream: &Upstream, wanted: &str, start: Option<&str>) -> Result<String> {
+        let numbered = (2..100).map(|number| format!("{wanted}-{number}"));
+        for name in
+            [wanted.to_owned()].into_iter().chain(numbered).filter(|name| upstream.branch(name).is_none())
+        {
+            // With no commit there is nothing for a ref to hold.
+            let created = match start {
+                Some(start) => self.git().run(&["update-ref", &kept(&name), start, ""]).await.map(drop),
+                None if self.head(&name).await.is_some() => continue,
+                None => Ok(()),
+            };
+            match created {
+                Ok(()) => return Ok(name),
+                Err(_) if self.head(&name).await.is_some() => {}
+                Err(error) => return Err(error),
+            }
+        }
+        bail!("the repository already has the branch {wanted}, and every numbered one after it")
+    }
+
+    /// Where an agent left its branch.
+    pub async fn head(&self, branch: &str) -> Option<String> {
+        self.git().commit(&kept(branch)).await
+    }
+
+    /// Takes a branch from a checkout, read by the `upload_pack` of that checkout's own git. Read
+    /// with the daemon's rights, a checkout could point at any repository on the computer.
+    pub(super) async fn take(&self, checkout: &Git, branch: &str) -> Result<String> {
+        let (command, (variable, job)) = checkout.job(&["upload-pack", ".git"])?.relayed()?;
+        let git = self.git().with_env(variable, &job);
+        let (upload_pack, refspec) =
+            (format!("--upload-pack={command}"), format!("+refs/heads/{branch}:{}", kept(branch)));
+        // A checkout is not asked where it is, so the path only has to exist.
+        let args = [
+            &["-c", "fetch.fsckObjects=true", "-c", "protocol.version=0"],
+            &FETCH[..],
+            &[&upload_pack, ".", &refspec],
+        ];
+        git.run(&args.concat()).await?;
+        self.head(branch).await.with_context(|| format!("the branch {branch} did not arrive in the mirror"))
+    }
+
+    pub async fn fork_point(&self, base: &str, head: &str) -> Option<String> {
+        if base == head {
+            Some(base.to_owned())
+        } else {
+            self.git().run(&["merge-base", base, head]).await.ok()
+        }
+    }
+
+    /// With no `from`, everything that `to` holds.
+    pub async fn changes(&self, from: Option<&str>, to: &str) -> Result<Vec<ChangedFile>> {
+        let from = match from {
+            Some(from) if from == to => return Ok(Vec::new()),
+            Some(from) => from.to_owned(),
+            None => self.git().run(&["mktree"]).await?,
+        };
+        let args = ["diff-tree", "-r", "-z", "--raw", "--numstat", "--find-renames", &from, to];
+        Ok(changes::parse(&self.git().exchange(&args, &[]).await?))
+    }
+
+    /// Gives the repository this one branch, never by force, and returns its commit.
+    pub async fn publish(&self, branch: &str) -> Result<String> {
+        let commit =
+            self.head(branch).await.with_context(|| format!("this computer has no branch {branch}"))?;
+        let refspec = format!("{}:refs/heads/{branch}", kept(branch));
+        let sent = if self.is_local() {
+            // A push would obey the repository's `updateInstead`, and change a person's files.
+            let args = [&FETCH[..], &["--no-quiet", "--no-prune", text_of(&self.path)?, &refspec]].concat();
+            Git::outside(Path::new(&self.url)).run(&args).await
+        } else {
+            let only_this = ["--no-follow-tags", "--no-signed", "--recurse-submodules=no"];
+            self.git()
+                .run(&[&["push", "--quiet"], &only_this[..], &["--", &self.url, &refspec]].concat())
+                .await
+        };
+        let Err(refusal) = sent else { return Ok(commit) };
+        let Some(theirs) = self.refresh().await.ok().and_then(|now| now.branch(branch).map(str::to_owned))
+        else {
+            return Err(refusal);
+        };
+        if self.git().is_ancestor(&commit, &theirs).await {
+            return Ok(commit);
+        }
+        ensure!(
+            self.git().is_ancestor(&theirs, &commit).await,
+            "someone has added commits to {branch}; comment on the issue, and the agent will take them in"
+        );
+        if self.is_local() && self.is_checked_out(branch).await {
+            bail!(
+                "{branch} is checked out in {}, so it was left as it is; `muster issue checkout` updates it there",
+                self.url
+            );
+        }
+        Err(refusal)
+    }
+
+    async fn is_checked_out(&self, branch: &str) -> bool {
+        let args = ["for-each-ref", "--format=%(worktreepath)", &format!("refs/heads/{branch}")];
+        Git::outside(Path::new(&self.url)).run(&args).await.is_ok_and(|place| !place.is_empty())
+    }
+
+    /// Writes a bundle of `base..branch`, or of the whole branch if `base` is empty.
+    pub async fn bundle(&self, branch: &str, base: &str, file: &Path) -> Result<()> {
+        let commit =
+            self.head(branch).await.with_context(|| format!("this computer has no branch {branch}"))?;
+        ensure!(commit != base, "the branch {branch} has no commits of its own");
+        // A bundle names its branch as the repository that made it does.
+        let scratch = tempfile::tempdir_in(file.parent().context("a bundle needs a directory")?)?;
+        let git = Git::outside(scratch.path()).with_env("GIT_DIR", "repository");
+        git.run(&[
+            "clone",
+            "--quiet",
+            "--bare",
+            "--shared",
+            "--template=",
+            text_of(&self.path)?,
+            "repository",
+        ])
+        .await?;
+        let (name, excluded) = (format!("refs/heads/{branch}"), format!("^{base}"));
+        git.run(&["update-ref", &name, &commit]).await?;
+        let mut args = vec!["bundle", "create", "--quiet", text_of(file)?, &name];
+        args.extend((!base.is_empty()).then_some(excluded.as_str()));
+        git.run(&args).await.map(drop)
+    }
+
+    fn git(&self) -> Git {
+        Git::outside(&self.path).with_env("GIT_DIR", ".")
+    }
+}
+
+impl Upstream {
+    /// In a working copy HEAD is only what its owner happens to have checked out, so it counts last.
+    fn parse(listing: &str, is_working_copy: bool) -> Self {
+        let commits = commits_in(listing);
+        let target = |name: &str, prefix: &str| {
+            let mut links = listing.lines().filter_map(|line| line.strip_prefix("ref: ")?.split_once('\t'));
+            links.find(|(_, link)| *link == name)?.0.strip_prefix(prefix)
+        };
+        let head = target("HEAD", "refs/heads/");
+        let usual =
+            [target("refs/remotes/origin/HEAD", "refs/remotes/origin/"), Some("main"), Some("master")];
+        let any = commits.keys().filter_map(|name| name.strip_prefix("refs/heads/"));
+        let default_branch = [head.filter(|_| !is_working_copy)]
+            .into_iter()
+            .chain(usual)
+            .chain([head])
+            .flatten()
+            .chain(any)
+            .find(|name| commits.contains_key(&format!("refs/heads/{name}")));
+        Self { default_branch: default_branch.or(head).unwrap_or("main").to_owned(), commits }
+    }
+
+    pub fn branch(&self, name: &str) -> Option<&str> {
+        self.commits.get(&format!("refs/heads/{name}")).map(String::as_str)
+    }
+
+    fn named(&self, name: &str) -> Option<&str> {
+        self.branch(name).or_else(|| {
+            let tag = self.commits.get(&format!("refs/tags/{name}")).or(self.commits.get(name));
+            tag.map(String::as_str)
+        })
+    }
+}
+
+/// The branches and tags in lines of an id, a tab and a name. A tag's own commit comes after it.
+fn commits_in(listing: &str) -> BTreeMap<String, String> {
+    let refs = listing.lines().filter_map(|line| line.split_once('\t'));
+    refs.filter(|(id, name)| {
+        is_commit_id(id) && (name.starts_with("refs/heads/") || name.starts_with("refs/tags/"))
+    })
+    .map(|(id, name)| (name.trim_end_matches("^{}").to_owned(), id.to_owned()))
+    .collect()
+}
+
+fn kept(branch: &str) -> String {
+    format!("refs/muster/{branch}")
+}
+
+fn is_commit_id(text: &str) -> bool {
+    text.len() >= 7 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+fn missing_base(base: &str) -> String {
+    format!("the repository has no branch, tag or commit `{base}`")
+}

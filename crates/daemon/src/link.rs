@@ -1,0 +1,143 @@
+//! The WebSocket to one workspace's server.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use muster_api::daemon::{FromDaemon, PROTOCOL, SILENCE_LIMIT, ToDaemon};
+use muster_client::{Client, Socket, Url};
+use tokio::task::JoinSet;
+use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep, sleep_until, timeout};
+
+use crate::workspace::Workspace;
+use crate::{WorkspaceStatus, enrolments, requests};
+
+const FIRST_PAUSE: Duration = Duration::from_millis(100);
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+
+/// Links again and again, until the daemon stops.
+pub async fn keep(workspace: Arc<Workspace>) {
+    let mut pause = FIRST_PAUSE;
+    loop {
+        let began = Instant::now();
+        let Err(error) = link(&workspace).await else { return };
+        let error = format!("{error:#}");
+        update_status(&workspace, |status| {
+            if status.error.as_ref() != Some(&error) {
+                tracing::warn!("no link to {}, trying again: {error}", status.server);
+            }
+            (status.runtimes, status.error) = (None, Some(error));
+        });
+        pause = if began.elapsed() > LONGEST_PAUSE { FIRST_PAUSE } else { (pause * 2).min(LONGEST_PAUSE) };
+        if workspace.machine.stopping.run_until_cancelled(sleep(pause)).await.is_none() {
+            return;
+        }
+    }
+}
+
+async fn link(workspace: &Arc<Workspace>) -> Result<()> {
+    // Read each time: the server may have moved, or enrolled this computer anew.
+    let mut enrolments = enrolments(&workspace.machine.settings.home)?.into_iter();
+    let enrolled = enrolments.find(|enrolled| enrolled.enrolment.workspace_id == workspace.id);
+    let enrolled = enrolled.context("this computer is no longer enrolled")?;
+    update_status(workspace, |status| status.server = enrolled.server.clone());
+    let client = Client::new(enrolled.server.clone())?.with_token(enrolled.enrolment.credential);
+    let socket = client.link().await.map_err(|error| match error.status() {
+        Some(401 | 403) => anyhow::Error::from(error)
+            .context("the server no longer knows this computer; enrol it again with `muster daemon restart`"),
+        _ => error.into(),
+    })?;
+    Link { workspace, server: enrolled.server, socket, in_flight: 0, replies: JoinSet::new() }.serve().await
+}
+
+fn update_status(workspace: &Workspace, change: impl FnOnce(&mut WorkspaceStatus)) {
+    workspace.machine.status.send_modify(|status| {
+        status.workspaces.iter_mut().find(|link| link.id == workspace.id).map(change);
+    });
+}
+
+struct Link<'a> {
+    workspace: &'a Arc<Workspace>,
+    server: Url,
+    socket: Socket<ToDaemon, FromDaemon>,
+    /// How many reports wait for their acknowledgement.
+    in_flight: usize,
+    replies: JoinSet<FromDaemon>,
+}
+
+impl Link<'_> {
+    /// Succeeds when the daemon is stopping and has nothing more to say.
+    async fn serve(mut self) -> Result<()> {
+        let Workspace { machine, outbox, .. } = &**self.workspace;
+        let mut status = machine.status.subscribe();
+        let mut offer = status.borrow_and_update().offer.clone();
+        self.send(FromDaemon::Hello { protocol: PROTOCOL, offer: offer.clone(), held: outbox.held() })
+            .await?;
+
+        let mut heartbeat =
+            interval_at(Instant::now() + machine.settings.heartbeat, machine.settings.heartbeat);
+        heartbeat.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let mut heard = Instant::now();
+        loop {
+            let offer_changed =
+                async { status.wait_for(|now| now.offer != offer).await.map(|now| now.offer.clone()) };
+            let message = tokio::select! {
+                // A hold must reach the server before the reports that follow from it.
+                biased;
+                Ok(changed) = offer_changed => {
+                    offer = changed;
+                    FromDaemon::Offer(offer.clone())
+                }
+                received = self.socket.next() => {
+                    heard = Instant::now();
+                    self.receive(received?.context("the server closed the link")?)?;
+                    continue;
+                }
+                _ = heartbeat.tick() => FromDaemon::Heartbeat,
+                Some(reply) = self.replies.join_next() => reply?,
+                reports = outbox.batch(), if self.in_flight == 0 => {
+                    self.in_flight = reports.len();
+                    FromDaemon::Reports(reports)
+                }
+                () = machine.runs.wait(), if self.in_flight == 0 => {
+                    if outbox.held().is_empty() {
+                        return Ok(());
+                    }
+                    continue;
+                }
+                () = sleep_until(heard + SILENCE_LIMIT) => bail!("the server has gone silent"),
+            };
+            self.send(message).await?;
+        }
+    }
+
+    fn receive(&mut self, message: ToDaemon) -> Result<()> {
+        match message {
+            ToDaemon::Welcome { runtimes } => update_status(self.workspace, |status| {
+                if status.error.take().is_some() {
+                    tracing::info!("linked to {} again", self.server);
+                }
+                status.runtimes = Some(runtimes);
+            }),
+            ToDaemon::Refused { reason } => bail!(reason),
+            ToDaemon::Heartbeat => {}
+            ToDaemon::Start(order) => self.workspace.start(*order, self.server.clone()),
+            ToDaemon::Cancel(lease) => self.workspace.cancel(lease),
+            ToDaemon::Ack => self.workspace.outbox.acknowledge(std::mem::take(&mut self.in_flight)),
+            ToDaemon::Request { id, request } => {
+                let workspace = self.workspace.clone();
+                self.replies.spawn(async move {
+                    let reply = requests::answer(&workspace, request).await;
+                    FromDaemon::Reply { id, reply: reply.map_err(|error| format!("{error:#}")) }
+                });
+            }
+        }
+        Ok(())
+    }
+
+    async fn send(&mut self, message: FromDaemon) -> Result<()> {
+        Ok(timeout(SILENCE_LIMIT, self.socket.send(&message))
+            .await
+            .context("the server has stopped reading")??)
+    }
+}

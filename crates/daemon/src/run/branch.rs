@@ -1,0 +1,203 @@
+//! Readying an agent's branch before a run, and handing it over afterwards.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use muster_api::Work;
+use muster_api::daemon::Checkout as Wanted;
+
+use super::Run;
+use super::place::{Branch, Place, Start};
+use crate::git::{Checkout, Merge, Upstream};
+
+/// A new file above this is not committed. Git hosts begin to refuse files around here.
+const MAX_FILE_BYTES: u64 = 50 << 20;
+const TAKE_IN: &str = "Take in the commits that people added";
+
+/// A checkout on its branch, ready for the agent.
+pub struct Ready<'a> {
+    wanted: &'a Wanted,
+    checkout: Checkout,
+    pub branch: Branch,
+    /// The head as the agent finds it.
+    head: Option<String>,
+    pub notices: Vec<String>,
+    /// What the agent must be told beside its prompt.
+    pub briefing: Option<String>,
+}
+
+impl Run<'_> {
+    /// `upstream` is what refreshing the mirror gave.
+    pub(super) async fn ready_branch<'a>(
+        &self,
+        place: &mut Place,
+        wanted: &'a Wanted,
+        checkout: Checkout,
+        upstream: Result<Arc<Upstream>>,
+    ) -> Result<Ready<'a>> {
+        let mirror = checkout.mirror.clone();
+        let exists = place.memory.branch.is_some() && place.work_dir().exists();
+        let known = place
+            .memory
+            .branch
+            .clone()
+            .filter(|known| [&known.wanted, &known.name].contains(&&wanted.branch));
+        let mut notices = Vec::new();
+
+        if let Some(last) = place.memory.branch.as_ref().filter(|_| exists && place.memory.has_unsaved_work) {
+            let head = mirror.head(&last.name).await;
+            let screen = self.screen(MAX_FILE_BYTES);
+            notices =
+                checkout.save(&last.name, head.as_deref(), &self.commit_message(), screen).await?.notices;
+        }
+        let (upstream, branch) = match (upstream, known) {
+            (Err(error), Some(known)) if exists => {
+                notices.push(format!(
+                    "The repository cannot be reached, so the run goes on with what it has: {error:#}"
+                ));
+                (None, known)
+            }
+            (upstream, known) => {
+                let upstream = upstream?;
+                let base = match (mirror.base(&upstream, wanted.base.as_deref()).await, &known) {
+                    // A base branch is often deleted once it is merged.
+                    (Err(_), Some(known)) => known.base.clone(),
+                    (base, _) => base?,
+                };
+                let branch = self.enter_branch(place, wanted, &checkout, &upstream, base, known).await?;
+                (Some(upstream), branch)
+            }
+        };
+
+        let mut ready = Ready { wanted, checkout, head: None, branch, notices, briefing: None };
+        if let Some(theirs) = upstream.as_ref().and_then(|upstream| upstream.branch(&ready.branch.name)) {
+            ready.take_in(theirs).await?;
+        }
+        let is_untouched = !exists && wanted.branch_is_new && place.memory.start.is_none();
+        ready.head = if is_untouched { ready.branch.base.clone() } else { ready.checkout.head().await };
+
+        let run = self.order.lease.run_id;
+        if place.start_of(run).is_none() {
+            place.memory.start = Some(Start { run, commit: ready.head.clone(), files: Default::default() });
+        }
+        place.memory.has_unsaved_work = true;
+        place.remember()?;
+        Ok(ready)
+    }
+
+    /// Makes the checkout if there is none, and puts it on the branch if it is not there yet.
+    async fn enter_branch(
+        &self,
+        place: &mut Place,
+        wanted: &Wanted,
+        checkout: &Checkout,
+        upstream: &Upstream,
+        base: Option<String>,
+        known: Option<Branch>,
+    ) -> Result<Branch> {
+        let exists = place.memory.branch.is_some() && place.work_dir().exists();
+        let is_there = exists && known.is_some();
+        let update = async {
+            if exists {
+                return checkout.update_origin().await;
+            }
+            place.set_work_aside()?;
+            checkout.create().await
+        };
+        let choose = async {
+            let name = match known {
+                Some(known) => known.name,
+                None if !wanted.branch_is_new => wanted.branch.clone(),
+                None => {
+                    return Ok((
+                        checkout.mirror.claim(upstream, &wanted.branch, base.as_deref()).await?,
+                        base.clone(),
+                    ));
+                }
+            };
+            let ours = if is_there { None } else { checkout.mirror.head(&name).await };
+            let start = ours.or(upstream.branch(&name).map(str::to_owned)).or(base.clone());
+            anyhow::Ok((name, start))
+        };
+        let ((), (name, start)) = tokio::try_join!(update, choose)?;
+        if !is_there {
+            checkout.begin(&name, start.as_deref()).await?;
+        }
+        let branch = Branch { wanted: wanted.branch.clone(), name, base };
+        place.memory.is_set_up &= exists;
+        place.memory.branch = Some(branch.clone());
+        Ok(branch)
+    }
+
+    /// Commits what is left, copies the branch to the mirror, and publishes it if that is due.
+    pub(super) async fn hand_over(&self, place: &mut Place, ready: &Ready<'_>) -> Result<Work> {
+        let Ready { checkout, branch, head, .. } = ready;
+        let saved = checkout
+            .save(&branch.name, head.as_deref(), &self.commit_message(), self.screen(MAX_FILE_BYTES))
+            .await?;
+        place.memory.has_unsaved_work = false;
+        place.remember()?;
+        saved.notices.into_iter().for_each(|notice| self.reporter.notice(notice));
+        let mut work = Work { added_files: saved.added_files, left_out: saved.left_out, ..Work::default() };
+        let Some(commit) = saved.commit else { return Ok(work) };
+
+        let start = place.start_of(self.order.lease.run_id).and_then(|start| start.commit.as_deref());
+        let fork_point = async { checkout.mirror.fork_point(branch.base.as_deref()?, &commit).await };
+        let (changes, base_commit) = tokio::join!(checkout.mirror.changes(start, &commit), fork_point);
+        work.changed_files = changes?;
+        work.changed_file_count = work.changed_files.len().try_into()?;
+        (work.commit, work.base_commit) = (Some(commit), base_commit);
+
+        // A stopping daemon does not wait for a remote. The run's next attempt will.
+        let may_push = ready.wanted.publish && !self.workspace.machine.stopping.is_cancelled();
+        if !work.is_empty() && (checkout.mirror.is_local() || may_push) {
+            match ready.publish().await {
+                Ok(commit) => (work.commit, work.published) = (Some(commit), true),
+                Err(error) => {
+                    work.commit = checkout.mirror.head(&branch.name).await;
+                    work.publish_error = Some(format!("{error:#}"));
+                }
+            }
+        }
+        Ok(work)
+    }
+
+    fn commit_message(&self) -> String {
+        let title = self.order.issue_title.replace(char::is_control, " ");
+        format!("{}: {title}\n", self.order.issue_key)
+    }
+}
+
+impl Ready<'_> {
+    async fn take_in(&mut self, theirs: &str) -> Result<()> {
+        let name = &self.branch.name;
+        match self.checkout.merge(theirs, TAKE_IN).await? {
+            Merge::NothingNew => {}
+            Merge::Done => self.notices.push(format!("Took in the commits that people added to {name}.")),
+            Merge::Conflicts(files) => {
+                let files = files.join(", ");
+                self.briefing = Some(format!(
+                    "People added commits to your branch. Merging them left conflicts to resolve first, in: {files}"
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// If people added commits during the run, those are merged in first.
+    async fn publish(&self) -> Result<String> {
+        let (mirror, name) = (&self.checkout.mirror, &self.branch.name);
+        let refusal = match mirror.publish(name).await {
+            Ok(commit) => return Ok(commit),
+            Err(refusal) => refusal,
+        };
+        let Ok(upstream) = mirror.refresh().await else { return Err(refusal) };
+        match upstream.branch(name) {
+            Some(theirs) if self.checkout.merge_cleanly(theirs, TAKE_IN).await? => {
+                self.checkout.hand_in(name).await?;
+                mirror.publish(name).await
+            }
+            _ => Err(refusal),
+        }
+    }
+}

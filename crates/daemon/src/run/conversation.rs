@@ -1,0 +1,165 @@
+//! The set-up command and the agent's turn.
+
+use std::path::Path;
+
+use muster_api::daemon::{Outcome, Resume as Earlier};
+use muster_api::{Failure, FailureReason, MessageType, Step};
+use muster_drivers::{Driver, Ending, Fault, Resume, Task};
+
+use super::Run;
+use super::place::{Instructions, Place};
+use super::turn::Turn;
+use crate::discovery::Runtime;
+use crate::files::digest;
+use crate::process::Cell;
+
+pub struct Stage<'a> {
+    pub runtime: &'a Runtime,
+    pub cell: &'a Cell,
+    pub scratch: &'a Path,
+    /// Follows the prompt.
+    pub briefing: Option<&'a str>,
+}
+
+/// What the agent is about to be told.
+struct Opening<'a> {
+    prompt: String,
+    resume: Option<Resume<'a>>,
+}
+
+impl Run<'_> {
+    pub(super) async fn converse(&self, place: &mut Place, stage: &Stage<'_>, notices: &[String]) -> Outcome {
+        let earlier = self.order.resume.as_ref().filter(|_| !stage.runtime.is_script());
+        let mut opening = self.open(place, stage, earlier);
+        notices.iter().for_each(|notice| self.reporter.notice(notice));
+        if let Some(failed) = self.set_up(place, stage).await {
+            return failed;
+        }
+        loop {
+            if self.stop.is_cancelled() {
+                return self.stopped();
+            }
+            let Runtime { cli, program, .. } = stage.runtime;
+            let task = Task {
+                instructions: &self.order.instructions,
+                prompt: &opening.prompt,
+                resume: opening.resume,
+                ..self.task(stage)
+            };
+            let played = match self
+                .play(Turn { driver: cli.driver, program, leading_args: &[], cell: stage.cell, task })
+                .await
+            {
+                Ok(played) => played,
+                Err(error) => {
+                    let advice = format!("Check that {} runs on {}", program.display(), self.machine_name());
+                    return self.failure(
+                        FailureReason::CliMissing,
+                        format!("{} could not be started: {error:#}", cli.name),
+                        &advice,
+                    );
+                }
+            };
+            if played.session.is_some() {
+                self.note_instructions(place, opening.resume.is_some());
+            }
+            match played.ending {
+                Ending::Completed { summary } => return Outcome::Completed { summary },
+                Ending::Stopped => return self.stopped(),
+                // Whatever its wording, such an error means a conversation that is lost, damaged or full.
+                Ending::Failed(Fault { reason: FailureReason::AgentError, detail })
+                    if opening.resume.is_some() && !played.got_going =>
+                {
+                    self.reporter.notice(format!("The conversation could not be resumed, so a new one starts with the same files: {detail}"));
+                    opening = self.open(place, stage, None);
+                }
+                Ending::Failed(fault) => return Outcome::Failed(self.explain(stage.runtime, &fault)),
+            }
+        }
+    }
+
+    /// Decides what the agent is told, and puts that in the transcript.
+    fn open<'a>(&self, place: &Place, stage: &Stage<'_>, earlier: Option<&'a Earlier>) -> Opening<'a> {
+        let (now, told) = (digest(&self.order.instructions), place.memory.instructions.as_ref());
+        let resume = earlier.map(|earlier| Resume {
+            session_id: &earlier.session_id,
+            instructions_changed_since_start: told.is_none_or(|told| told.first != now || told.latest != now),
+            instructions_changed_since_last_turn: told.is_none_or(|told| told.latest != now),
+        });
+        let news = earlier.map_or(&self.order.prompt, |earlier| &earlier.prompt);
+        let prompt = paragraphs([news, stage.briefing.unwrap_or_default()]);
+        let is_told = resume.is_none_or(|resume| resume.instructions_changed_since_last_turn);
+        let given = paragraphs([if is_told { &self.order.instructions } else { "" }, &prompt]);
+        self.reporter.step(Step::saying(MessageType::Prompt, given));
+        Opening { prompt, resume }
+    }
+
+    fn note_instructions(&self, place: &mut Place, resumed: bool) {
+        let latest = digest(&self.order.instructions);
+        let earlier = place.memory.instructions.take().map(|told| told.first).unwrap_or_default();
+        place.memory.instructions =
+            Some(Instructions { first: if resumed { earlier } else { latest.clone() }, latest });
+    }
+
+    /// Runs the project's set-up command, unless it has succeeded here. `Some` ends the run.
+    async fn set_up(&self, place: &mut Place, stage: &Stage<'_>) -> Option<Outcome> {
+        let command =
+            self.order.checkout.as_ref()?.setup_command.as_deref().filter(|_| !place.memory.is_set_up)?;
+        self.reporter.notice(format!("Setting up the checkout: {command}"));
+        let script = command.replace("\r\n", "\n");
+        let (program, leading_args) = (Path::new("/bin/sh"), &["-c", &script]);
+        let turn =
+            Turn { driver: Driver::Command, program, leading_args, cell: stage.cell, task: self.task(stage) };
+        let detail = match self.play(turn).await.map(|played| played.ending) {
+            Ok(Ending::Completed { .. }) => {
+                place.memory.is_set_up = true;
+                return None;
+            }
+            Ok(Ending::Stopped) => return Some(self.stopped()),
+            Ok(Ending::Failed(fault)) => fault.detail,
+            Err(error) => format!("{error:#}"),
+        };
+        let advice = format!(
+            "Correct the project's set-up command, or install what it needs on {}",
+            self.machine_name()
+        );
+        Some(self.failure(
+            FailureReason::SetupFailed,
+            format!("The set-up command failed: {detail}"),
+            &advice,
+        ))
+    }
+
+    /// With nothing to say yet.
+    fn task<'a>(&'a self, stage: &Stage<'a>) -> Task<'a> {
+        Task {
+            provider: stage.runtime.cli.provider,
+            instructions: "",
+            prompt: "",
+            resume: None,
+            model: self.order.model.as_deref(),
+            effort: self.order.effort.as_deref(),
+            directory: &stage.cell.directory,
+            scratch: stage.scratch,
+        }
+    }
+
+    fn explain(&self, runtime: &Runtime, fault: &Fault) -> Failure {
+        let flag = match fault.reason {
+            FailureReason::Stalled => "--stall-timeout or --tool-timeout",
+            FailureReason::Timeout => "--agent-timeout",
+            _ => return runtime.cli.explain(fault, self.machine_name(), &self.retry_command()),
+        };
+        let advice =
+            format!("If it needs longer, restart the daemon on {} with a higher {flag}", self.machine_name());
+        Failure {
+            reason: fault.reason,
+            message: format!("{} was stopped: {}", runtime.cli.name, fault.detail),
+            next_step: format!("Its work is kept; `{}` goes on from there. {advice}.", self.retry_command()),
+        }
+    }
+}
+
+fn paragraphs(texts: [&str; 2]) -> String {
+    texts.into_iter().filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n")
+}

@@ -1,0 +1,247 @@
+//! One attempt at a run: ready the directory, let the agent work, keep what it made, and report.
+
+mod branch;
+mod conversation;
+mod environment;
+mod mask;
+mod outputs;
+mod place;
+mod reporter;
+mod screen;
+mod turn;
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Mutex;
+
+use anyhow::Result;
+use futures_util::FutureExt;
+use muster_api::daemon::{Order, Outcome, Progress};
+use muster_api::{Failure, FailureReason, ModelUsage, Work};
+use muster_client::Url;
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use self::branch::Ready;
+use self::conversation::Stage;
+use self::place::{Place, Start};
+use self::reporter::Reporter;
+pub use self::screen::Screen;
+use crate::discovery::{self, Runtime};
+use crate::files::{blocking, create_private_dir};
+use crate::git::Checkout;
+use crate::process::Cell;
+use crate::workspace::Workspace;
+
+struct Run<'a> {
+    workspace: &'a Workspace,
+    order: &'a Order,
+    server: &'a Url,
+    stop: &'a CancellationToken,
+    reporter: Reporter<'a>,
+    began: Instant,
+    /// By the processes that have ended.
+    spent: Mutex<Vec<ModelUsage>>,
+}
+
+struct Finish {
+    outcome: Outcome,
+    work: Option<Work>,
+}
+
+/// Always ends with the lease's last report.
+pub async fn carry_out(workspace: &Workspace, order: &Order, server: &Url, stop: &CancellationToken) {
+    let reporter = Reporter::new(&workspace.outbox, order.lease);
+    let run =
+        Run { workspace, order, server, stop, reporter, began: Instant::now(), spent: Mutex::default() };
+    tracing::debug!(run = %order.lease.run_id, "{} starts on {}", order.agent_name, order.issue_key);
+    let Finish { outcome, work } =
+        AssertUnwindSafe(run.attempt()).catch_unwind().await.unwrap_or_else(|_| {
+            let advice = format!("Report this with the daemon's log from {}", run.machine_name());
+            run.failure(
+                FailureReason::AgentError,
+                "The daemon failed on a fault of its own.".to_owned(),
+                &advice,
+            )
+            .into()
+        });
+    let ending = match &outcome {
+        Outcome::Completed { .. } => "completed".to_owned(),
+        Outcome::Failed(failure) => format!("failed ({})", failure.reason),
+        Outcome::Cancelled => "was cancelled".to_owned(),
+        Outcome::Interrupted => "was interrupted".to_owned(),
+    };
+    tracing::info!(
+        "run {} of {:?} on {} {ending}",
+        order.lease.run_id.short(),
+        order.agent_name,
+        order.issue_key.escape_debug()
+    );
+    run.reporter.finish(outcome, work, None);
+}
+
+impl From<Outcome> for Finish {
+    fn from(outcome: Outcome) -> Self {
+        Self { outcome, work: None }
+    }
+}
+
+impl Run<'_> {
+    async fn attempt(&self) -> Finish {
+        let Some(runtime) = discovery::find(&self.workspace.machine.settings, &self.order.runtime_key) else {
+            return self.missing_runtime().into();
+        };
+        match self.work_with(&runtime).await {
+            Ok(Some(finish)) => finish,
+            Ok(None) => self.stopped().into(),
+            Err(error) => {
+                let machine = self.machine_name();
+                let (what, advice) = match &self.order.checkout {
+                    Some(_) => (
+                        "checkout",
+                        format!(
+                            "Check that `git ls-remote` on {machine} reads the repository without a prompt"
+                        ),
+                    ),
+                    None => ("run's directory", format!("Check the disk on {machine}")),
+                };
+                self.failure(
+                    FailureReason::CheckoutFailed,
+                    format!("The {what} could not be readied: {error:#}"),
+                    &advice,
+                )
+                .into()
+            }
+        }
+    }
+
+    /// Fails, or gives `None` for a stop, only before the agent has had a chance to change anything.
+    async fn work_with(&self, runtime: &Runtime) -> Result<Option<Finish>> {
+        let entered = async {
+            let place = Place::enter(self.workspace, self.order).await;
+            (place, self.workspace.machine.slots.take().await)
+        };
+        let Some((place, slot)) = self.stop.run_until_cancelled(entered).await else { return Ok(None) };
+        let mut place = place?;
+        // Not in the place, whose path is too long for a socket's.
+        let temporary = tempfile::Builder::new().prefix("muster-").tempdir()?;
+
+        let mut cell = Cell { lock: Some(place.lock.clone()), ..Cell::outside(place.work_dir()) };
+        cell.env.extend(self.common_env(cell.env.get("PATH"), temporary.path()));
+        let git_cell = cell.clone();
+        cell.env.extend(self.agent_env(slot.number, temporary.path()));
+        self.reporter.with_mask(|mask| {
+            cell.env.iter().for_each(|(name, value)| mask.add_variable(name, value));
+            self.order.env.iter().for_each(|(name, value)| mask.add_setting(name, value.expose()));
+        });
+
+        let ready = match &self.order.checkout {
+            Some(wanted) => {
+                let mirror = self.workspace.mirror(&wanted.url)?;
+                let Some(upstream) = self.stop.run_until_cancelled(mirror.refresh()).await else {
+                    return Ok(None);
+                };
+                Some(self.ready_branch(&mut place, wanted, Checkout::new(mirror, git_cell), upstream).await?)
+            }
+            None => {
+                self.ready_directory(&mut place).await?;
+                None
+            }
+        };
+        self.reporter.report(Progress::Started {
+            work_dir: place.work_dir().to_string_lossy().into_owned(),
+            branch: ready.as_ref().map(|ready| ready.branch.name.clone()),
+            sandbox: None,
+        });
+
+        let briefing = ready.as_ref().and_then(|ready| ready.briefing.as_deref());
+        let stage = Stage { runtime, cell: &cell, scratch: temporary.path(), briefing };
+        let outcome =
+            self.converse(&mut place, &stage, ready.as_ref().map_or(&[], |ready| &ready.notices)).await;
+        let finish = self.keep_work(&mut place, ready.as_ref(), outcome).await;
+        tokio::task::spawn_blocking(move || drop(temporary));
+        Ok(Some(finish))
+    }
+
+    async fn ready_directory(&self, place: &mut Place) -> Result<()> {
+        let (run, directory, screen) =
+            (self.order.lease.run_id, place.work_dir(), self.screen(outputs::MAX_BYTES));
+        create_private_dir(&directory)?;
+        if place.start_of(run).is_none() {
+            let files = blocking(move || outputs::stamps(&directory, screen)).await?;
+            place.memory.start = Some(Start { run, commit: None, files });
+            place.remember()?;
+        }
+        Ok(())
+    }
+
+    /// Work that cannot be kept makes a failure of a success, and is mentioned otherwise.
+    async fn keep_work(&self, place: &mut Place, ready: Option<&Ready<'_>>, outcome: Outcome) -> Finish {
+        let kept = match ready {
+            Some(ready) => self.hand_over(place, ready).await,
+            None => self.collect_outputs(place).await,
+        };
+        match kept {
+            Ok(work) => Finish { outcome, work: Some(work) },
+            Err(error) => {
+                let message = format!("The run's work could not be saved: {error:#}");
+                if !matches!(outcome, Outcome::Completed { .. }) {
+                    self.reporter.notice(message);
+                    return outcome.into();
+                }
+                let advice = format!(
+                    "The files are still in {} on {}. Remove the cause",
+                    place.work_dir().display(),
+                    self.machine_name()
+                );
+                self.failure(FailureReason::SaveFailed, message, &advice).into()
+            }
+        }
+    }
+
+    async fn collect_outputs(&self, place: &mut Place) -> Result<Work> {
+        place.remember()?;
+        let before = place.memory.start.take().map(|start| start.files).unwrap_or_default();
+        let (directory, screen) = (place.work_dir(), self.screen(outputs::MAX_BYTES));
+        let copies = self.workspace.outputs_dir(self.order.lease.run_id);
+        blocking(move || outputs::collect(&directory, &before, &copies, screen)).await
+    }
+
+    fn screen(&self, max_bytes: u64) -> Screen {
+        Screen { credentials: self.reporter.with_mask(|mask| mask.credentials()), max_bytes }
+    }
+
+    fn missing_runtime(&self) -> Outcome {
+        let (key, machine) = (&self.order.runtime_key, self.machine_name());
+        let (message, advice) = match discovery::known(key) {
+            Some(cli) => (
+                format!("{} is not on the daemon's PATH on {machine}.", cli.name),
+                format!("Run `{}` on {machine}", cli.install_command),
+            ),
+            None => (
+                format!("{machine} has no executable script {key}."),
+                format!("Put it in {} on {machine}", self.workspace.machine.settings.scripts_dir().display()),
+            ),
+        };
+        self.failure(FailureReason::CliMissing, message, &advice)
+    }
+
+    fn failure(&self, reason: FailureReason, message: String, advice: &str) -> Outcome {
+        Outcome::Failed(Failure {
+            reason,
+            message,
+            next_step: format!("{advice}, then run `{}`.", self.retry_command()),
+        })
+    }
+
+    fn stopped(&self) -> Outcome {
+        if self.workspace.machine.stopping.is_cancelled() { Outcome::Interrupted } else { Outcome::Cancelled }
+    }
+
+    fn machine_name(&self) -> &str {
+        &self.workspace.machine.settings.device_name
+    }
+
+    fn retry_command(&self) -> String {
+        format!("muster issue rerun {}", self.order.issue_key)
+    }
+}

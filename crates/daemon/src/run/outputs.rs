@@ -1,0 +1,79 @@
+//! The files that a run with no repository wrote. Each run keeps copies, as the next may change them.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use muster_api::{LeftOut, LeftOutReason, OutputFile, Work};
+use muster_drivers::untrusted;
+use walkdir::WalkDir;
+use walkdir::os::unix::MetadataExt;
+
+use super::screen::{Screen, Sieve};
+use crate::files::create_private_dir;
+
+const MAX_FILES: usize = 1000;
+/// For one file, and for all of a run's.
+pub const MAX_BYTES: u64 = 1 << 30;
+
+/// A file's size and the time of its last change, which no program can set.
+pub type Stamp = (u64, i64, i64);
+
+pub fn stamps(directory: &Path, screen: Screen) -> Result<BTreeMap<String, Stamp>> {
+    Ok(list(directory, &mut screen.over(directory)?))
+}
+
+/// Regular files only: links are neither followed nor listed.
+fn list(directory: &Path, sieve: &mut Sieve) -> BTreeMap<String, Stamp> {
+    let relative = |entry: &walkdir::DirEntry| Some(entry.path().strip_prefix(directory).ok()?.to_owned());
+    let stamped = |entry: walkdir::DirEntry| {
+        let file = entry.metadata().ok().filter(|file| file.is_file())?;
+        Some((relative(&entry)?.to_str()?.to_owned(), (file.len(), file.ctime(), file.ctime_nsec())))
+    };
+    // A repository that the agent made is work too, apart from its `.git`.
+    let is_wanted = |entry: &walkdir::DirEntry| {
+        let holds_repository = || entry.path().join(".git").exists();
+        !entry.file_type().is_dir()
+            || holds_repository()
+            || relative(entry).is_some_and(|path| sieve.admits(&path))
+    };
+    WalkDir::new(directory)
+        .min_depth(1)
+        .into_iter()
+        .filter_entry(is_wanted)
+        .flatten()
+        .filter_map(stamped)
+        .collect()
+}
+
+/// Copies to `copies` what has changed in `directory` since `before`.
+pub fn collect(
+    directory: &Path,
+    before: &BTreeMap<String, Stamp>,
+    copies: &Path,
+    screen: Screen,
+) -> Result<Work> {
+    let mut sieve = screen.over(directory)?;
+    let source = untrusted::open_dir(directory)?;
+    let mut work = Work::default();
+    let mut room = MAX_BYTES;
+    for (path, stamp) in list(directory, &mut sieve) {
+        if before.get(&path) == Some(&stamp) || !sieve.admits(Path::new(&path)) {
+            continue;
+        }
+        if stamp.0 > room || work.outputs.len() == MAX_FILES {
+            work.left_out.push(LeftOut { path, reason: LeftOutReason::TooLarge });
+            continue;
+        }
+        let copy = copies.join(&path);
+        create_private_dir(copy.parent().unwrap_or(copies))?;
+        let copied = untrusted::open(&source, &path)
+            .and_then(|mut file| std::io::copy(&mut file, &mut File::create(copy)?));
+        let size_bytes = copied.with_context(|| format!("cannot copy {path}"))?;
+        room = room.saturating_sub(size_bytes);
+        work.outputs.push(OutputFile { path, size_bytes });
+    }
+    work.left_out.splice(..0, sieve.left_out());
+    Ok(work)
+}

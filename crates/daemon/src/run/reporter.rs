@@ -1,0 +1,118 @@
+//! Everything that a run tells the server goes through here, and is cleaned on the way.
+
+use std::sync::{Mutex, MutexGuard};
+
+use muster_api::daemon::{Lease, Outcome, Progress};
+use muster_api::{Failure, MessageType, SandboxReport, Step, Timestamp, Work};
+use serde_json::{Value, json};
+
+use super::mask::Mask;
+use crate::outbox::Outbox;
+
+const TEXT_BYTES: usize = 64 << 10;
+const PROMPT_BYTES: usize = 1 << 20;
+const NAME_BYTES: usize = 200;
+const FAILURE_BYTES: usize = 4000;
+const TRANSCRIPT_BYTES: usize = 32 << 20;
+/// What a step costs to keep, beside its text.
+const STEP_OVERHEAD: usize = 300;
+const LISTED_FILES: usize = 1000;
+
+pub struct Reporter<'a> {
+    outbox: &'a Outbox,
+    lease: Lease,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    mask: Mask,
+    steps: i64,
+    bytes: usize,
+}
+
+impl<'a> Reporter<'a> {
+    pub fn new(outbox: &'a Outbox, lease: Lease) -> Self {
+        Self { outbox, lease, state: Mutex::default() }
+    }
+
+    pub fn with_mask<T>(&self, change: impl FnOnce(&mut Mask) -> T) -> T {
+        change(&mut self.state().mask)
+    }
+
+    pub fn report(&self, progress: Progress) {
+        self.outbox.push(self.lease, progress);
+    }
+
+    pub fn notice(&self, text: impl Into<String>) {
+        self.step(Step::saying(MessageType::Notice, text));
+    }
+
+    pub fn step(&self, step: Step) {
+        let mut state = self.state();
+        if state.bytes > TRANSCRIPT_BYTES {
+            return;
+        }
+        let (mut step, bytes) = cleaned(step, &state.mask);
+        state.bytes += bytes + STEP_OVERHEAD;
+        if state.bytes > TRANSCRIPT_BYTES {
+            let text =
+                format!("The transcript ends here, at {} MiB. The run goes on.", TRANSCRIPT_BYTES >> 20);
+            step = Step::saying(MessageType::Notice, text);
+        }
+        state.steps += 1;
+        self.report(Progress::Step { number: state.steps, at: Timestamp::now(), step });
+    }
+
+    pub fn finish(self, outcome: Outcome, work: Option<Work>, sandbox: Option<SandboxReport>) {
+        let mask = &self.state().mask;
+        let outcome = match outcome {
+            Outcome::Completed { summary } => {
+                Outcome::Completed { summary: mask.clean(&summary, TEXT_BYTES / 2) }
+            }
+            Outcome::Failed(failure) => {
+                Outcome::Failed(Failure { message: mask.clean(&failure.message, FAILURE_BYTES), ..failure })
+            }
+            other => other,
+        };
+        let work = work.map(|mut work| {
+            work.changed_files.truncate(LISTED_FILES);
+            work.added_files.truncate(LISTED_FILES);
+            work.left_out.truncate(LISTED_FILES);
+            work.publish_error = work.publish_error.map(|error| mask.clean(&error, FAILURE_BYTES));
+            Box::new(work)
+        });
+        self.report(Progress::Finished { outcome, work, sandbox });
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().expect("no panic under the reporter's lock")
+    }
+}
+
+/// The step as it may be sent, and the size of its texts.
+fn cleaned(mut step: Step, mask: &Mask) -> (Step, usize) {
+    let content_limit = if step.kind == MessageType::Prompt { PROMPT_BYTES } else { TEXT_BYTES };
+    let mut bytes = 0;
+    for (field, limit) in [
+        (&mut step.content, content_limit),
+        (&mut step.output, TEXT_BYTES),
+        (&mut step.tool, NAME_BYTES),
+        (&mut step.call_id, NAME_BYTES),
+    ] {
+        if let Some(text) = field {
+            *text = mask.clean(text, limit);
+            bytes += text.len();
+        }
+    }
+    if let Some(input) = step.input.take() {
+        let mut input = mask.clean_json(Value::Object(input), TEXT_BYTES);
+        let written = input.to_string();
+        if written.len() > 4 * TEXT_BYTES {
+            input = json!({"arguments": mask.clean(&written, TEXT_BYTES)});
+        }
+        bytes += written.len().min(4 * TEXT_BYTES);
+        step.input = serde_json::from_value(input).ok();
+    }
+    (step, bytes)
+}

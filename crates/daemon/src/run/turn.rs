@@ -1,0 +1,170 @@
+//! One process of a run, from its start until nothing of it is left.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard};
+use std::time::Duration;
+
+use anyhow::Result;
+use muster_api::daemon::Progress;
+use muster_api::{FailureReason, MessageType, ModelUsage};
+use muster_drivers::{Driver, Ending, Event, Fault, Task};
+use tokio::sync::Notify;
+use tokio::time::{Instant, sleep, sleep_until};
+
+use super::Run;
+use crate::process::Cell;
+
+/// How long a CLI that is asked to stop may take to report its usage.
+const STOP_GRACE: Duration = Duration::from_secs(5);
+
+pub struct Turn<'a> {
+    pub driver: Driver,
+    pub program: &'a Path,
+    pub leading_args: &'a [&'a str],
+    pub cell: &'a Cell,
+    pub task: Task<'a>,
+}
+
+pub struct Played {
+    pub ending: Ending,
+    /// The model said or did something.
+    pub got_going: bool,
+    pub session: Option<String>,
+}
+
+struct Watch {
+    last_sign_of_life: Instant,
+    open_calls: HashSet<String>,
+    got_going: bool,
+    session: Option<String>,
+    usage: Vec<ModelUsage>,
+}
+
+impl Run<'_> {
+    /// Fails only if the process could not be started.
+    pub(super) async fn play(&self, turn: Turn<'_>) -> Result<Played> {
+        let launch = turn.driver.launch(&turn.task)?;
+        let args = turn.leading_args.iter().map(Into::into).chain(launch.args);
+        let (mut process, stdin) =
+            turn.cell.clone().with_env(launch.env).job(turn.program, args).spawn().await?;
+
+        let watch = Mutex::new(Watch {
+            last_sign_of_life: Instant::now(),
+            open_calls: HashSet::new(),
+            got_going: false,
+            session: None,
+            usage: Vec::new(),
+        });
+        let call_ended = Notify::new();
+        let events = |event| self.record(event, &mut locked(&watch), &call_ended);
+        let stop = self.stop.child_token();
+        let mut overdue = None;
+        let give_up = async {
+            overdue = self.stop.run_until_cancelled(self.overdue(turn.driver, &watch, &call_ended)).await;
+            stop.cancel();
+            sleep(STOP_GRACE).await;
+        };
+        let ending = tokio::select! {
+            ending = turn.driver.converse(&turn.task, process.pipes(stdin), &events, &stop) => ending,
+            () = give_up => Ending::Stopped,
+        };
+        process.end().await;
+
+        let ending = match (ending, overdue) {
+            (done @ Ending::Completed { .. }, _) => done,
+            (_, Some(fault)) => Ending::Failed(fault),
+            _ if self.stop.is_cancelled() => Ending::Stopped,
+            (ending, None) => ending,
+        };
+        let Watch { got_going, session, usage, .. } = watch.into_inner().expect("no panic under this lock");
+        add(&mut locked(&self.spent), usage);
+        Ok(Played { ending, got_going, session })
+    }
+
+    fn record(&self, event: Event, watch: &mut Watch, call_ended: &Notify) {
+        watch.last_sign_of_life = Instant::now();
+        match event {
+            Event::Activity => {}
+            Event::Session(id) if id.is_empty() || watch.session.as_ref() == Some(&id) => {}
+            Event::Session(id) => {
+                watch.session = Some(id.clone());
+                self.reporter.report(Progress::Session { id });
+            }
+            Event::Usage(usage) if usage == watch.usage => {}
+            Event::Usage(usage) => {
+                let mut total = locked(&self.spent).clone();
+                add(&mut total, usage.clone());
+                watch.usage = usage;
+                self.reporter.report(Progress::Usage(total));
+            }
+            Event::Step(step) => {
+                watch.got_going |= matches!(step.kind, MessageType::Text | MessageType::ToolUse);
+                match (step.kind, &step.call_id) {
+                    (MessageType::ToolUse, Some(call)) => drop(watch.open_calls.insert(call.clone())),
+                    (MessageType::ToolResult, Some(call)) if watch.open_calls.remove(call) => {
+                        call_ended.notify_one()
+                    }
+                    _ => {}
+                }
+                self.reporter.step(step);
+            }
+        }
+    }
+
+    /// Returns once the process has been silent, or the run has lasted, for too long.
+    async fn overdue(&self, driver: Driver, watch: &Mutex<Watch>, call_ended: &Notify) -> Fault {
+        let limits = self.workspace.machine.settings.limits;
+        let stalled = async {
+            loop {
+                let (since, is_busy) = {
+                    let watch = locked(watch);
+                    (watch.last_sign_of_life, driver == Driver::Command || !watch.open_calls.is_empty())
+                };
+                let limit = if is_busy { limits.tool_silence } else { limits.silence };
+                let Some(left) = limit.checked_sub(since.elapsed()) else { return limit };
+                let _ = tokio::time::timeout(left, call_ended.notified()).await;
+            }
+        };
+        let out_of_time = async {
+            let limit = limits.whole_run?;
+            sleep_until(self.began.checked_add(limit)?).await;
+            Some(limit)
+        };
+        tokio::select! {
+            limit = stalled => Fault {
+                reason: FailureReason::Stalled,
+                detail: format!("it showed no sign of life for {}.", spoken(limit)),
+            },
+            Some(limit) = out_of_time => Fault {
+                reason: FailureReason::Timeout,
+                detail: format!("the run reached this machine's limit of {}.", spoken(limit)),
+            },
+        }
+    }
+}
+
+fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().expect("no panic under this lock")
+}
+
+/// A cost that is unknown for a part is unknown for the whole.
+fn add(total: &mut Vec<ModelUsage>, more: Vec<ModelUsage>) {
+    for usage in more {
+        match total.iter_mut().find(|row| row.model == usage.model) {
+            Some(row) => {
+                row.tokens += usage.tokens;
+                row.cost_usd_ticks =
+                    row.cost_usd_ticks.zip(usage.cost_usd_ticks).map(|(a, b)| a.saturating_add(b));
+            }
+            None => total.push(usage),
+        }
+    }
+}
+
+fn spoken(span: Duration) -> String {
+    match span.as_secs() {
+        120.. => format!("{} minutes", span.as_secs() / 60),
+        _ => format!("{} seconds", span.as_secs_f32()),
+    }
+}

@@ -1,0 +1,111 @@
+//! One daemon per home, and what it tells `muster daemon status`.
+
+use std::fs::{File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use muster_api::daemon::Offer;
+use muster_api::{DaemonId, RuntimeId, SandboxMode, Timestamp, WorkspaceId};
+use muster_client::Url;
+use rustix::process::{Pid, Signal, kill_process};
+use serde::{Deserialize, Serialize};
+
+use crate::files::{open_to_append, read_json, state_dir, write_json};
+
+/// A larger log is set aside at the next start, in place of the one before.
+const LOG_BYTES: u64 = 10 << 20;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Status {
+    pub pid: u32,
+    pub started_at: Timestamp,
+    pub daemon_id: DaemonId,
+    /// False inside `muster up`.
+    pub standalone: bool,
+    /// The mode that it was started with, in place of the saved one.
+    pub chosen_sandbox: Option<SandboxMode>,
+    pub offer: Offer,
+    pub active_runs: usize,
+    pub workspaces: Vec<WorkspaceStatus>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct WorkspaceStatus {
+    pub id: WorkspaceId,
+    pub server: Url,
+    /// What the server has registered; `None` while there is no link.
+    pub runtimes: Option<Vec<RuntimeId>>,
+    /// Why the last attempt to link failed.
+    pub error: Option<String>,
+}
+
+/// `None` if no daemon runs in this home.
+pub fn status(home: &Path) -> Result<Option<Status>> {
+    match File::open(lock_path(home)).map(|lock| lock.try_lock_shared()) {
+        Ok(Err(TryLockError::WouldBlock)) => read_json(&status_path(home)),
+        _ => Ok(None),
+    }
+}
+
+/// The log of a daemon in the background, opened for appending.
+pub fn open_log(home: &Path) -> Result<File> {
+    let path = log_path(home);
+    if path.metadata().is_ok_and(|log| log.len() > LOG_BYTES) {
+        std::fs::rename(&path, path.with_extension("log.old"))?;
+    }
+    open_to_append(&path)
+}
+
+pub fn log_path(home: &Path) -> PathBuf {
+    state_dir(home).join("daemon.log")
+}
+
+/// Makes this process the home's daemon for as long as the file stays open.
+pub fn claim(home: &Path) -> Result<File> {
+    let lock = open_to_append(&lock_path(home))?;
+    // Someone who asks for the status holds the lock for an instant.
+    for _ in 0..20 {
+        match lock.try_lock() {
+            Ok(()) => {
+                // It names a process that has gone, whose id may be in use again.
+                let _ = std::fs::remove_file(status_path(home));
+                return Ok(lock);
+            }
+            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(10)),
+            Err(TryLockError::Error(error)) => return Err(error.into()),
+        }
+    }
+    match status(home)? {
+        Some(Status { pid, standalone: false, .. }) => {
+            bail!("`muster up` (process {pid}) already runs a daemon in {}", home.display())
+        }
+        _ => bail!("a daemon already runs in {}; `muster daemon stop` ends it", home.display()),
+    }
+}
+
+impl WorkspaceStatus {
+    /// The link is up, or an attempt at it has failed.
+    pub fn is_settled(&self) -> bool {
+        self.runtimes.is_some() || self.error.is_some()
+    }
+}
+
+impl Status {
+    pub fn ask_to_stop(&self) -> Result<()> {
+        let pid = Pid::from_raw(self.pid.try_into()?).context("the daemon's status names no process")?;
+        kill_process(pid, Signal::TERM).with_context(|| format!("cannot signal process {}", self.pid))
+    }
+
+    pub(crate) fn save(&self, home: &Path) -> Result<()> {
+        write_json(&status_path(home), self)
+    }
+}
+
+fn lock_path(home: &Path) -> PathBuf {
+    state_dir(home).join("lock")
+}
+
+fn status_path(home: &Path) -> PathBuf {
+    state_dir(home).join("status.json")
+}
