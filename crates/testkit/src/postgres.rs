@@ -1,33 +1,47 @@
 //! A throw-away PostgreSQL cluster.
 
 use std::fs;
+use std::io::{BufRead, BufReader};
 use std::os::unix::fs::chown;
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, LazyLock};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 use uuid::Uuid;
 
 use crate::{NOBODY, free_port, is_root, stdout_of};
 
 const USER: &str = "muster";
-/// Waits for its stdin to close, which happens however the owning process ends.
-const JANITOR: &str = r#"read -r _; "$1" stop --pgdata=data --mode=immediate; rm -rf "$2""#;
+/// The cluster's whole life. It lasts until stdin closes, which happens however its owner ends.
+const KEEPER: &str = r#"
+trap '' PIPE
+echo "$PGPASSWORD" > password
+if initdb --encoding=UTF8 --locale=C.UTF-8 --no-sync --auth=password --pwfile=password -U "$PGUSER" > log 2>&1 &&
+    pg_ctl start -o "$1" >> log 2>&1
+then echo ready; read -r _; pg_ctl stop --mode=immediate >> log 2>&1
+else cat log
+fi
+rm -rf "$0"
+"#;
 
 /// A cluster on loopback. It is stopped and deleted when dropped, or when this process dies.
 pub struct Postgres {
+    cluster: Cluster,
+    keeper: Child,
+}
+
+struct Cluster {
     programs: PathBuf,
     directory: PathBuf,
     port: u16,
     password: String,
-    janitor: Child,
 }
 
 /// An empty UTF-8 database, dropped with this value.
 pub struct TestDatabase {
-    cluster: Arc<Postgres>,
+    postgres: Arc<Postgres>,
     name: String,
     url: String,
 }
@@ -56,67 +70,62 @@ impl Postgres {
     }
 
     fn start(fsync: &str) -> Result<Arc<Self>> {
-        let programs = Self::programs()?;
-        let directory = tempfile::tempdir_in(crate::SCRATCH)?.keep();
+        let cluster = Cluster {
+            programs: Self::programs()?,
+            port: free_port()?,
+            password: Uuid::new_v4().simple().to_string(),
+            directory: tempfile::Builder::new().prefix("muster-pg-").tempdir_in(crate::SCRATCH)?.keep(),
+        };
         if is_root() {
-            chown(&directory, Some(NOBODY), Some(NOBODY))?;
+            chown(&cluster.directory, Some(NOBODY), Some(NOBODY))?;
         }
-        let janitor = as_owner("/bin/sh", &directory)
-            .args(["-c", JANITOR, "janitor"])
-            .args([&programs.join("pg_ctl"), &directory])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            // Out of reach of Ctrl-C.
-            .process_group(0)
-            .spawn()?;
-        let password = Uuid::new_v4().simple().to_string();
-        let cluster = Self { programs, directory, port: free_port()?, password, janitor };
-
-        fs::write(cluster.directory.join("password"), &cluster.password)?;
-        stdout_of(
-            cluster
-                .command("initdb")
-                .args(["--pgdata=data", "--encoding=UTF8", "--locale=C.UTF-8", "--no-sync"])
-                .args(["--auth=password", "--pwfile=password", "--username", USER]),
-        )?;
         let settings = format!(
             "-c listen_addresses=127.0.0.1 -c unix_socket_directories= -c max_connections=400 -c fsync={fsync}"
         );
-        stdout_of(cluster.command("pg_ctl").args(["start", "--pgdata=data", "--log=log", "-o", &settings]))
-            .with_context(|| fs::read_to_string(cluster.directory.join("log")).unwrap_or_default())?;
-        Ok(Arc::new(cluster))
+        let mut keeper = cluster.command("sh");
+        keeper.args(["-c", KEEPER]).arg(&cluster.directory).arg(settings);
+        keeper.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        // A group of its own is out of reach of Ctrl-C.
+        let mut postgres = Self { cluster, keeper: keeper.process_group(0).spawn()? };
+
+        let mut log = String::new();
+        for line in BufReader::new(postgres.keeper.stdout.take().context("a pipe")?).lines() {
+            match line?.as_str() {
+                "ready" => return Ok(Arc::new(postgres)),
+                line => log.extend(["\n", line]),
+            }
+        }
+        bail!("PostgreSQL did not start:{log}")
     }
 
     fn create_database(self: &Arc<Self>) -> Result<TestDatabase> {
         let name = format!("test_{}", Uuid::new_v4().simple());
-        stdout_of(self.command("createdb").args(["--template=template0", &name]))?;
-        let url = format!("postgres://{USER}:{}@127.0.0.1:{}/{name}", self.password, self.port);
-        Ok(TestDatabase { cluster: self.clone(), name, url })
+        stdout_of(self.cluster.command("createdb").args(["--template=template0", &name]))?;
+        let Cluster { password, port, .. } = &self.cluster;
+        let url = format!("postgres://{USER}:{password}@127.0.0.1:{port}/{name}");
+        Ok(TestDatabase { postgres: self.clone(), name, url })
     }
+}
 
+impl Cluster {
     fn command(&self, program: &str) -> Command {
-        let mut command = as_owner(self.programs.join(program), &self.directory);
-        command.envs([("PGHOST", "127.0.0.1"), ("PGUSER", USER), ("PGPASSWORD", &self.password)]);
-        command.env("PGPORT", self.port.to_string());
+        let mut command = Command::new(program);
+        command.current_dir(&self.directory).env_clear();
+        command.env("PATH", format!("{}:/usr/bin:/bin", self.programs.display()));
+        command.envs([("PGDATA", "data"), ("PGHOST", "127.0.0.1"), ("PGPORT", &self.port.to_string())]);
+        command.envs([("PGUSER", USER), ("PGPASSWORD", &self.password)]);
+        // PostgreSQL refuses to run as root.
+        if is_root() {
+            command.uid(NOBODY).gid(NOBODY);
+        }
         command
     }
 }
 
-/// PostgreSQL refuses to run as root.
-fn as_owner(program: impl AsRef<Path>, directory: &Path) -> Command {
-    let mut command = Command::new(program.as_ref());
-    command.current_dir(directory).env_clear().env("PATH", "/usr/bin:/bin");
-    if is_root() {
-        command.uid(NOBODY).gid(NOBODY);
-    }
-    command
-}
-
 impl Drop for Postgres {
     fn drop(&mut self) {
-        // Waiting closes the janitor's stdin first.
-        let _ = self.janitor.wait();
+        // Waiting closes the keeper's stdin first.
+        let _ = self.keeper.wait();
     }
 }
 
@@ -129,7 +138,7 @@ impl TestDatabase {
 impl Drop for TestDatabase {
     fn drop(&mut self) {
         // Only frees disk space early: the cluster takes what is left with it.
-        let _ = self.cluster.command("dropdb").args(["--force", &self.name]).output();
+        let _ = self.postgres.cluster.command("dropdb").args(["--force", &self.name]).output();
     }
 }
 
@@ -138,7 +147,7 @@ mod tests {
     use super::*;
 
     fn query(database: &TestDatabase, sql: &str) -> String {
-        let mut psql = Command::new(database.cluster.programs.join("psql"));
+        let mut psql = Command::new(Postgres::programs().unwrap().join("psql"));
         stdout_of(psql.args(["-XAtc", sql, database.url()])).unwrap().trim().to_owned()
     }
 
@@ -154,7 +163,7 @@ mod tests {
     fn a_durable_cluster_syncs_and_leaves_nothing_behind() {
         let database = Postgres::durable_database().unwrap();
         assert_eq!(query(&database, "show fsync"), "on");
-        let (directory, port) = (database.cluster.directory.clone(), database.cluster.port);
+        let (directory, port) = (database.postgres.cluster.directory.clone(), database.postgres.cluster.port);
         drop(database);
         assert!(!directory.exists());
         assert!(std::net::TcpStream::connect(("127.0.0.1", port)).is_err());
