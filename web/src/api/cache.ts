@@ -1,0 +1,95 @@
+import { type Query, QueryClient, type QueryKey, queryOptions } from "@tanstack/react-query";
+
+import { ApiError } from "./client";
+import type { Event } from "./schema";
+
+const REREAD_DELAY_MS = 120;
+
+/** Nothing goes stale with time: events keep the cache true. */
+export const queryClient = new QueryClient({
+  defaultOptions: {
+    queries: {
+      staleTime: Infinity,
+      networkMode: "always",
+      retry: (failures, error) => failures < 2 && !(error instanceof ApiError && isRefusal(error)),
+    },
+    mutations: { networkMode: "always" },
+  },
+});
+
+function isRefusal({ status }: ApiError) {
+  return status >= 400 && status < 500;
+}
+
+/** How a query follows the event log. */
+interface Rules<T> {
+  /** Folds in the object that an event carries. It may see an event that its data already holds. */
+  patch?: (data: T, event: Event) => T;
+  /** For what events do not carry: whether to read the query again. */
+  staleAfter?: (event: Event, data: T) => boolean;
+}
+
+export function liveQuery<T>({ key, load, ...rules }: { key: QueryKey; load: () => Promise<T> } & Rules<T>) {
+  return queryOptions({
+    queryKey: key,
+    meta: { rules },
+    queryFn: async () => {
+      const [data, missed] = await withMissedEvents(load);
+      return fold(key, data, missed, rules);
+    },
+  });
+}
+
+const requestsInFlight = new Set<Event[]>();
+
+/** A reply may or may not hold the events that arrived while it travelled, so the caller replays them. */
+export async function withMissedEvents<T>(load: () => Promise<T>): Promise<[T, Event[]]> {
+  const missed: Event[] = [];
+  requestsInFlight.add(missed);
+  try {
+    return [await load(), missed];
+  } finally {
+    requestsInFlight.delete(missed);
+  }
+}
+
+export function applyEvents(events: Event[]) {
+  for (const missed of requestsInFlight) missed.push(...events);
+  for (const query of queryClient.getQueryCache().getAll()) patchQuery(query, events);
+}
+
+function patchQuery(query: Query, events: Event[]) {
+  const rules = query.meta?.rules as Rules<unknown> | undefined;
+  if (!rules || query.state.data === undefined) return;
+  const data = fold(query.queryKey, query.state.data, events, rules);
+  // `setQueryData` would also forget that the query is due to be read again.
+  if (data !== query.state.data) query.setState({ data });
+}
+
+function fold<T>(key: QueryKey, data: T, events: Event[], { patch, staleAfter }: Rules<T>): T {
+  const patched = patch ? events.reduce((sofar, event) => patch(sofar, event), data) : data;
+  if (staleAfter && events.some((event) => staleAfter(event, patched))) rereadSoon(key);
+  return patched;
+}
+
+const dueForRereading = new Set<string>();
+
+function rereadSoon(queryKey: QueryKey) {
+  const name = JSON.stringify(queryKey);
+  if (dueForRereading.has(name)) return;
+  dueForRereading.add(name);
+  setTimeout(async () => {
+    // Cancelling a read in flight would starve a slow link while events keep coming.
+    const query = queryClient.getQueryCache().find({ queryKey });
+    if (query?.state.fetchStatus === "fetching") await query.promise?.catch(() => {});
+    dueForRereading.delete(name);
+    void queryClient.invalidateQueries({ queryKey, exact: true });
+  }, REREAD_DELAY_MS);
+}
+
+/** Replaces the item that has `id`, appends it if it is new, or removes it if `item` is absent. */
+export function put<T extends { id: string }>(items: T[], id: string, item: T | null | undefined): T[] {
+  const index = items.findIndex((other) => other.id === id);
+  if (index < 0) return item ? [...items, item] : items;
+  return item ? items.with(index, item) : items.toSpliced(index, 1);
+}

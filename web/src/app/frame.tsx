@@ -1,0 +1,90 @@
+import { Outlet, useRouter } from "@tanstack/react-router";
+import { Keyboard, LoaderCircle, SquarePen } from "lucide-react";
+import { Dialog } from "radix-ui";
+import { useEffect } from "react";
+
+import { useLive } from "@/api/live";
+import { openPalette, openShortcuts } from "@/features/commands/open";
+import { useCommands } from "@/features/commands/registry";
+import { t as commands } from "@/features/commands/strings";
+import { openNewIssue } from "@/features/issues/new-issue";
+import { t as issues } from "@/features/issues/strings";
+import { useIsPhone } from "@/lib/hooks";
+import { useDrawer } from "@/ui/page";
+
+import { DESTINATIONS } from "./navigation";
+import { Overlay, closeOverlay } from "./overlay";
+import { Sidebar } from "./sidebar";
+import { t } from "./strings";
+
+const closeDrawer = () => useDrawer.setState({ open: false });
+
+export function Frame() {
+  const router = useRouter();
+  const isPhone = useIsPhone();
+  const connected = useLive((live) => live.connected);
+
+  useEffect(
+    () =>
+      router.subscribe("onBeforeNavigate", ({ pathChanged }) => {
+        closeDrawer();
+        if (pathChanged) closeOverlay();
+      }),
+    [router],
+  );
+
+  const group = commands.general;
+  useCommands([
+    { group, label: issues.newIssue, keys: "c", icon: SquarePen, run: () => openNewIssue() },
+    { group, label: commands.palette, keys: "$mod+k", run: openPalette },
+    { group, label: commands.shortcuts, keys: "[Shift]+?", icon: Keyboard, run: openShortcuts },
+    ...DESTINATIONS.map(({ name, to, icon, keys }) => ({
+      group: t.navigation,
+      label: t.goTo(t.pages[name]),
+      icon,
+      keys,
+      run: () => void router.navigate({ to }),
+    })),
+  ]);
+
+  return (
+    <div className="flex h-dvh">
+      <a href="#content" className="floating fixed -top-20 left-2 px-3 py-2 focus:top-2">
+        {t.skip}
+      </a>
+      {isPhone ? <Drawer /> : <Sidebar />}
+      <main
+        id="content"
+        className="flex min-w-0 flex-1 flex-col overflow-hidden bg-surface md:my-2 md:mr-2 md:rounded-xl md:border md:shadow-card"
+      >
+        <Outlet />
+      </main>
+      {!connected && (
+        <div
+          role="status"
+          className="floating fixed bottom-5 left-1/2 flex -translate-x-1/2 items-center gap-2 px-3 py-1.5"
+        >
+          <LoaderCircle className="animate-spin text-warning" />
+          {t.reconnecting}
+        </div>
+      )}
+      <Overlay />
+    </div>
+  );
+}
+
+function Drawer() {
+  const open = useDrawer((drawer) => drawer.open);
+  return (
+    <Dialog.Root open={open} onOpenChange={closeDrawer}>
+      <Dialog.Overlay className="fixed inset-0 z-30 bg-scrim" />
+      <Dialog.Content
+        aria-describedby={undefined}
+        className="fixed inset-y-0 left-0 z-30 bg-canvas shadow-float"
+      >
+        <Dialog.Title className="sr-only">{t.navigation}</Dialog.Title>
+        <Sidebar />
+      </Dialog.Content>
+    </Dialog.Root>
+  );
+}

@@ -1,0 +1,20 @@
+import { Fragment, type ReactNode } from "react";
+import { create } from "zustand";
+
+type Render = (close: () => void) => ReactNode;
+
+const useOverlay = create<{ serial: number; render?: Render }>(() => ({ serial: 0 }));
+
+/** Shows a dialog that belongs to no one place on the page, in place of any other such dialog. */
+export function openOverlay(render: Render) {
+  useOverlay.setState(({ serial }) => ({ serial: serial + 1, render }));
+}
+
+export function closeOverlay() {
+  useOverlay.setState({ render: undefined });
+}
+
+export function Overlay() {
+  const { serial, render } = useOverlay();
+  return <Fragment key={serial}>{render?.(closeOverlay)}</Fragment>;
+}

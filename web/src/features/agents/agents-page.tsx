@@ -1,0 +1,78 @@
+import { useQuery } from "@tanstack/react-query";
+import { Link, useNavigate } from "@tanstack/react-router";
+import { Bot, Plus } from "lucide-react";
+
+import { api } from "@/api/client";
+import { write } from "@/api/live";
+import type { Agent, AgentSettings } from "@/api/schema";
+import { openOverlay } from "@/app/overlay";
+import { t as app } from "@/app/strings";
+import { RuntimeLabel } from "@/features/machines/runtime-label";
+import { Button } from "@/ui/button";
+import { Dialog } from "@/ui/dialog";
+import { Page } from "@/ui/page";
+import { Empty, Loaded } from "@/ui/states";
+
+import { AgentAvatar } from "./agent-avatar";
+import { AgentForm } from "./agent-form";
+import { useAvailability } from "./availability";
+import { Presence } from "./presence";
+import { agentsQuery, byName } from "./queries";
+import { t } from "./strings";
+
+const archivedLast = (a: Agent, b: Agent) =>
+  Number(Boolean(a.archived_at)) - Number(Boolean(b.archived_at)) || byName(a, b);
+
+export function AgentsPage() {
+  const add = (
+    <Button variant="primary" onClick={() => openOverlay((close) => <NewAgent onClose={close} />)}>
+      <Plus />
+      {t.newAgent}
+    </Button>
+  );
+  return (
+    <Page title={app.pages.agents} actions={add}>
+      <Loaded query={useQuery(agentsQuery)}>
+        {(agents) =>
+          agents.length === 0 ? (
+            <Empty icon={Bot} title={t.none} hint={t.noneHint}>
+              {add}
+            </Empty>
+          ) : (
+            agents.toSorted(archivedLast).map((agent) => <AgentRow key={agent.id} agent={agent} />)
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}
+
+function AgentRow({ agent }: { agent: Agent }) {
+  const { runtime } = useAvailability()(agent);
+  return (
+    <Link to="/agents/$id" params={{ id: agent.id }} className="list-row h-14 shrink-0">
+      <AgentAvatar id={agent.id} size="md" />
+      <span className="min-w-0 flex-1">
+        <span className="block truncate font-medium">{agent.name}</span>
+        <span className="block truncate text-xs text-muted">{agent.description}</span>
+      </span>
+      <span className="w-64 text-soft max-md:hidden">{runtime && <RuntimeLabel runtime={runtime} />}</span>
+      <span className="flex justify-end md:w-40">
+        <Presence agent={agent} />
+      </span>
+    </Link>
+  );
+}
+
+function NewAgent({ onClose }: { onClose: () => void }) {
+  const navigate = useNavigate();
+  async function create(settings: AgentSettings) {
+    const { id } = await write(api.POST("/api/agents", { body: settings }));
+    await navigate({ to: "/agents/$id", params: { id } });
+  }
+  return (
+    <Dialog title={t.newAgent} onClose={onClose}>
+      <AgentForm action={t.create} submit={create} />
+    </Dialog>
+  );
+}

@@ -1,0 +1,26 @@
+import { useQuery } from "@tanstack/react-query";
+
+import { liveQuery, put } from "@/api/cache";
+import { api, body } from "@/api/client";
+import type { Agent } from "@/api/schema";
+
+/** Archived ones too, as history names them. Events do not keep `status` true: see `useAvailability`. */
+export const agentsQuery = liveQuery({
+  key: ["agents"],
+  load: () => body(api.GET("/api/agents", { params: { query: { include_archived: true } } })),
+  patch: (agents, { subject_type, subject_id, agent }) =>
+    subject_type === "agent" ? put(agents, subject_id, agent) : agents,
+  // A role decides what its member may run.
+  staleAfter: (event) => event.subject_type === "member",
+});
+
+export const byName = (a: Agent, b: Agent) => a.name.localeCompare(b.name);
+
+/** The agents that are not archived. */
+export function useAgents(): Agent[] {
+  return (useQuery(agentsQuery).data ?? []).filter((agent) => !agent.archived_at).toSorted(byName);
+}
+
+export function useAgent(id: string): Agent | undefined {
+  return useQuery(agentsQuery).data?.find((agent) => agent.id === id);
+}

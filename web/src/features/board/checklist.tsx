@@ -1,0 +1,85 @@
+import { useQuery } from "@tanstack/react-query";
+import { Link } from "@tanstack/react-router";
+import clsx from "clsx";
+import { X } from "lucide-react";
+
+import { agentsQuery } from "@/features/agents/queries";
+import { StatusIcon } from "@/features/issues/icons";
+import { openNewIssue } from "@/features/issues/new-issue";
+import { machinesQuery, runtimesQuery } from "@/features/machines/queries";
+import { projectsQuery } from "@/features/projects/queries";
+import { useDraft } from "@/lib/drafts";
+import { IconButton } from "@/ui/button";
+
+import type { Lane } from "./lanes";
+import { t } from "./strings";
+
+const STEP = "flex h-full w-full items-start gap-2 rounded-md p-2 text-left hover:bg-hover";
+
+/** The first run's steps. Each ticks itself from what exists, and the list leaves once all are done. */
+export function Checklist({ lanes }: { lanes: Lane[] }) {
+  const [hidden, setHidden] = useDraft<boolean>("checklist-hidden");
+  const machines = useQuery(machinesQuery).data;
+  const runtimes = useQuery(runtimesQuery).data;
+  const agents = useQuery(agentsQuery).data;
+  const projects = useQuery(projectsQuery).data;
+  if (hidden || !machines || !runtimes || !agents || !projects || lanes.some((lane) => lane.loading))
+    return null;
+
+  const steps = [
+    { name: "computer", to: "/machines", done: machines.length > 0 },
+    { name: "cli", to: "/machines", done: runtimes.length > 0 },
+    { name: "agent", to: "/agents", done: agents.length > 0 },
+    { name: "repository", to: "/projects", done: projects.some((project) => project.resources.length > 0) },
+    {
+      name: "issue",
+      to: null,
+      done: lanes.some((lane) => lane.issues.some((issue) => issue.assignee_type === "agent")),
+    },
+  ] as const;
+  const doneCount = steps.filter((step) => step.done).length;
+  if (doneCount === steps.length) return null;
+
+  const firstAgent = agents.find((agent) => agent.can_run && !agent.archived_at);
+  const assignFirst = () =>
+    openNewIssue(firstAgent && { assignee_type: "agent", assignee_id: firstAgent.id });
+  return (
+    <section aria-label={t.setUp} className="card p-2 md:mx-3 md:mb-3">
+      <div className="flex items-center gap-2 pl-2">
+        <h2 className="font-semibold">{t.setUp}</h2>
+        <span className="flex-1 text-muted">{t.progress(doneCount, steps.length)}</span>
+        <IconButton icon={X} label={t.hideChecklist} onClick={() => setHidden(true)} />
+      </div>
+      <ol className="grid gap-1 md:grid-cols-3 xl:grid-cols-5">
+        {steps.map(({ name, to, done }) => {
+          const content = (
+            <>
+              <span className="mt-0.5">
+                <StatusIcon status={done ? "done" : "todo"} />
+              </span>
+              <span>
+                <span className={clsx("block font-medium", done && "text-muted line-through")}>
+                  {t.steps[name].title}
+                </span>
+                <span className="block text-xs text-muted">{done ? t.stepDone : t.steps[name].hint}</span>
+              </span>
+            </>
+          );
+          return (
+            <li key={name}>
+              {to ? (
+                <Link to={to} className={STEP}>
+                  {content}
+                </Link>
+              ) : (
+                <button type="button" onClick={assignFirst} className={STEP}>
+                  {content}
+                </button>
+              )}
+            </li>
+          );
+        })}
+      </ol>
+    </section>
+  );
+}

@@ -1,0 +1,63 @@
+import type { LucideIcon } from "lucide-react";
+import { useEffect, useEffectEvent } from "react";
+import { tinykeys } from "tinykeys";
+
+/** Something a person can do now. One entry gives the shortcut, the palette's row and the `?` list's line. */
+export interface Command {
+  label: string;
+  group: string;
+  run: () => void;
+  /** In tinykeys' notation. */
+  keys?: string;
+  /** Only commands with an icon are offered in the palette. */
+  icon?: LucideIcon;
+}
+
+const sources = new Set<() => Command[]>();
+
+/** The page's own come first, as its effects run before the frame's. */
+export function currentCommands(): Command[] {
+  return [...sources].flatMap((source) => source());
+}
+
+/** Offers commands for as long as the component is mounted. */
+export function useCommands(commands: Command[]) {
+  const latest = useEffectEvent(() => commands);
+  const bindings = commands.flatMap((command) => command.keys ?? []).join("\n");
+
+  useEffect(() => {
+    const source = () => latest();
+    sources.add(source);
+    return () => void sources.delete(source);
+  }, []);
+
+  useEffect(() => {
+    const handler = (keys: string) => (event: KeyboardEvent) => {
+      if (isForSomethingElse(event, keys)) return;
+      event.preventDefault();
+      latest()
+        .find((command) => command.keys === keys)
+        ?.run();
+    };
+    const entries = bindings.split("\n").map((keys) => [keys, handler(keys)]);
+    // Sequences such as `g a` listen first, so that they win over a page's plain `a`.
+    const listen = (sequences: boolean) =>
+      tinykeys(
+        window,
+        Object.fromEntries(entries.filter(([keys]) => String(keys).includes(" ") === sequences)),
+        {
+          capture: sequences,
+        },
+      );
+    const stops = [listen(true), listen(false)];
+    return () => stops.forEach((stop) => stop());
+  }, [bindings]);
+}
+
+function isForSomethingElse(event: KeyboardEvent, keys: string): boolean {
+  if (event.defaultPrevented || event.isComposing) return true;
+  if (document.querySelector("[role=dialog], [role=menu]")) return true;
+  const typing =
+    event.target instanceof Element && event.target.closest("input, textarea, [contenteditable]");
+  return Boolean(typing) && !keys.startsWith("$mod");
+}

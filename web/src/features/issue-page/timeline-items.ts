@@ -1,0 +1,44 @@
+import type { Run, TimelineEntry } from "@/api/schema";
+
+export type CommentEntry = Extract<TimelineEntry, { type: "comment" }>;
+export type ActivityEntry = Extract<TimelineEntry, { type: "activity" }>;
+
+export type TimelineItem = { id: string } & (
+  | { kind: "thread"; comments: CommentEntry[] }
+  | { kind: "changes"; changes: ActivityEntry[] }
+  | { kind: "run"; run: Run }
+);
+
+/** A run's card already says how it ended. */
+const TOLD_BY_RUN = new Set(["task_completed", "task_failed", "task_cancelled"]);
+
+/** Gathers replies under their thread, places the runs by time, and folds changes that follow each other. */
+export function timelineItems(entries: TimelineEntry[], runs: Run[]): TimelineItem[] {
+  const items: TimelineItem[] = [];
+  const threads = new Map<string, CommentEntry[]>();
+  const waiting = runs.toSorted((a, b) => b.created_at.localeCompare(a.created_at));
+
+  function placeRunsBefore(time?: string) {
+    // A run shares its instant with the change that caused it, and follows it.
+    for (let run = waiting.at(-1); run && (!time || run.created_at < time); run = waiting.at(-1)) {
+      items.push({ kind: "run", id: run.id, run });
+      waiting.pop();
+    }
+  }
+
+  for (const entry of entries.toSorted((a, b) => a.seq - b.seq)) {
+    placeRunsBefore(entry.created_at);
+    const last = items.at(-1);
+    if (entry.type === "comment") {
+      const comments = threads.get(entry.parent_id ?? "") ?? [];
+      if (comments.length === 0) items.push({ kind: "thread", id: entry.id, comments });
+      comments.push(entry);
+      threads.set(entry.id, comments);
+    } else if (!TOLD_BY_RUN.has(entry.action)) {
+      if (last?.kind === "changes") last.changes.push(entry);
+      else items.push({ kind: "changes", id: entry.id, changes: [entry] });
+    }
+  }
+  placeRunsBefore();
+  return items;
+}

@@ -1,0 +1,140 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { Monitor, Plus } from "lucide-react";
+
+import { api, byId } from "@/api/client";
+import { write } from "@/api/live";
+import type { Machine, Runtime } from "@/api/schema";
+import { openOverlay } from "@/app/overlay";
+import { t as app } from "@/app/strings";
+import { useMe } from "@/features/account/queries";
+import { useActiveRuns } from "@/features/runs/queries";
+import { ActorName } from "@/features/workspace/actor";
+import { Button } from "@/ui/button";
+import { CopyLine } from "@/ui/copy";
+import { ConfirmButton } from "@/ui/dialog";
+import { Checkbox } from "@/ui/form";
+import { Column, Page } from "@/ui/page";
+import { Badge, Callout, Empty, Loaded, toastError } from "@/ui/states";
+import { Ago } from "@/ui/time";
+
+import { AddComputer } from "./add-computer";
+import { machinesQuery, runtimesQuery } from "./queries";
+import { RuntimeLabel } from "./runtime-label";
+import { t } from "./strings";
+
+export function MachinesPage() {
+  const query = useQuery(machinesQuery);
+  const add = (
+    <Button
+      variant="primary"
+      disabled={!query.data}
+      onClick={() => openOverlay((close) => <AddComputer onClose={close} />)}
+    >
+      <Plus />
+      {t.add}
+    </Button>
+  );
+  return (
+    <Page title={app.pages.machines} actions={add}>
+      <Loaded query={query}>
+        {(machines) =>
+          machines.length === 0 ? (
+            <Empty icon={Monitor} title={t.none} hint={t.noneHint}>
+              {add}
+            </Empty>
+          ) : (
+            <Column>
+              {machines.map((machine) => (
+                <MachineCard key={machine.id} machine={machine} />
+              ))}
+            </Column>
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}
+
+function MachineCard({ machine }: { machine: Machine }) {
+  const runtimes = useQuery(runtimesQuery).data?.filter(({ machine_id }) => machine_id === machine.id);
+  const running = useActiveRuns().filter(
+    (run) => run.status !== "queued" && runtimes?.some(({ id }) => id === run.runtime_id),
+  );
+  const online = machine.status === "online";
+  return (
+    <section aria-label={machine.name} className="card divide-y">
+      <div className="flex items-center gap-3 p-4">
+        <Monitor className="size-6 text-muted" />
+        <div className="min-w-0 flex-1">
+          <div className="flex items-center gap-2">
+            <h2 className="truncate text-base font-semibold">{machine.name}</h2>
+            <Badge tone={online ? "success" : "neutral"}>{t.presence[machine.status]}</Badge>
+          </div>
+          <p className="text-xs text-muted">
+            <ActorName type="member" id={machine.owner_id} /> · {machine.device_info} · Muster{" "}
+            {machine.daemon_version} · {online && t.load(running.length, machine.max_concurrent_tasks)}
+            {!online && machine.last_seen_at && (
+              <>
+                {t.lastSeen} <Ago instant={machine.last_seen_at} />
+              </>
+            )}
+          </p>
+        </div>
+        <ConfirmButton
+          action={t.remove}
+          question={t.removeQuestion(machine.name)}
+          consequence={t.removeConsequence}
+          run={() => write(api.DELETE("/api/machines/{id}", byId(machine.id)))}
+        />
+      </div>
+      {machine.hold && (
+        <div className="p-4">
+          <Callout tone="warning" title={t.held}>
+            {machine.hold}
+          </Callout>
+        </div>
+      )}
+      {runtimes?.map((runtime) => (
+        <RuntimeRow key={runtime.id} runtime={runtime} missing={online && runtime.status === "offline"} />
+      ))}
+      {runtimes?.length === 0 && (
+        <div className="space-y-2 p-4">
+          <p className="text-soft">{t.noRuntimes}</p>
+          <CopyLine text="npm install -g @anthropic-ai/claude-code" />
+          <CopyLine text="npm install -g @openai/codex" />
+        </div>
+      )}
+    </section>
+  );
+}
+
+function RuntimeRow({ runtime, missing }: { runtime: Runtime; missing: boolean }) {
+  const mine = useMe().id === runtime.owner_id;
+  const share = useMutation({
+    mutationFn: (shared: boolean) =>
+      write(
+        api.PATCH("/api/runtimes/{id}", {
+          ...byId(runtime.id),
+          body: { visibility: shared ? "public" : "private" },
+        }),
+      ),
+    onError: toastError,
+  });
+  const shared = runtime.visibility === "public";
+  return (
+    <div className="flex min-h-11 flex-wrap items-center gap-x-3 gap-y-1 px-4 py-2">
+      <RuntimeLabel runtime={runtime} />
+      <span className="flex-1 text-xs text-muted">{runtime.metadata.version}</span>
+      {missing && <Badge tone="warning">{t.missing}</Badge>}
+      {mine ? (
+        <Checkbox
+          label={t.shared}
+          checked={share.isPending ? share.variables : shared}
+          onChange={share.mutate}
+        />
+      ) : (
+        shared && <Badge>{t.shared}</Badge>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,109 @@
+import { Monitor } from "lucide-react";
+
+import type { ResourceRef, UpdateProject } from "@/api/schema";
+import { useMe } from "@/features/account/queries";
+import { useMachines } from "@/features/machines/queries";
+import { Field, FieldPair, Input, Textarea } from "@/ui/form";
+import { Select } from "@/ui/picker";
+
+import { t } from "./strings";
+
+export type ProjectValues = Pick<UpdateProject, "title" | "description" | "setup_command" | "publish">;
+
+interface FieldsProps<T> {
+  values: T;
+  onChange: (changes: Partial<T>) => void;
+}
+
+export function NameField({ values, onChange }: FieldsProps<ProjectValues>) {
+  return (
+    <Field label={t.title}>
+      <Input required value={values.title ?? ""} onValue={(title) => onChange({ title })} />
+    </Field>
+  );
+}
+
+export function WorkFields({ values, onChange }: FieldsProps<ProjectValues>) {
+  return (
+    <>
+      <Field label={t.description} hint={t.descriptionHint}>
+        <Textarea
+          value={values.description ?? ""}
+          onValue={(text) => onChange({ description: text || null })}
+        />
+      </Field>
+      <FieldPair>
+        <Field label={t.setup} hint={t.setupHint}>
+          <Input
+            className="font-mono"
+            spellCheck={false}
+            placeholder="npm ci"
+            value={values.setup_command ?? ""}
+            onValue={(command) => onChange({ setup_command: command || null })}
+          />
+        </Field>
+        <Field label={t.publish} hint={t.publishHint}>
+          <Select
+            label={t.publish}
+            options={(["on_request", "after_run"] as const).map((value) => ({
+              value,
+              label: t.publishing[value],
+            }))}
+            value={values.publish ?? "on_request"}
+            onPick={(publish) => onChange({ publish })}
+          />
+        </Field>
+      </FieldPair>
+    </>
+  );
+}
+
+const isPath = (location: string) => /^\s*(\/|\\\\|[a-z]:[\\/])/i.test(location);
+
+/** What the fields hold, as the server takes it. */
+export function repositoryRef({ url, ref, daemon_id }: ResourceRef): ResourceRef {
+  return { url: url.trim(), ref: ref?.trim() || undefined, daemon_id: isPath(url) ? daemon_id : undefined };
+}
+
+export function RepositoryFields({ values, onChange }: FieldsProps<ResourceRef>) {
+  const me = useMe();
+  const mine = useMachines().filter(({ owner_id }) => owner_id === me.id);
+  return (
+    <>
+      <Field label={t.location} hint={!values.url && t.locationHint}>
+        <Input
+          className="font-mono"
+          spellCheck={false}
+          placeholder="git@example.com:team/shop.git"
+          value={values.url}
+          onValue={(url) => onChange({ url })}
+        />
+      </Field>
+      {values.url && (
+        <FieldPair>
+          <Field label={t.base}>
+            <Input
+              placeholder={t.basePlaceholder}
+              value={values.ref ?? ""}
+              onValue={(ref) => onChange({ ref })}
+            />
+          </Field>
+          {isPath(values.url) && (
+            <Field label={t.machine}>
+              <Select
+                label={t.machine}
+                options={mine.map(({ daemon_id, name }) => ({
+                  value: daemon_id,
+                  label: name,
+                  icon: <Monitor className="text-muted" />,
+                }))}
+                value={values.daemon_id ?? (mine.length === 1 ? mine[0]?.daemon_id : undefined)}
+                onPick={(daemon_id) => onChange({ daemon_id })}
+              />
+            </Field>
+          )}
+        </FieldPair>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,85 @@
+import { Link } from "@tanstack/react-router";
+import { ScrollText } from "lucide-react";
+
+import type { Run } from "@/api/schema";
+import { AgentHoverCard } from "@/features/agents/hover-card";
+import { useActorNames } from "@/features/workspace/actor";
+import { formatCount } from "@/lib/format";
+import { Button } from "@/ui/button";
+import { Callout } from "@/ui/states";
+import { Ago, Elapsed } from "@/ui/time";
+
+import { Branch } from "./branch";
+import { isActive, spending } from "./facts";
+import { RetryButton, StopButton } from "./run-actions";
+import { RunActivity, RunBadge } from "./run-status";
+import { SandboxReport } from "./sandbox-report";
+import { t } from "./strings";
+import { WorkReport } from "./work-report";
+
+export function useTrigger(run: Run): string {
+  return t.triggers[run.kind](useActorNames()({ type: "member", id: run.requested_by }));
+}
+
+export function RunFailure({ run }: { run: Run }) {
+  if (run.status !== "failed") return null;
+  return (
+    <Callout tone="danger" title={run.error ?? t.statuses.failed}>
+      {run.next_step}
+    </Callout>
+  );
+}
+
+interface RunCardProps {
+  run: Run;
+  canRetry: boolean;
+  /** It holds the head of its branch, so the branch's actions belong on it. */
+  showBranch: boolean;
+}
+
+export function RunCard({ run, canRetry, showBranch }: RunCardProps) {
+  const spent = spending([run]);
+  const active = isActive(run);
+  return (
+    <article aria-label={t.runBy(run.agent_name)} className="rounded-lg border bg-sunken">
+      <div className="flex flex-wrap items-center gap-x-2.5 gap-y-2 px-3.5 py-3">
+        <AgentHoverCard id={run.agent_id} size="md" />
+        <div className="min-w-48 flex-1">
+          <div className="flex items-center gap-2">
+            <span className="truncate font-medium">{run.agent_name}</span>
+            <RunBadge status={run.status} />
+            <Ago instant={run.completed_at ?? run.created_at} />
+          </div>
+          <div className="text-xs text-muted *:not-first:before:mx-1.5 *:not-first:before:content-['·']">
+            <span title={run.trigger_summary}>{useTrigger(run)}</span>
+            {run.attempt > 1 && <span>{t.attempt(run.attempt, run.max_attempts)}</span>}
+            {run.started_at && (
+              <span>
+                <Elapsed from={run.started_at} to={run.completed_at} />
+              </span>
+            )}
+            {spent && <span>{t.tokens(formatCount(spent.tokens))}</span>}
+            {spent && <span>{spent.cost}</span>}
+          </div>
+        </div>
+        <div className="flex gap-1.5">
+          <Button asChild variant="ghost">
+            <Link to="/runs/$id" params={{ id: run.id }}>
+              <ScrollText className="size-3.5" />
+              {t.transcript}
+            </Link>
+          </Button>
+          {active && <StopButton run={run} />}
+          {canRetry && run.issue_id && <RetryButton issue={run.issue_id} />}
+        </div>
+      </div>
+      <div className="space-y-1.5 border-t px-3.5 py-2.5 empty:hidden">
+        {active && <RunActivity run={run} wrap={run.status === "queued"} />}
+        <RunFailure run={run} />
+        {showBranch && <Branch run={run} />}
+        {run.work && <WorkReport runId={run.id} work={run.work} />}
+        {run.sandbox && <SandboxReport report={run.sandbox} />}
+      </div>
+    </article>
+  );
+}

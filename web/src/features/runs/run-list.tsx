@@ -1,0 +1,51 @@
+import { Link } from "@tanstack/react-router";
+
+import type { Run } from "@/api/schema";
+import { AgentAvatar } from "@/features/agents/agent-avatar";
+import { RowGroup } from "@/ui/page";
+import { Ago, Elapsed } from "@/ui/time";
+
+import { isActive, spending } from "./facts";
+import { StopButton } from "./run-actions";
+import { RunActivity, RunBadge } from "./run-status";
+import { t } from "./strings";
+
+export function RunList({ runs }: { runs: Run[] }) {
+  return (
+    <RowGroup>
+      {runs.map((run) => (
+        <RunRow key={run.id} run={run} />
+      ))}
+    </RowGroup>
+  );
+}
+
+function RunRow({ run }: { run: Run }) {
+  return (
+    <div className="list-row relative px-3.5!">
+      <AgentAvatar id={run.agent_id} size="md" />
+      <div className="min-w-0 flex-1">
+        <Link
+          to="/runs/$id"
+          params={{ id: run.id }}
+          className="block truncate font-medium after:absolute after:inset-0"
+        >
+          <span className="mr-2 font-normal text-muted">{run.issue_identifier}</span>
+          {run.issue_title ?? t.run}
+        </Link>
+        <div className="flex items-center gap-2 text-xs text-muted">
+          <span className="max-w-32 shrink-0 truncate">{run.agent_name}</span>
+          {isActive(run) ? <RunActivity run={run} /> : <Ago instant={run.completed_at ?? run.created_at} />}
+          {run.status === "failed" && <span className="truncate text-danger">{run.error}</span>}
+        </div>
+      </div>
+      <div className="shrink-0 text-right text-xs text-muted tabular-nums max-md:hidden">
+        <div>{run.started_at && <Elapsed from={run.started_at} to={run.completed_at} />}</div>
+        <div>{spending([run])?.cost}</div>
+      </div>
+      <div className="relative flex shrink-0 justify-end md:w-24">
+        {isActive(run) ? <StopButton run={run} /> : <RunBadge status={run.status} />}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,52 @@
+import clsx from "clsx";
+import { CircleCheck, CircleStop, CircleX, Clock, LoaderCircle } from "lucide-react";
+
+import { useLive } from "@/api/live";
+import type { Run, RunStatus } from "@/api/schema";
+import { currentLanguage } from "@/lib/preferences";
+import { Badge } from "@/ui/states";
+
+import { useActiveRuns } from "./queries";
+import { t } from "./strings";
+
+const LOOKS = {
+  queued: { icon: Clock, tone: "neutral" },
+  dispatched: { icon: LoaderCircle, tone: "warning" },
+  running: { icon: LoaderCircle, tone: "warning" },
+  completed: { icon: CircleCheck, tone: "success" },
+  failed: { icon: CircleX, tone: "danger" },
+  cancelled: { icon: CircleStop, tone: "neutral" },
+} as const;
+
+export function RunBadge({ status }: { status: RunStatus }) {
+  const { icon: Icon, tone } = LOOKS[status];
+  return (
+    <Badge tone={tone}>
+      <Icon className={clsx("size-3", Icon === LoaderCircle && "animate-spin")} />
+      {t.statuses[status]}
+    </Badge>
+  );
+}
+
+/** One line on an active run: its present step, or why it waits. */
+export function RunActivity({ run, wrap }: { run: Run; wrap?: boolean }) {
+  const step = useLive((live) => live.steps[run.id]) ?? run.step;
+  // Only the list of active runs is read again when a wait changes.
+  const { wait } = useActiveRuns().find(({ id }) => id === run.id) ?? run;
+  const queued = run.status === "queued";
+  // The server's sentence says more, but it is English.
+  const why = wait && (currentLanguage() === "en" ? wait.text : t.waits[wait.reason]);
+  const text = (queued ? why : step) ?? t.statuses[run.status];
+  return (
+    <span title={text} className="flex min-w-0 items-center gap-1.5 text-soft">
+      {queued ? (
+        <Clock className="size-3.5 text-muted" />
+      ) : (
+        <LoaderCircle className="size-3.5 animate-spin text-progress" />
+      )}
+      <span className={clsx(!wrap && "truncate", text.startsWith("$ ") && "font-mono text-[0.92em]")}>
+        {text}
+      </span>
+    </span>
+  );
+}

@@ -1,0 +1,37 @@
+import { useQuery } from "@tanstack/react-query";
+
+import type { ActorType } from "@/api/schema";
+import { AgentAvatar } from "@/features/agents/agent-avatar";
+import { agentsQuery } from "@/features/agents/queries";
+import { Avatar, type AvatarSize } from "@/ui/avatar";
+
+import { membersQuery } from "./queries";
+import { t } from "./strings";
+
+/** Who did something, or has it. */
+export interface Actor {
+  type: ActorType;
+  id?: string | null;
+}
+
+/** The name is empty until its list has loaded. */
+export function useActorNames(): (actor: Actor) => string {
+  const members = useQuery(membersQuery).data;
+  const agents = useQuery(agentsQuery).data;
+  return ({ type, id }) => {
+    if (type === "system") return "Muster";
+    if (type === "agent")
+      return agents ? (agents.find((agent) => agent.id === id)?.name ?? t.unknownAgent) : "";
+    return members ? (members.find((member) => member.user_id === id)?.name ?? t.formerMember) : "";
+  };
+}
+
+export function ActorName(actor: Actor) {
+  return useActorNames()(actor);
+}
+
+export function ActorAvatar({ size, ...actor }: Actor & { size?: AvatarSize }) {
+  const name = useActorNames()(actor);
+  if (actor.type === "agent") return <AgentAvatar id={actor.id ?? ""} size={size} />;
+  return <Avatar name={name} kind={actor.type === "system" ? "workspace" : "person"} size={size} />;
+}
