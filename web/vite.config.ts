@@ -10,7 +10,12 @@ export default defineConfig({
   plugins: [react(), tailwindcss(), compression({ algorithms: ["gzip"], threshold: 1024 })],
   resolve: { alias: { "@": fileURLToPath(new URL("src", import.meta.url)) } },
   // The Content-Security-Policy allows no font from a `data:` URL.
-  build: { assetsInlineLimit: 0, reportCompressedSize: false },
+  build: {
+    assetsInlineLimit: 0,
+    reportCompressedSize: false,
+    chunkSizeWarningLimit: 800,
+    rolldownOptions: { output: { codeSplitting: { groups: [{ name: "app", tags: ["$initial"] }] } } },
+  },
   server: {
     proxy: { "/api": { target: server, ws: true, changeOrigin: true, headers: { origin: server } } },
   },

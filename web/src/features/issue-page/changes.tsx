@@ -9,11 +9,12 @@ import { Ago } from "@/ui/time";
 import { t } from "./strings";
 import type { ActivityEntry } from "./timeline-items";
 
+const statusName = (status = "") => issues.statuses[status as StatusCategory] ?? status;
+
 /** Says what an entry did, as a phrase that follows its actor's name. */
 function useDescribe() {
   const nameOf = useActorNames();
   const projects = useProjects();
-  const statusName = (status = "") => issues.statuses[status as StatusCategory] ?? status;
 
   return function describe({ action, details }: ActivityEntry): string {
     const { from, to, to_type, to_id } = details as Record<string, string | undefined>;

@@ -16,14 +16,13 @@ const TOLD_BY_RUN = new Set(["task_completed", "task_failed", "task_cancelled"])
 export function timelineItems(entries: TimelineEntry[], runs: Run[]): TimelineItem[] {
   const items: TimelineItem[] = [];
   const threads = new Map<string, CommentEntry[]>();
-  const waiting = runs.toSorted((a, b) => b.created_at.localeCompare(a.created_at));
+  const waiting = runs.toSorted((a, b) => a.created_at.localeCompare(b.created_at));
 
   function placeRunsBefore(time?: string) {
     // A run shares its instant with the change that caused it, and follows it.
-    for (let run = waiting.at(-1); run && (!time || run.created_at < time); run = waiting.at(-1)) {
+    const due = waiting.findIndex((run) => time !== undefined && run.created_at >= time);
+    for (const run of waiting.splice(0, due < 0 ? waiting.length : due))
       items.push({ kind: "run", id: run.id, run });
-      waiting.pop();
-    }
   }
 
   for (const entry of entries.toSorted((a, b) => a.seq - b.seq)) {

@@ -1,0 +1,121 @@
+import type { Locator, Page, WebSocketRoute } from "@playwright/test";
+
+import { card, column, expect, test } from "./support/test";
+
+async function dragAbove(page: Page, source: Locator, target: Locator) {
+  await source.hover();
+  const to = (await target.boundingBox())!;
+  await page.mouse.down();
+  await page.mouse.move(to.x + 60, to.y + 10, { steps: 8 });
+  await page.mouse.up();
+}
+
+test("two browsers see each other's changes", async ({ muster, page, browser }) => {
+  await muster.issue("Alpha");
+  await muster.issue("Beta", { status: "in_progress" });
+  const other = await browser.newPage();
+  await muster.signIn(page);
+  await muster.signIn(other);
+  await expect(card(other, "Todo", "Alpha")).toBeVisible();
+  await expect(card(other, "In progress", "Beta")).toBeVisible();
+
+  await dragAbove(page, card(page, "Todo", "Alpha"), card(page, "In progress", "Beta"));
+  await expect(column(other, "In progress").getByRole("link")).toHaveText([/Alpha/, /Beta/]);
+  await dragAbove(other, card(other, "In progress", "Beta"), card(other, "In progress", "Alpha"));
+  await expect(column(page, "In progress").getByRole("link")).toHaveText([/Beta/, /Alpha/]);
+  await expect(page).toHaveURL(muster.url("/issues"));
+  await other.close();
+});
+
+test("the board catches up after a dropped connection, without reading the lists again", async ({
+  muster,
+  page,
+}) => {
+  const moved = await muster.issue("Moved while away");
+  let link: WebSocketRoute | undefined;
+  let down = false;
+  await page.routeWebSocket(/events\/stream/, async (socket) => {
+    link = socket;
+    if (down) await socket.close();
+    else socket.connectToServer();
+  });
+  await page.route(/api\/events\?after/, (route) => route.abort());
+  await muster.signIn(page);
+  await expect(card(page, "Todo", moved.title)).toBeVisible();
+  await expect(page.getByRole("status", { name: "Loading" })).toHaveCount(0);
+  const reads: string[] = [];
+  page.on("request", (request) => request.url().includes("/api/issues") && reads.push(request.url()));
+
+  down = true;
+  await link!.close();
+  await expect(page.getByText("Reconnecting…")).toBeVisible();
+  await muster.update(moved, { status: "done" });
+  await muster.issue("Made while away");
+  down = false;
+
+  await expect(column(page, "Todo").getByRole("link")).toHaveText([/Made while away/]);
+  await expect(card(page, "Done", moved.title)).toBeVisible();
+  await expect(page.getByText("Reconnecting…")).toBeHidden();
+  expect(reads).toEqual([]);
+});
+
+test("an edit shows at once and rolls back if it is refused", async ({ muster, page }) => {
+  await muster.issue("Alpha");
+  await muster.signIn(page);
+  const request = new Promise<() => Promise<void>>((resolve) => {
+    void page.route("**/api/issues/*", (route) =>
+      resolve(() => route.fulfill({ status: 403, json: { error: "Not today." } })),
+    );
+  });
+  await card(page, "Todo", "Alpha").focus();
+  await page.keyboard.press("Shift+L");
+  await expect(card(page, "In progress", "Alpha")).toBeVisible();
+  const refuse = await request;
+  await refuse();
+  await expect(page.getByText("Not today.")).toBeVisible();
+  await expect(card(page, "Todo", "Alpha")).toBeVisible();
+});
+
+test("an issue is made, changed, found and opened by keyboard alone", async ({ muster, page }) => {
+  await muster.signIn(page);
+  await expect(page.getByText("No issues yet")).toBeVisible();
+  const dialog = page.getByRole("dialog");
+  async function ask(key: string, text: string, submit = "Enter") {
+    await page.keyboard.press(key);
+    await expect(dialog).toBeVisible();
+    await page.keyboard.type(text);
+    await page.keyboard.press(submit);
+    await expect(dialog).toBeHidden();
+  }
+
+  await ask("c", "Tidy the cart", "ControlOrMeta+Enter");
+  await page.keyboard.press("j");
+  await expect(card(page, "Todo", "Tidy the cart")).toBeFocused();
+  await ask("p", "urgent");
+  await ask("s", "review");
+  await expect(card(page, "In review", "Tidy the cart").getByRole("img", { name: "Urgent" })).toBeVisible();
+  await page.keyboard.press("?");
+  await expect(dialog).toContainText("Change status");
+  await page.keyboard.press("Escape");
+  await ask("ControlOrMeta+k", "tidy the");
+  await expect(page.getByLabel("Title")).toHaveValue("Tidy the cart");
+  await page.keyboard.type("ga");
+  await expect(page).toHaveURL(muster.url("/agents"));
+});
+
+test("a long column pages to its end and keeps its count true", async ({ muster, page }) => {
+  const issues = await Promise.all(Array.from({ length: 230 }, (_, index) => muster.issue(`Chore ${index}`)));
+  const last = (await muster.api.GET("/api/issues", { params: { query: { offset: 228 } } })).data!.issues;
+  await muster.signIn(page);
+  const todo = column(page, "Todo");
+  await expect(todo.getByText(String(issues.length), { exact: true })).toBeVisible();
+  await muster.update(last[1]!, { status: "done" });
+  await expect(todo.getByText("229", { exact: true })).toBeVisible();
+
+  await todo.getByRole("link").first().hover();
+  await expect(async () => {
+    await page.mouse.wheel(0, 30_000);
+    expect(await todo.getByText(last[0]!.title, { exact: true }).count()).toBe(1);
+  }).toPass();
+  expect(await todo.getByRole("link").count()).toBeLessThan(30);
+});

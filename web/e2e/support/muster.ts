@@ -1,0 +1,147 @@
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { createInterface } from "node:readline";
+
+import type { Page } from "@playwright/test";
+import createClient, { type Client } from "openapi-fetch";
+
+import type { AgentSettings, CreateIssue, Issue, UpdateIssue, paths } from "../../src/api/schema";
+
+const BINARY = resolve(process.env.MUSTER_BIN ?? "../target/debug/muster");
+
+/** Executables by file name. */
+export interface Programs {
+  /** Each becomes a script runtime. */
+  scripts?: Record<string, string>;
+  /** Put on the daemon's PATH. */
+  path?: Record<string, string>;
+}
+
+/** The real binary, with a throw-away home and nothing of this computer's environment. */
+export class Muster {
+  readonly root = realpathSync(mkdtempSync(join(tmpdir(), "muster-web-")));
+  api!: Client<paths>;
+  origin = "";
+  slug = "";
+  log = "";
+  private readonly children: ChildProcess[] = [];
+  private readonly env = {
+    HOME: join(this.root, "home"),
+    MUSTER_HOME: join(this.root, "muster"),
+    PATH: `${join(this.root, "bin")}:/usr/bin:/bin`,
+    LANG: "C.UTF-8",
+    GIT_CONFIG_NOSYSTEM: "1",
+  };
+
+  async start({ scripts = {}, path = {} }: Programs) {
+    this.write("home/.gitconfig", "[user]\nname = Ada Park\nemail = ada@example.com\n");
+    // An agent CLI that is installed on this computer must never run.
+    const programs = { claude: "#!/bin/sh\nexit 127\n", codex: "#!/bin/sh\nexit 127\n", ...path };
+    for (const [name, text] of Object.entries(programs)) this.write(`bin/${name}`, text, 0o755);
+    for (const [name, text] of Object.entries(scripts)) this.write(`muster/scripts/${name}`, text, 0o755);
+
+    const up = this.spawn(["up", "--port", "0", "--no-open"]);
+    const { value: link } = await createInterface(up.stdout)[Symbol.asyncIterator]().next();
+    if (!link) throw new Error(`muster up ended before it was ready:\n${this.log}`);
+    this.origin = new URL(link).origin;
+
+    const { token, workspace_id } = JSON.parse(
+      readFileSync(join(this.env.MUSTER_HOME, "config.json"), "utf8"),
+    );
+    this.api = createClient<paths>({
+      baseUrl: this.origin,
+      headers: { Authorization: `Bearer ${token}`, "X-Workspace-ID": workspace_id },
+    });
+    this.api.use({
+      async onResponse({ request, response }) {
+        if (!response.ok) throw new Error(`${request.method} ${request.url}: ${await response.text()}`);
+      },
+    });
+    this.slug = (await this.api.GET("/api/workspaces")).data![0]!.slug;
+  }
+
+  /** Starts the binary, to be stopped with the rest. */
+  spawn(args: string[], home = "muster") {
+    const child = spawn(BINARY, args, {
+      env: { ...this.env, MUSTER_HOME: join(this.root, home) },
+      cwd: this.root,
+    });
+    child.stderr.on("data", (chunk) => (this.log += chunk));
+    this.children.push(child);
+    return child;
+  }
+
+  async stop() {
+    const running = this.children.filter(
+      (child) => child.exitCode === null && child.signalCode === null && child.kill(),
+    );
+    await Promise.all(running.map((child) => once(child, "exit")));
+    rmSync(this.root, { recursive: true, force: true });
+  }
+
+  write(path: string, text: string, mode = 0o644) {
+    mkdirSync(dirname(join(this.root, path)), { recursive: true });
+    writeFileSync(join(this.root, path), text, { mode });
+  }
+
+  /** A Git repository on the branch `main`. */
+  repository(name: string, files: Record<string, string> = { "README.md": "# Shop\n" }): string {
+    for (const [path, text] of Object.entries(files)) this.write(`${name}/${path}`, text);
+    const git = (...args: string[]) =>
+      execFileSync("git", args, { cwd: join(this.root, name), env: this.env });
+    git("init", "--quiet", "--initial-branch=main");
+    git("add", ".");
+    git("commit", "--quiet", "--message", "Begin");
+    return join(this.root, name);
+  }
+
+  async signInLink(): Promise<string> {
+    return (await this.api.POST("/api/auth/links")).data!.url;
+  }
+
+  async signIn(page: Page, path?: string) {
+    await page.goto(await this.signInLink());
+    await page.waitForURL("**/issues");
+    if (path) await page.goto(this.url(path));
+  }
+
+  url(path: string): string {
+    return `${this.origin}/${this.slug}${path}`;
+  }
+
+  /** `runtime` is a script's file name, or a CLI's. */
+  async agent(name: string, runtime: string, settings: AgentSettings = {}) {
+    const runtime_id = (await this.api.GET("/api/runtimes")).data!.find(({ key }) => key === runtime)!.id;
+    const { id } = (await this.api.POST("/api/agents", { body: { name, runtime_id, ...settings } })).data!;
+    return { assignee_type: "agent", assignee_id: id } as const;
+  }
+
+  async project(title: string, url: string) {
+    const resources = [{ resource_type: "github_repo" as const, resource_ref: { url } }];
+    return { project_id: (await this.api.POST("/api/projects", { body: { title, resources } })).data!.id };
+  }
+
+  async issue(title: string, fields: Partial<CreateIssue> = {}): Promise<Issue> {
+    return (await this.api.POST("/api/issues", { body: { title, ...fields } })).data!;
+  }
+
+  async read({ id }: Issue): Promise<Issue> {
+    return (await this.api.GET("/api/issues/{id}", { params: { path: { id } } })).data!;
+  }
+
+  async update({ id }: Issue, body: UpdateIssue) {
+    await this.api.PUT("/api/issues/{id}", { params: { path: { id } }, body });
+  }
+
+  async comment({ id }: Issue, content: string, parent_id?: string) {
+    return (
+      await this.api.POST("/api/issues/{id}/comments", {
+        params: { path: { id } },
+        body: { content, parent_id },
+      })
+    ).data!;
+  }
+}

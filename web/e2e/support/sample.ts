@@ -1,0 +1,144 @@
+import { readFileSync } from "node:fs";
+
+import { type Page, expect } from "@playwright/test";
+
+import type { Issue } from "../../src/api/schema";
+import type { Muster, Programs } from "./muster";
+
+const standIn = readFileSync(new URL("stand-in-claude.cjs", import.meta.url), "utf8");
+
+export const SAMPLE_PROGRAMS: Programs = {
+  path: { claude: standIn.replace("/usr/bin/env node", process.execPath) },
+  scripts: { triage: `#!/bin/sh\nmuster ask "Should guests keep their cart for 7 days or 30?"\n` },
+};
+
+export interface View {
+  path: string;
+  /** A key to press once the page is up. */
+  press?: string;
+  /** A button to click once the page is up. */
+  click?: string;
+  /** Text that shows when it is ready. */
+  shows: string;
+}
+
+export const LOOKS = {
+  "wide-light": { width: 1440, height: 900, colorScheme: "light" },
+  "wide-dark": { width: 1440, height: 900, colorScheme: "dark" },
+  "narrow-light": { width: 390, height: 844, colorScheme: "light" },
+  "narrow-dark": { width: 390, height: 844, colorScheme: "dark" },
+} as const;
+
+export async function show(
+  page: Page,
+  muster: Muster,
+  view: View,
+  look: { width: number; height: number; colorScheme: "light" | "dark" },
+) {
+  await page.setViewportSize({ width: look.width, height: look.height });
+  await page.emulateMedia({ colorScheme: look.colorScheme, reducedMotion: "reduce" });
+  await page.goto(muster.url(view.path));
+  await expect(page.getByRole("heading", { level: 1 })).toBeVisible();
+  await page.waitForLoadState("networkidle");
+  if (view.press) await page.keyboard.press(view.press);
+  if (view.click) await page.getByRole("button", { name: view.click }).click();
+  await expect(page.getByText(view.shows).first()).toBeAttached();
+}
+
+/** Fills the workspace as a team's would be, through real runs, and returns the views worth a look. */
+export async function seed(muster: Muster) {
+  const me = (await muster.api.PATCH("/api/me", { body: { name: "Ada Park", email: "ada@example.com" } }))
+    .data!;
+  const ada = { assignee_type: "member", assignee_id: me.id } as const;
+  const workspace = { params: { path: { id: (await muster.api.GET("/api/workspaces")).data![0]!.id } } };
+  await muster.api.PATCH("/api/workspaces/{id}", {
+    ...workspace,
+    body: { name: "Acme", issue_prefix: "ACME" },
+  });
+
+  const price =
+    "export function total(amount: number) {\n  const cents = amount * 100;\n  return Math.floor(cents) / 100;\n}\n";
+  const shop = await muster.project("Shop", muster.repository("shop", { "src/price.ts": price }));
+  const platform = await muster.project("Platform", muster.repository("platform", { "src/main.ts": "" }));
+  const builder = await muster.agent("Builder", "claude", {
+    description: "Features and fixes in the storefront",
+    instructions: "Write a failing test first. Keep changes small.",
+    max_concurrent_tasks: 1,
+  });
+  const scout = await muster.agent("Scout", "claude", { description: "Search, data and migrations" });
+  const triage = await muster.agent("Triage", "triage", { description: "Asks for what a report leaves out" });
+
+  const until = (issue: Issue, holds: (now: Issue) => unknown) =>
+    expect.poll(async () => holds(await muster.read(issue))).toBeTruthy();
+  const reviewed = (issue: Issue) => until(issue, ({ status }) => status === "in_review");
+  const noticed = (issue: Issue) => until(issue, ({ notice }) => notice);
+
+  const [rounding, dark, done] = [
+    await muster.issue("Cart total is a cent short of the invoice", {
+      ...shop,
+      ...builder,
+      priority: "urgent",
+      description:
+        "A cart holding one item at **$19.99** shows `$19.98` at checkout.\n\n- Round to the nearest cent\n- Add a test that fails today",
+    }),
+    await muster.issue("Follow the system’s dark mode on the order pages", {
+      ...shop,
+      ...scout,
+      priority: "low",
+    }),
+    await muster.issue("Rate-limit password resets", { ...platform, ...scout, priority: "high" }),
+  ];
+  await Promise.all([rounding, dark, done].map(reviewed));
+  await muster.update(done, { status: "done" });
+  const failed = await muster.issue("Upgrade Postgres to 17 on staging", {
+    ...platform,
+    ...scout,
+    priority: "medium",
+  });
+  await noticed(failed);
+  await noticed(
+    await muster.issue("Guests lose their cart overnight", { ...shop, ...triage, priority: "medium" }),
+  );
+
+  await muster.issue("商品搜索支持中文分词和拼音首字母", { ...shop, ...scout, priority: "high" });
+  const webhooks = await muster.issue("Retry Stripe webhooks that time out", {
+    ...platform,
+    ...builder,
+    priority: "high",
+  });
+  await until(webhooks, ({ status }) => status === "in_progress");
+  await muster.issue("Show delivery estimates on product pages", { ...shop, ...builder, priority: "medium" });
+  await muster.issue("Write the release notes for 2.4", { ...ada, priority: "low" });
+  await muster.issue("Agree on a refund policy for bundles", { ...shop, ...ada, status: "in_progress" });
+  await muster.issue("Remove the old image resizer", { ...platform, ...ada, status: "done" });
+  for (const title of [
+    "Let customers export their whole order history, with invoices and refunds, as one CSV file",
+    "优惠券叠加时显示节省的金额",
+    "Split the checkout bundle",
+    "Alert when the job queue backs up",
+  ]) {
+    await muster.issue(title, { status: "backlog", ...(title.includes("queue") ? platform : shop) });
+  }
+
+  const [run] = (
+    await muster.api.GET("/api/issues/{id}/task-runs", { params: { path: { id: rounding.id } } })
+  ).data!;
+  const issue = `/issues/${rounding.identifier}`;
+  return {
+    board: { path: "/issues", shows: "Guests lose" },
+    issue: { path: issue, shows: "All 43 tests pass" },
+    failure: { path: `/issues/${failed.identifier}`, shows: "Retry" },
+    assignee: { path: issue, click: "Assignee", shows: "The agent is at its limit" },
+    "new-issue": { path: "/issues", press: "c", shows: "Create another" },
+    palette: { path: issue, press: "ControlOrMeta+k", shows: "Go to Runs" },
+    shortcuts: { path: "/issues", press: "?", shows: "Next issue" },
+    transcript: { path: `/runs/${run!.id}`, shows: "npm test" },
+    runs: { path: "/runs", shows: "Recently failed" },
+    projects: { path: "/projects", shows: "Platform" },
+    project: { path: `/projects/${shop.project_id}`, shows: "default branch" },
+    agents: { path: "/agents", shows: "Scout" },
+    agent: { path: `/agents/${scout.assignee_id}`, shows: "Success rate" },
+    machines: { path: "/machines", shows: "Script" },
+    settings: { path: "/settings", shows: "Appearance" },
+  } satisfies Record<string, View>;
+}

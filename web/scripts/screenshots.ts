@@ -1,0 +1,22 @@
+import { LOOKS, SAMPLE_PROGRAMS, seed, show } from "../e2e/support/sample";
+import { test } from "../e2e/support/test";
+
+test.use({ programs: SAMPLE_PROGRAMS, deviceScaleFactor: 1.5 });
+
+test("the README's pictures, and every page in screenshots/", async ({ muster, page }) => {
+  await muster.signIn(page);
+  await show(page, muster, { path: "/issues", shows: "No issues yet" }, LOOKS["wide-light"]);
+  await page.screenshot({ path: "screenshots/first-run-wide-light.png", scale: "css" });
+
+  const views = await seed(muster);
+  for (const name of ["board", "issue"] as const) {
+    await show(page, muster, views[name], { ...LOOKS["wide-light"], width: 1700, height: 1000 });
+    await page.screenshot({ path: `../docs/images/${name}.png` });
+  }
+  for (const [lookName, look] of Object.entries(LOOKS)) {
+    for (const [name, view] of Object.entries(views)) {
+      await show(page, muster, view, look);
+      await page.screenshot({ path: `screenshots/${name}-${lookName}.png`, scale: "css" });
+    }
+  }
+});
