@@ -4,7 +4,7 @@ import react from "@vitejs/plugin-react";
 import { compression } from "vite-plugin-compression2";
 import { defineConfig } from "vitest/config";
 
-const server = process.env.MUSTER_SERVER_URL ?? "http://127.0.0.1:8080";
+const server = process.env.MUSTER_SERVER_URL ?? "http://127.0.0.1:7733";
 
 export default defineConfig({
   plugins: [react(), tailwindcss(), compression({ algorithms: ["gzip"], threshold: 1024 })],

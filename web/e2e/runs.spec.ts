@@ -61,9 +61,8 @@ test("a queued run says why it waits, and starts when the one before it is stopp
   ];
   await expect(running).toContainText("Reading the rounding code");
   await muster.issue("Second", builder);
-  const [{ wait }] = (await muster.api.GET("/api/tasks", { params: { query: { status: "queued" } } }))
-    .data as [{ wait: { text: string } }];
-  await expect(queued).toContainText(wait.text);
+  const [second] = (await muster.api.GET("/api/tasks", { params: { query: { status: "queued" } } })).data!;
+  await expect(queued).toContainText(second!.wait!.text);
 
   await running.getByRole("button", { name: "Stop" }).click();
   await expect(running).toContainText("Second");

@@ -6,5 +6,7 @@ import { Providers } from "./app/providers";
 import { start } from "./app/start";
 import { Failed } from "./ui/states";
 
-const page = await start().catch((error: Error) => <Failed error={error} retry={() => location.reload()} />);
-createRoot(document.getElementById("root")!).render(<Providers>{page}</Providers>);
+// Not awaited at the top level: pages that load on demand import this chunk, and would wait for it forever.
+void start()
+  .catch((error: Error) => <Failed error={error} retry={() => location.reload()} />)
+  .then((page) => createRoot(document.getElementById("root")!).render(<Providers>{page}</Providers>));

@@ -128,7 +128,7 @@ export async function seed(muster: Muster) {
     board: { path: "/issues", shows: "Guests lose" },
     issue: { path: issue, shows: "All 43 tests pass" },
     failure: { path: `/issues/${failed.identifier}`, shows: "Retry" },
-    assignee: { path: issue, click: "Assignee", shows: "The agent is at its limit" },
+    assignee: { path: issue, click: "Assignee", shows: "It is busy with" },
     "new-issue": { path: "/issues", press: "c", shows: "Create another" },
     palette: { path: issue, press: "ControlOrMeta+k", shows: "Go to Runs" },
     shortcuts: { path: "/issues", press: "?", shows: "Next issue" },

@@ -37,7 +37,7 @@ export function Frame() {
   useCommands([
     { group, label: issues.newIssue, keys: "c", icon: SquarePen, run: () => openNewIssue() },
     { group, label: commands.palette, keys: "$mod+k", run: openPalette },
-    { group, label: commands.shortcuts, keys: "[Shift]+?", icon: Keyboard, run: openShortcuts },
+    { group, label: commands.shortcuts, keys: "?", icon: Keyboard, run: openShortcuts },
     ...DESTINATIONS.map(({ name, to, icon, keys }) => ({
       group: t.navigation,
       label: t.goTo(t.pages[name]),

@@ -7,5 +7,5 @@ export const DESTINATIONS = [
   { name: "projects", to: "/projects", icon: FolderGit2, keys: "g p" },
   { name: "agents", to: "/agents", icon: Bot, keys: "g a" },
   { name: "machines", to: "/machines", icon: Monitor, keys: "g m" },
-  { name: "settings", to: "/settings", icon: Settings, keys: "g s" },
+  { name: "settings", to: "/settings/{-$section}", icon: Settings, keys: "g s" },
 ] as const;

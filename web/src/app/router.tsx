@@ -18,7 +18,7 @@ const getParentRoute = () => root;
 const IssuePage = lazyRouteComponent(() => import("@/features/issue-page/issue-page"), "IssuePage");
 
 /** Paths are relative to `/<workspace slug>`. Only the board is in the first download. */
-const routeTree = root.addChildren([
+const routes = [
   createRoute({ getParentRoute, path: "/", beforeLoad: () => redirect({ to: "/issues", replace: true }) }),
   createRoute({ getParentRoute, path: "/issues", validateSearch: parseBoardSearch, component: BoardPage }),
   createRoute({ getParentRoute, path: "/issues/$key", component: IssuePage }),
@@ -63,11 +63,11 @@ const routeTree = root.addChildren([
     path: "/settings/{-$section}",
     component: lazyRouteComponent(() => import("@/features/settings/settings-page"), "SettingsPage"),
   }),
-]);
+] as const;
 
 export function createAppRouter(slug: string) {
   return createRouter({
-    routeTree,
+    routeTree: root.addChildren(routes),
     basepath: `/${slug}`,
     defaultPreload: "intent",
     defaultRemountDeps: ({ params }) => params,

@@ -39,7 +39,7 @@ export function formatBytes(bytes: number): string {
 export function formatDuration(milliseconds: number): string {
   const { hour, minute, second } = t.units;
   const seconds = Math.max(0, Math.round(milliseconds / 1000));
-  if (milliseconds < 950) return `${(Math.max(0, milliseconds) / 1000).toFixed(1)}${second}`;
+  if (milliseconds >= 50 && milliseconds < 950) return `${(milliseconds / 1000).toFixed(1)}${second}`;
   if (seconds < 60) return `${seconds}${second}`;
   if (seconds < 3600) return `${Math.floor(seconds / 60)}${minute} ${seconds % 60}${second}`;
   return `${Math.floor(seconds / 3600)}${hour} ${Math.floor((seconds % 3600) / 60)}${minute}`;

@@ -2,6 +2,8 @@ import clsx from "clsx";
 import { Bot } from "lucide-react";
 
 const SIZES = { sm: "size-5 text-[9px]", md: "size-7 text-xs", lg: "size-11 text-base" };
+/** No yellow, which turns muddy when dark enough for white text, and no red, which reads as a failure. */
+const HUES = [45, 150, 170, 190, 210, 235, 255, 275, 300, 325, 350];
 const DOTS = { online: "bg-success", busy: "bg-progress", offline: "bg-line-strong" };
 
 export type AvatarSize = keyof typeof SIZES;
@@ -17,7 +19,7 @@ interface AvatarProps {
 
 /** Decorative: put the name beside it, or label what holds it. */
 export function Avatar({ name, kind, size = "sm", dot }: AvatarProps) {
-  const hue = [...name].reduce((sum, letter) => (sum * 31 + letter.codePointAt(0)!) % 360, 7);
+  const hue = HUES[[...name].reduce((sum, letter) => (sum * 31 + letter.codePointAt(0)!) % HUES.length, 0)];
   const colours =
     kind === "agent"
       ? {
@@ -39,7 +41,7 @@ export function Avatar({ name, kind, size = "sm", dot }: AvatarProps) {
       {dot && (
         <span
           className={clsx(
-            "absolute -right-0.5 -bottom-0.5 size-[34%] rounded-full ring-2 ring-raised",
+            "absolute -right-0.5 -bottom-0.5 size-[30%] max-h-2.5 max-w-2.5 rounded-full ring-2 ring-raised",
             DOTS[dot],
           )}
         />

@@ -9,7 +9,7 @@ const NAMES: Record<string, string> = {
 
 /** Shows a binding in tinykeys' notation, such as `$mod+k` or `g i`. */
 export function Keys({ binding }: { binding: string }) {
-  const keys = binding.replace("[Shift]+", "").split(/[+ ]/);
+  const keys = binding.split(/[+ ]/);
   return (
     <span className="inline-flex shrink-0 gap-0.5">
       {keys.map((key) => (

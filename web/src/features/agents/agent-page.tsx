@@ -82,7 +82,7 @@ function Details({ agent }: { agent: Agent }) {
             {runtime && <RuntimeLabel runtime={runtime} />}
           </div>
         </div>
-        {obstacle && <Callout tone="warning" title={obstacle} />}
+        {obstacle && <Callout tone="neutral" title={obstacle} />}
       </div>
       <AgentRuns agent={agent.id} />
       <Section title={t.settings}>

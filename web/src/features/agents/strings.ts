@@ -5,7 +5,7 @@ export const t = catalogue(
     presence: { online: "Idle", busy: "Working", offline: "Offline" },
     archived: "Archived",
     mayNotRun: "Its owner has not shared it with you",
-    load: (active: number, most: number) => `${active} of ${most} runs`,
+    load: (active: number, most: number) => `${active} of ${most}`,
     newAgent: "New agent",
     create: "Create agent",
     none: "No agents yet",

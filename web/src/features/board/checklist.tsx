@@ -14,7 +14,7 @@ import { IconButton } from "@/ui/button";
 import type { Lane } from "./lanes";
 import { t } from "./strings";
 
-const STEP = "flex h-full w-full items-start gap-2 rounded-md p-2 text-left hover:bg-hover";
+const STEP = "relative flex h-full w-full items-start gap-2 rounded-md p-2 text-left hover:bg-hover";
 
 /** The first run's steps. Each ticks itself from what exists, and the list leaves once all are done. */
 export function Checklist({ lanes }: { lanes: Lane[] }) {
@@ -58,10 +58,9 @@ export function Checklist({ lanes }: { lanes: Lane[] }) {
                 <StatusIcon status={done ? "done" : "todo"} />
               </span>
               <span>
-                <span className={clsx("block font-medium", done && "text-muted line-through")}>
-                  {t.steps[name].title}
-                </span>
-                <span className="block text-xs text-muted">{done ? t.stepDone : t.steps[name].hint}</span>
+                <span className={clsx("block font-medium", done && "text-muted")}>{t.steps[name].title}</span>
+                <span className="block text-xs text-muted">{t.steps[name].hint}</span>
+                {done && <span className="sr-only">{t.stepDone}</span>}
               </span>
             </>
           );

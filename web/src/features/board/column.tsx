@@ -8,6 +8,7 @@ import type { Issue } from "@/api/schema";
 import { StatusIcon } from "@/features/issues/icons";
 import { openNewIssue } from "@/features/issues/new-issue";
 import { t as issues } from "@/features/issues/strings";
+import { keptScroll } from "@/lib/kept-scroll";
 import { IconButton } from "@/ui/button";
 import { Loading } from "@/ui/states";
 
@@ -29,7 +30,9 @@ export interface DropZone {
 
 export function Column({ lane, dropGap }: { lane: Lane; dropGap?: number }) {
   const scroller = useRef<HTMLDivElement>(null);
+  const { initialOffset, onScroll } = keptScroll(JSON.stringify(lane.filter));
   const list = useVirtualizer({
+    initialOffset,
     count: lane.issues.length,
     getScrollElement: () => scroller.current,
     getItemKey: (index) => lane.issues[index]!.id,
@@ -73,7 +76,7 @@ export function Column({ lane, dropGap }: { lane: Lane; dropGap?: number }) {
           onClick={() => openNewIssue(lane.filter.assignee_id ? { status: lane.status } : lane.filter)}
         />
       </div>
-      <div ref={scroller} className="min-h-0 flex-1 overflow-y-auto px-1.5">
+      <div ref={scroller} onScroll={onScroll} className="min-h-0 flex-1 overflow-y-auto px-1.5">
         {lane.loading && <Loading rows={3} />}
         <div className="relative" style={{ height: list.getTotalSize() }}>
           {items.map(({ key, index, start }) => (

@@ -78,7 +78,7 @@ export function Columns({ lanes }: { lanes: Lane[] }) {
       <div className="flex min-h-0 flex-1 gap-2 overflow-x-auto px-3 pb-3">
         {lanes.map((lane) => (
           <Column
-            key={lane.status}
+            key={JSON.stringify(lane.filter)}
             lane={lane}
             dropGap={target?.status === lane.status ? target.gap : undefined}
           />

@@ -6,6 +6,7 @@ import type { Issue, StatusCategory } from "@/api/schema";
 import { StatusIcon } from "@/features/issues/icons";
 import { needsPerson } from "@/features/issues/notice";
 import { t as issues } from "@/features/issues/strings";
+import { keptScroll } from "@/lib/kept-scroll";
 
 import { Card } from "./card";
 import type { Lane } from "./lanes";
@@ -60,7 +61,9 @@ export function PhoneList({ lanes, header }: { lanes: Lane[]; header: ReactNode 
   ];
 
   const scroller = useRef<HTMLDivElement>(null);
+  const { initialOffset, onScroll } = keptScroll("phone board");
   const list = useVirtualizer({
+    initialOffset,
     count: rows.length,
     getScrollElement: () => scroller.current,
     getItemKey: (index) => rows[index]!.key,
@@ -69,7 +72,7 @@ export function PhoneList({ lanes, header }: { lanes: Lane[]; header: ReactNode 
     overscan: 4,
   });
   return (
-    <div ref={scroller} className="min-h-0 flex-1 overflow-y-auto px-3">
+    <div ref={scroller} onScroll={onScroll} className="min-h-0 flex-1 overflow-y-auto px-3">
       <div className="relative" style={{ height: list.getTotalSize() }}>
         {list.getVirtualItems().map(({ key, index, start }) => (
           <div

@@ -26,11 +26,11 @@ export const t = catalogue(
     hideChecklist: "Hide the checklist",
     stepDone: "Done",
     steps: {
-      computer: { title: "Connect a computer", hint: "Agents run on your own machines." },
-      cli: { title: "Install an agent CLI", hint: "Claude Code or Codex, signed in." },
+      computer: { title: "Connect a computer", hint: "Where your agents will run." },
+      cli: { title: "Install an agent CLI", hint: "Claude Code or Codex." },
       agent: { title: "Create an agent", hint: "A name, a CLI and instructions." },
       repository: { title: "Link a repository", hint: "A Git URL or a local path." },
-      issue: { title: "Assign an issue", hint: "The agent works on its own branch." },
+      issue: { title: "Assign an issue", hint: "It gets its own branch." },
     },
   },
   {
@@ -54,7 +54,7 @@ export const t = catalogue(
     stepDone: "已完成",
     steps: {
       computer: { title: "连接一台电脑", hint: "智能体在你自己的机器上运行。" },
-      cli: { title: "安装智能体 CLI", hint: "Claude Code 或 Codex，并已登录。" },
+      cli: { title: "安装智能体 CLI", hint: "Claude Code 或 Codex。" },
       agent: { title: "创建智能体", hint: "名称、CLI 和指令。" },
       repository: { title: "关联代码仓库", hint: "Git URL 或本地路径。" },
       issue: { title: "指派一个任务", hint: "智能体会在自己的分支上工作。" },

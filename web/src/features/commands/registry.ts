@@ -1,6 +1,6 @@
 import type { LucideIcon } from "lucide-react";
 import { useEffect, useEffectEvent } from "react";
-import { tinykeys } from "tinykeys";
+import { type KeyBindingMap, tinykeys } from "tinykeys";
 
 /** Something a person can do now. One entry gives the shortcut, the palette's row and the `?` list's line. */
 export interface Command {
@@ -39,17 +39,15 @@ export function useCommands(commands: Command[]) {
         .find((command) => command.keys === keys)
         ?.run();
     };
-    const entries = bindings.split("\n").map((keys) => [keys, handler(keys)]);
+    const plain: KeyBindingMap = {};
+    const sequences: KeyBindingMap = {};
+    for (const keys of bindings.split("\n")) {
+      (keys.includes(" ") ? sequences : plain)[keys] = handler(keys);
+      // Whether a symbol takes Shift depends on the keyboard's layout.
+      if (/^\W$/.test(keys)) plain[`Shift+${keys}`] = handler(keys);
+    }
     // Sequences such as `g a` listen first, so that they win over a page's plain `a`.
-    const listen = (sequences: boolean) =>
-      tinykeys(
-        window,
-        Object.fromEntries(entries.filter(([keys]) => String(keys).includes(" ") === sequences)),
-        {
-          capture: sequences,
-        },
-      );
-    const stops = [listen(true), listen(false)];
+    const stops = [tinykeys(window, sequences, { capture: true }), tinykeys(window, plain)];
     return () => stops.forEach((stop) => stop());
   }, [bindings]);
 }

@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
 import type { Issue, Run } from "@/api/schema";
-import { isActive, newestFirst } from "@/features/runs/facts";
+import { endedEarly, newestFirst } from "@/features/runs/facts";
 import { issueRunsQuery } from "@/features/runs/queries";
 import { RunCard } from "@/features/runs/run-card";
 import { Button } from "@/ui/button";
@@ -39,7 +39,7 @@ export function Timeline({ issue }: { issue: Issue }) {
 
 function Items({ issue, items, runs }: { issue: Issue; items: TimelineItem[]; runs: Run[] }) {
   const [hidden, setHidden] = useState(Math.max(0, items.length - BATCH));
-  const canRetry = (run: Run) => run === runs[0] && !isActive(run) && run.agent_id === issue.assignee_id;
+  const canRetry = (run: Run) => run === runs[0] && endedEarly(run) && run.agent_id === issue.assignee_id;
   const headsBranch = (run: Run) =>
     run === runs.find((other) => other.branch_name === run.branch_name && other.work);
 

@@ -27,7 +27,7 @@ export function Branch({ run }: { run: Run }) {
   return (
     <>
       <div className="flex flex-wrap items-center gap-x-2 gap-y-1.5">
-        <span className="mr-auto flex min-w-0 items-center gap-1.5">
+        <span className="mr-auto flex min-w-0 items-center gap-1.5 max-md:w-full">
           <GitBranch className="size-3.5 text-muted" />
           <code className="truncate font-mono text-xs">{run.branch_name}</code>
           {hasCommits && work.published && (

@@ -7,6 +7,10 @@ export function isActive({ status }: Run): boolean {
   return status === "queued" || status === "dispatched" || status === "running";
 }
 
+export function endedEarly({ status }: Run): boolean {
+  return status === "failed" || status === "cancelled";
+}
+
 export function newestFirst(a: Run, b: Run): number {
   return b.created_at.localeCompare(a.created_at);
 }

@@ -50,7 +50,7 @@ export function RunCard({ run, canRetry, showBranch }: RunCardProps) {
             <RunBadge status={run.status} />
             <Ago instant={run.completed_at ?? run.created_at} />
           </div>
-          <div className="text-xs text-muted *:not-first:before:mx-1.5 *:not-first:before:content-['·']">
+          <div className="flex flex-wrap text-xs text-muted *:not-last:after:mx-1.5 *:not-last:after:content-['·']">
             <span title={run.trigger_summary}>{useTrigger(run)}</span>
             {run.attempt > 1 && <span>{t.attempt(run.attempt, run.max_attempts)}</span>}
             {run.started_at && (

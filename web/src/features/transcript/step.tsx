@@ -44,7 +44,7 @@ export function Step({ row, live, plain, ...folding }: StepProps) {
       return plain ? (
         <pre className={`${PRE} px-2 py-0.5`}>{content.replaceAll(COLOUR_CODES, "")}</pre>
       ) : (
-        <div className="px-2 py-1.5">
+        <div className="px-2 pt-0.5 pb-1">
           <Markdown>{content}</Markdown>
         </div>
       );
@@ -150,14 +150,14 @@ function Fold({ icon: Icon, title, subject, failed, aside, open, onToggle, child
       >
         <Icon className={clsx("size-3.5", !failed && "text-muted")} />
         {title && <span className="shrink-0">{title}</span>}
-        <span className="truncate font-mono text-xs">{subject}</span>
+        <span className="truncate font-mono text-xs empty:hidden">{subject}</span>
         <ChevronRight className={clsx("size-3 text-muted", open && "rotate-90")} />
         <span className="ml-auto flex shrink-0 items-center gap-2 text-xs text-muted tabular-nums">
           {aside}
         </span>
       </button>
       {open && (
-        <div className="mt-0.5 mb-1.5 ml-7 overflow-hidden rounded-md border bg-sunken">{children}</div>
+        <div className="mt-0.5 mr-2 mb-1.5 ml-7 overflow-hidden rounded-md border bg-sunken">{children}</div>
       )}
     </>
   );

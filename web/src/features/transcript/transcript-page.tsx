@@ -7,7 +7,7 @@ import type { Run } from "@/api/schema";
 import { t as app } from "@/app/strings";
 import { useCommands } from "@/features/commands/registry";
 import { useRuntimes } from "@/features/machines/queries";
-import { isActive } from "@/features/runs/facts";
+import { endedEarly, isActive } from "@/features/runs/facts";
 import { runQuery } from "@/features/runs/queries";
 import { RetryButton, StopButton } from "@/features/runs/run-actions";
 import { RunFailure } from "@/features/runs/run-card";
@@ -39,7 +39,7 @@ export function TranscriptPage() {
 function Action({ run }: { run: Run }) {
   const navigate = useNavigate();
   if (isActive(run)) return <StopButton run={run} />;
-  if (run.status === "completed" || !run.issue_id) return null;
+  if (!endedEarly(run) || !run.issue_id) return null;
   return (
     <RetryButton
       issue={run.issue_id}
@@ -89,7 +89,7 @@ function Transcript({ run }: { run: Run }) {
   return (
     <>
       <div className="border-b">
-        <div className="mx-auto max-w-[60rem] space-y-3 p-4 md:px-5">
+        <div className="mx-auto max-w-[60rem] flex flex-col gap-3 p-4 md:px-5">
           <div className="flex flex-wrap items-center justify-between gap-2">
             {run.issue_identifier && (
               <Link
