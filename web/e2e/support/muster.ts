@@ -1,6 +1,14 @@
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
@@ -11,6 +19,7 @@ import createClient, { type Client } from "openapi-fetch";
 import type { AgentSettings, CreateIssue, Issue, UpdateIssue, paths } from "../../src/api/schema";
 
 const BINARY = resolve(process.env.MUSTER_BIN ?? "../target/debug/muster");
+const SYSTEM_PATH = ["/usr/bin", "/bin"];
 
 /** Executables by file name. */
 export interface Programs {
@@ -31,7 +40,7 @@ export class Muster {
   private readonly env = {
     HOME: join(this.root, "home"),
     MUSTER_HOME: join(this.root, "muster"),
-    PATH: `${join(this.root, "bin")}:/usr/bin:/bin`,
+    PATH: [join(this.root, "bin"), ...SYSTEM_PATH].join(":"),
     LANG: "C.UTF-8",
     GIT_CONFIG_NOSYSTEM: "1",
   };
@@ -39,7 +48,13 @@ export class Muster {
   async start({ scripts = {}, path = {} }: Programs) {
     this.write("home/.gitconfig", "[user]\nname = Ada Park\nemail = ada@example.com\n");
     // An agent CLI that is installed on this computer must never run.
-    const programs = { claude: "#!/bin/sh\nexit 127\n", codex: "#!/bin/sh\nexit 127\n", ...path };
+    const installed = ["claude", "codex"].filter((name) =>
+      SYSTEM_PATH.some((directory) => existsSync(join(directory, name))),
+    );
+    const programs = {
+      ...Object.fromEntries(installed.map((name) => [name, "#!/bin/sh\nexit 127\n"])),
+      ...path,
+    };
     for (const [name, text] of Object.entries(programs)) this.write(`bin/${name}`, text, 0o755);
     for (const [name, text] of Object.entries(scripts)) this.write(`muster/scripts/${name}`, text, 0o755);
 

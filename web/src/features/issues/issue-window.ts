@@ -16,7 +16,7 @@ export type Matches = (issue: Issue) => boolean;
 
 /** The server's order for `sort=position`. */
 export function byPosition(a: Issue, b: Issue): number {
-  return a.position - b.position || b.number - a.number;
+  return a.position - b.position || a.number - b.number;
 }
 
 export function openWindow({ issues, total }: IssueList): IssueWindow {

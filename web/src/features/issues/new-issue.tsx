@@ -60,7 +60,8 @@ function NewIssue({ preset, parent, onClose }: { preset: Preset; parent?: Issue;
   });
   const ready = input.title.trim() !== "" && !create.isPending;
   const submit = () => ready && create.mutate(false);
-  const isDuplicate = create.error instanceof ApiError && create.error.body.code === "active_duplicate_issue";
+  const refusal = create.error instanceof ApiError ? create.error.body : undefined;
+  const twin = refusal?.code === "active_duplicate_issue" && refusal.issue;
 
   const status = STATUSES.find((candidate) => candidate === input.status) ?? "todo";
   const values = { ...input, status_category: status, priority: input.priority ?? "none" };
@@ -130,10 +131,10 @@ function NewIssue({ preset, parent, onClose }: { preset: Preset; parent?: Issue;
             />
           </div>
         )}
-        <ErrorNote error={create.error} />
+        <ErrorNote error={twin ? new Error(t.duplicate(twin.identifier)) : create.error} />
         <div className="-mx-5 -mb-2 flex flex-wrap items-center justify-end gap-3 border-t px-5 pt-3">
           <Checkbox label={t.createAnother} checked={another} onChange={setAnother} />
-          {isDuplicate && <Button onClick={() => create.mutate(true)}>{t.createAnyway}</Button>}
+          {twin && <Button onClick={() => create.mutate(true)}>{t.createAnyway}</Button>}
           <Button variant="primary" busy={create.isPending} disabled={!ready} onClick={submit}>
             {t.create}
           </Button>
