@@ -1,5 +1,5 @@
 import type { LucideIcon } from "lucide-react";
-import { useEffect, useEffectEvent } from "react";
+import { useEffect, useRef } from "react";
 import { type KeyBindingMap, tinykeys } from "tinykeys";
 
 /** Something a person can do now. One entry gives the shortcut, the palette's row and the `?` list's line. */
@@ -22,11 +22,14 @@ export function currentCommands(): Command[] {
 
 /** Offers commands for as long as the component is mounted. */
 export function useCommands(commands: Command[]) {
-  const latest = useEffectEvent(() => commands);
+  const latest = useRef(commands);
+  useEffect(() => {
+    latest.current = commands;
+  });
   const bindings = commands.flatMap((command) => command.keys ?? []).join("\n");
 
   useEffect(() => {
-    const source = () => latest();
+    const source = () => latest.current;
     sources.add(source);
     return () => void sources.delete(source);
   }, []);
@@ -35,9 +38,7 @@ export function useCommands(commands: Command[]) {
     const handler = (keys: string) => (event: KeyboardEvent) => {
       if (isForSomethingElse(event, keys)) return;
       event.preventDefault();
-      latest()
-        .find((command) => command.keys === keys)
-        ?.run();
+      latest.current.find((command) => command.keys === keys)?.run();
     };
     const plain: KeyBindingMap = {};
     const sequences: KeyBindingMap = {};

@@ -14,6 +14,7 @@ export const t = catalogue(
     waits: {
       no_access: "Its requester may not run this agent",
       repository_elsewhere: "The repository is on another machine",
+      chain_limit: "Agents have started too many runs in a row",
       machine_offline: "Its machine is offline",
       cli_missing: "Its CLI is missing",
       machine_held: "Its machine is taking no runs",
@@ -93,6 +94,7 @@ export const t = catalogue(
     waits: {
       no_access: "发起人无权运行此智能体",
       repository_elsewhere: "代码仓库在另一台机器上",
+      chain_limit: "智能体已连续发起过多运行",
       machine_offline: "所在机器已离线",
       cli_missing: "找不到它的 CLI",
       machine_held: "所在机器暂不接受运行",

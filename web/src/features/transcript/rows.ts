@@ -48,6 +48,17 @@ export interface Span {
   to: number;
 }
 
+export const lengthOf = (spans: Span[]) => spans.reduce((total, { from, to }) => total + to - from, 0);
+
+/** At most `most` spans of the same total length: neighbours close ranks. */
+export function coarsen(spans: Span[], most: number): Span[] {
+  const size = Math.ceil(spans.length / most) || 1;
+  return Array.from({ length: Math.ceil(spans.length / size) }, (_, index) => {
+    const group = spans.slice(index * size, (index + 1) * size);
+    return { from: group[0]!.from, to: group[0]!.from + lengthOf(group) };
+  });
+}
+
 /** When some tool was running. Calls that overlap count once, and one without a result lasts until `end`. */
 export function toolSpans(rows: Row[], end: number): Span[] {
   const spans: Span[] = [];

@@ -10,8 +10,10 @@ import { useNow } from "@/lib/hooks";
 import { Stat } from "@/ui/page";
 import { Elapsed } from "@/ui/time";
 
-import { type Row, hasFailed, toolSpans } from "./rows";
+import { type Row, coarsen, hasFailed, lengthOf, toolSpans } from "./rows";
 import { t } from "./strings";
+
+const MOST_SPANS = 150;
 
 export function Summary({ run, rows }: { run: Run; rows: Row[] }) {
   const spent = spending([run]);
@@ -54,7 +56,7 @@ export function TimeStrip({ run, rows }: { run: Run; rows: Row[] }) {
     Date.parse((last.result ?? last.message).created_at),
   );
   const spans = toolSpans(rows, end);
-  const tools = spans.reduce((total, { from, to }) => total + to - from, 0);
+  const tools = lengthOf(spans);
   const scale = (time: number) => (((time - start) / (end - start)) * 1000).toFixed(1);
 
   return (
@@ -66,7 +68,9 @@ export function TimeStrip({ run, rows }: { run: Run; rows: Row[] }) {
         className="h-1.5 min-w-0 flex-1 rounded-full bg-accent/60"
       >
         <path
-          d={spans.map(({ from, to }) => `M${scale(from)} 1H${scale(to)}`).join("")}
+          d={coarsen(spans, MOST_SPANS)
+            .map(({ from, to }) => `M${scale(from)} 1H${scale(to)}`)
+            .join("")}
           strokeWidth="2"
           className="stroke-progress"
         />
