@@ -1,21 +1,27 @@
 //! The programs that the build and the tests need. The tests install the agent CLIs themselves.
 
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 
 use crate::shell::run;
 
-pub fn install() -> Result<()> {
+pub fn install(full: bool) -> Result<()> {
     which::which("npm").context("install Node.js 20.19 or later, with npm")?;
     let packages = [
         ("git", on_path("git")),
+        ("curl", on_path("curl")),
+        ("openssl", on_path("openssl")),
+        ("python3", Path::new("/usr/bin/python3").exists()),
         ("make", on_path("make")),
         ("perl", on_path("perl")),
         ("postgresql", on_path("initdb") || has_debian_postgres()),
         ("chromium", ["chromium", "chromium-browser", "google-chrome"].into_iter().any(on_path)),
         ("bubblewrap", on_path("bwrap") || !cfg!(target_os = "linux")),
+        ("golang-go", !full || on_path("go")),
+        ("python3-venv", !full || has_venv()),
     ];
     let missing: Vec<&str> = packages.into_iter().filter(|(_, found)| !found).map(|(name, _)| name).collect();
     if missing.is_empty() {
@@ -34,6 +40,11 @@ pub fn install() -> Result<()> {
 
 fn on_path(program: &str) -> bool {
     which::which(program).is_ok()
+}
+
+fn has_venv() -> bool {
+    let probe = Command::new("/usr/bin/python3").args(["-c", "import ensurepip"]).output();
+    probe.is_ok_and(|probe| probe.status.success())
 }
 
 /// The client's package makes this directory too, so look for the server in it.

@@ -20,8 +20,8 @@ Usage: cargo xtask COMMAND
 fn main() -> Result<ExitCode> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["test"] => test(&[])?,
-        ["test", "--full"] => test(&["--all-features"])?,
+        ["test"] => test(false)?,
+        ["test", "--full"] => test(true)?,
         ["bench", ref options @ ..] => bench(options)?,
         ["model", ref options @ ..] => {
             run(cargo(&["run", "--package=muster-testkit", "--example=model", "--"]).args(options))?
@@ -37,8 +37,8 @@ fn main() -> Result<ExitCode> {
 
 /// Quick steps go first. Each build covers the whole workspace, so that all share one set of
 /// features and no dependency is built again.
-fn test(features: &[&str]) -> Result<()> {
-    prerequisites::install()?;
+fn test(full: bool) -> Result<()> {
+    prerequisites::install(full)?;
     run(&mut cargo(&["fmt", "--all", "--check"]))?;
     run(&mut npm(&["ci", "--no-audit", "--no-fund"]))?;
     for script in ["lint", "typecheck", "test"] {
@@ -46,7 +46,7 @@ fn test(features: &[&str]) -> Result<()> {
     }
     run(cargo(&["clippy", "--locked", "--workspace", "--all-targets", "--all-features"])
         .args(["--", "--deny=warnings"]))?;
-    run(cargo(&["test", "--locked", "--workspace", "--no-fail-fast"]).args(features))?;
+    run(cargo(&["test", "--locked", "--workspace", "--no-fail-fast"]).args(full.then_some("--all-features")))?;
     run(npm(&["run", "e2e"]).env("MUSTER_BIN", built("debug/muster")?))
 }
 

@@ -9,6 +9,7 @@ mod corpus;
 mod footprint;
 mod report;
 mod runs;
+mod sandbox;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -39,6 +40,8 @@ struct Options {
 enum Group {
     /// What a run costs, with real Claude Code and Codex
     Runs,
+    /// What the sandbox adds to the start of a run
+    Sandbox,
     /// Start-up, idle memory and a CLI command
     Footprint,
     /// Replies a second
@@ -52,6 +55,7 @@ async fn main() {
     for group in if groups.is_empty() { Group::value_variants() } else { &groups } {
         let table = match group {
             Group::Runs => runs::measure(&binary).await,
+            Group::Sandbox => sandbox::measure(&binary).await,
             Group::Footprint => footprint::measure(&binary).await,
             Group::Api => {
                 api::measure(&binary, api::Setup { large, postgres, round: Duration::from_secs(seconds) })

@@ -10,7 +10,7 @@ pub struct Row {
     name: String,
     unit: Unit,
     measured: f64,
-    multica: f64,
+    multica: Option<f64>,
     target: f64,
     note: String,
 }
@@ -39,9 +39,14 @@ impl Row {
             Target::Times(factor) => multica / factor,
             Target::Value(value) => value,
         };
+        Self { multica: Some(multica), ..Self::unrivalled(name, measured, unit, target) }
+    }
+
+    /// For something that Multica does not do.
+    pub fn unrivalled(name: impl Into<String>, measured: f64, unit: Unit, target: f64) -> Self {
         let name = name.into();
         eprintln!("{name}: {}", unit.show(measured));
-        Self { name, unit, measured, multica, target, note: String::new() }
+        Self { name, unit, measured, multica: None, target, note: String::new() }
     }
 
     pub fn noting(self, note: String) -> Self {
@@ -53,7 +58,7 @@ impl Row {
     }
 
     fn advantage(&self) -> Option<f64> {
-        let ratio = self.multica / self.measured;
+        let ratio = self.multica? / self.measured;
         (self.measured > 0.0).then(|| if self.unit == Unit::PerSecond { ratio.recip() } else { ratio })
     }
 }
@@ -78,8 +83,8 @@ impl fmt::Display for Table {
         writeln!(f, "|---|--:|--:|--:|--:|---|---|")?;
         for row in &self.rows {
             let Row { name, note, .. } = row;
-            let [measured, multica, target] =
-                [row.measured, row.multica, row.target].map(|v| row.unit.show(v));
+            let [measured, target] = [row.measured, row.target].map(|value| row.unit.show(value));
+            let multica = row.multica.map(|value| row.unit.show(value)).unwrap_or_default();
             let ratio = row.advantage().map(|ratio| format!("{ratio:.1}x")).unwrap_or_default();
             let result = if row.is_met() { "met" } else { "**missed**" };
             writeln!(f, "| {name} | {measured} | {multica} | {ratio} | {target} | {result} | {note} |")?;

@@ -148,9 +148,7 @@ impl Rig {
             let read = SystemTime::now();
             query.since = messages.last().map(|message| message.seq).or(query.since);
             for output in messages.into_iter().filter_map(|message| message.step.output) {
-                let ended =
-                    SystemTime::UNIX_EPOCH + Duration::from_nanos(output.trim().parse().expect(&output));
-                delays.push(milliseconds(read.duration_since(ended).unwrap()));
+                delays.push(milliseconds(read.duration_since(clock_reading(&output)).unwrap()));
             }
             tokio::time::sleep(Duration::from_millis(2)).await;
         }
@@ -171,6 +169,11 @@ pub async fn assign(team: &Team, key: &str, agent: &Agent) {
         .update_issue(key, &UpdateIssue { assignee_type, assignee_id, ..Default::default() })
         .await
         .unwrap();
+}
+
+/// What `date +%s%N` printed.
+pub fn clock_reading(printed: &str) -> SystemTime {
+    SystemTime::UNIX_EPOCH + Duration::from_nanos(printed.trim().parse().expect(printed))
 }
 
 /// It must already hold the issue and the repository's rules.
