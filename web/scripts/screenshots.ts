@@ -3,10 +3,10 @@ import { test } from "../e2e/support/test";
 
 test.use({ programs: SAMPLE_PROGRAMS, deviceScaleFactor: 1.5 });
 
-test("the README's pictures, and every page in screenshots/", async ({ muster, page }) => {
+test("the README's pictures, and every page in test-results/pages", async ({ muster, page }) => {
   await muster.signIn(page);
   await show(page, muster, { path: "/issues", shows: "No issues yet" }, LOOKS["wide-light"]);
-  await page.screenshot({ path: "screenshots/first-run-wide-light.png", scale: "css" });
+  await page.screenshot({ path: "test-results/pages/first-run-wide-light.png", scale: "css" });
 
   const views = await seed(muster);
   for (const name of ["board", "issue"] as const) {
@@ -16,7 +16,7 @@ test("the README's pictures, and every page in screenshots/", async ({ muster, p
   for (const [lookName, look] of Object.entries(LOOKS)) {
     for (const [name, view] of Object.entries(views)) {
       await show(page, muster, view, look);
-      await page.screenshot({ path: `screenshots/${name}-${lookName}.png`, scale: "css" });
+      await page.screenshot({ path: `test-results/pages/${name}-${lookName}.png`, scale: "css" });
     }
   }
 });
