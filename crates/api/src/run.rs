@@ -100,6 +100,7 @@ pub struct Wait {
 keyword! {
     pub enum WaitReason {
         NoAccess,
+        ChainLimit,
         RepositoryElsewhere,
         MachineOffline,
         CliMissing,

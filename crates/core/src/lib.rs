@@ -1,1 +1,74 @@
-//! Muster's rules, commands and queries.
+//! Muster's rules, a module per concept.
+//!
+//! A *command* takes a [`Tx`], an [`Actor`] and an input. It authorizes, changes rows, appends
+//! events and stores the triggers that it causes, all or nothing. A *query* takes a [`Db`] and an
+//! [`Actor`]. Only [`access`] can make an actor, and each one is bound to a workspace.
+
+/// Narrows a boxed query to rows whose column is among `values`, if there are any. One value is
+/// compared directly: that statement is cached, and an index can then supply the order.
+macro_rules! any_of {
+    ($query:expr, $column:expr, $values:expr) => {
+        match &$values[..] {
+            [] => $query,
+            [value] => $query.filter($column.eq(value)),
+            values => $query.filter($column.eq_any(values)),
+        }
+    };
+}
+
+pub mod access;
+pub mod accounts;
+pub mod agents;
+pub mod comments;
+mod error;
+pub mod events;
+mod input;
+pub mod issues;
+mod key;
+pub mod link;
+pub mod machines;
+pub mod projects;
+pub mod repositories;
+pub mod runs;
+pub mod runtimes;
+mod store;
+pub mod timeline;
+pub mod tokens;
+pub mod workspaces;
+
+pub use crate::access::Actor;
+pub use crate::error::{Error, ErrorKind, Result};
+pub use crate::key::Key;
+pub use crate::store::{Db, Location, Lock, Signal, Store, Tx};
+
+/// A list that was cut to its newest or first items if it was too long.
+#[derive(Debug)]
+pub struct Bounded<T> {
+    pub items: Vec<T>,
+    pub truncated: bool,
+}
+
+impl<T> Bounded<T> {
+    /// `rows` were loaded with a limit of one more than `limit`.
+    fn cut(mut rows: Vec<T>, limit: i64) -> Self {
+        let truncated = rows.len() as i64 > limit;
+        rows.truncate(limit as usize);
+        Self { items: rows, truncated }
+    }
+
+    fn reversed(mut self) -> Self {
+        self.items.reverse();
+        self
+    }
+
+    fn map<U>(self, convert: impl FnMut(T) -> U) -> Bounded<U> {
+        Bounded { items: self.items.into_iter().map(convert).collect(), truncated: self.truncated }
+    }
+}
+
+/// The same cases on every run, so that a property test cannot be flaky.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(7);
+    proptest::test_runner::Config { cases: 2_000, rng_seed, failure_persistence: None, ..Default::default() }
+}

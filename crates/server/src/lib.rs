@@ -1,1 +1,138 @@
-//! HTTP routes, live streams, the daemon link and the web app's files.
+//! HTTP routes, live streams, the daemon link and the web app's files, on one port.
+
+mod app;
+mod error;
+mod extract;
+mod guard;
+mod home;
+mod hub;
+mod link;
+mod relay;
+mod routes;
+mod socket;
+mod sweeper;
+mod web;
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use axum::serve::ListenerExt;
+use muster_api::{Secret, WorkspaceId};
+pub use muster_core::accounts::Founder;
+use muster_core::{Lock, Store, accounts};
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+use url::Url;
+
+use crate::app::App;
+use crate::hub::Hub;
+pub use crate::routes::openapi;
+
+/// How long requests in flight get to finish when the server stops.
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(5);
+
+#[derive(Debug, Clone)]
+pub struct Config {
+    /// Holds the encryption key and, unless there is a `database_url`, the database.
+    pub home: PathBuf,
+    pub database_url: Option<Secret>,
+    pub listen: SocketAddr,
+    /// Where people and daemons reach the server. Required unless it listens on loopback.
+    pub public_url: Option<Url>,
+    pub founder: Founder,
+}
+
+pub struct Server {
+    app: App,
+    listener: TcpListener,
+    local_url: Url,
+}
+
+/// What someone with the server's shell may do without signing in.
+#[derive(Clone)]
+pub struct Operator(App);
+
+impl Server {
+    /// Takes the port and readies the database. The first start makes the owner and a workspace.
+    pub async fn bind(config: Config) -> Result<Self> {
+        ensure!(
+            config.listen.ip().is_loopback() || config.public_url.is_some(),
+            "listening on {} needs --public-url, the address at which others will reach this server",
+            config.listen.ip()
+        );
+        if let Some(url) = &config.public_url {
+            let bare = matches!(url.scheme(), "http" | "https")
+                && url.as_str() == format!("{}/", url.origin().ascii_serialization());
+            ensure!(bare, "the public URL must be http:// or https:// and a host, with no path: {url}");
+        }
+        let listener = TcpListener::bind(config.listen)
+            .await
+            .with_context(|| format!("cannot listen on {}", config.listen))?;
+        let mut local = listener.local_addr()?;
+        if local.ip().is_unspecified() {
+            local.set_ip(Ipv4Addr::LOCALHOST.into());
+        }
+        let local_url: Url = format!("http://{local}").parse()?;
+
+        let (location, key) = home::prepare(&config)?;
+        let hub = Arc::new(Hub::default());
+        let listening = hub.clone();
+        let store = tokio::task::spawn_blocking(move || {
+            Store::open(location, key, move |signal| listening.hear(signal))
+        })
+        .await??;
+        let app =
+            App::new(store, hub, config.public_url.unwrap_or_else(|| local_url.clone()), config.listen.ip());
+        app.write(Lock::Accounts, move |tx| accounts::found(tx, &config.founder)).await?;
+        Ok(Self { app, listener, local_url })
+    }
+
+    pub fn public_url(&self) -> &Url {
+        &self.app.public_url
+    }
+
+    /// Where programs on this computer reach the server.
+    pub fn local_url(&self) -> &Url {
+        &self.local_url
+    }
+
+    pub fn operator(&self) -> Operator {
+        Operator(self.app.clone())
+    }
+
+    pub async fn serve(self, shutdown: CancellationToken) -> Result<()> {
+        let Self { app, listener, .. } = self;
+        let _stop_if_dropped = app.stopping.clone().drop_guard();
+        app.tasks.spawn(sweeper::run(app.clone()));
+        // Replies and frames are small, and each is awaited.
+        let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+        let routes = routes::router(app.clone()).into_make_service();
+        let serving =
+            axum::serve(listener, routes).with_graceful_shutdown(app.stopping.clone().cancelled_owned());
+        let drained = async {
+            serving.await?;
+            app.tasks.close();
+            app.tasks.wait().await;
+            Ok(())
+        };
+        let given_up = async {
+            shutdown.cancelled().await;
+            app.stopping.cancel();
+            tokio::time::sleep(SHUTDOWN_GRACE).await;
+        };
+        tokio::select! {
+            result = drained => result,
+            () = given_up => Ok(()),
+        }
+    }
+}
+
+impl Operator {
+    /// A new personal token of the first owner, and that owner's workspace.
+    pub async fn token(&self) -> Result<(Secret, WorkspaceId)> {
+        Ok(self.0.write(Lock::Accounts, accounts::operator_token).await?)
+    }
+}

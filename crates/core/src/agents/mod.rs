@@ -1,0 +1,158 @@
+//! A saved configuration with an owner.
+
+mod edit;
+pub mod env;
+
+use std::collections::{HashMap, HashSet};
+
+use diesel::prelude::*;
+use muster_api::{
+    Action, Agent, AgentId, AgentQuery, AgentStatus, AgentVisibility, AnyId, InvocationTarget,
+    PermissionMode, RuntimeId, RuntimeMode, SubjectType, TargetType, Timestamp, UserId, WorkspaceId,
+};
+
+pub use self::edit::{archive, create, restore, update};
+use crate::error::Found;
+use crate::events::Change;
+use crate::store::Json;
+use crate::store::schema::agents;
+use crate::{Actor, Db, Error, Result, Tx, runs, runtimes};
+
+#[derive(Debug, Clone, Queryable, Insertable, AsChangeset)]
+#[diesel(table_name = agents, treat_none_as_default_value = false, treat_none_as_null = true)]
+pub(crate) struct AgentRow {
+    pub id: AgentId,
+    workspace_id: WorkspaceId,
+    pub owner_id: UserId,
+    pub runtime_id: RuntimeId,
+    pub name: String,
+    name_key: String,
+    description: String,
+    pub model: String,
+    pub thinking_level: String,
+    pub max_concurrent: i32,
+    pub strict_sandbox: bool,
+    invocation_targets: Json<Vec<InvocationTarget>>,
+    sealed_env: Option<Vec<u8>>,
+    env_key_count: i32,
+    archived_at: Option<Timestamp>,
+    archived_by: Option<UserId>,
+    created_at: Timestamp,
+    updated_at: Timestamp,
+    pub instructions: String,
+}
+
+impl AgentRow {
+    /// No role gives this right: an agent runs with its owner's logins, on its owner's computer.
+    pub fn may_be_run_by(&self, person: UserId) -> bool {
+        let admits = |target: &InvocationTarget| match target.target_type {
+            TargetType::Workspace => true,
+            TargetType::Member => target.target_id == Some(person.into()),
+        };
+        self.archived_at.is_none() && (self.owner_id == person || self.invocation_targets.iter().any(admits))
+    }
+
+    pub fn is_runnable_by(&self, actor: &Actor) -> bool {
+        actor.person().is_some_and(|person| self.may_be_run_by(person))
+    }
+
+    pub fn require_runnable_by(&self, actor: &Actor) -> Result<()> {
+        if self.archived_at.is_some() {
+            return Err(Error::invalid(format_args!("{} is archived", self.name))
+                .hint("Restore it with `muster agent restore`."));
+        }
+        if !self.is_runnable_by(actor) {
+            return Err(Error::forbidden(format_args!("you may not run {}", self.name))
+                .hint("Its owner can share it with you."));
+        }
+        Ok(())
+    }
+
+    fn save(&mut self, tx: &mut Tx, actor: &Actor) -> Result<()> {
+        self.updated_at = tx.now;
+        diesel::update(agents::table.find(self.id)).set(&*self).execute(tx.db)?;
+        Change::new(SubjectType::Agent, self.id, Action::Updated).record(tx, actor).map(drop)
+    }
+}
+
+pub fn list(db: &mut Db, actor: &Actor, query: &AgentQuery) -> Result<Vec<Agent>> {
+    let mut rows: Vec<AgentRow> = agents::table
+        .filter(agents::workspace_id.eq(actor.workspace()))
+        .order(agents::created_at)
+        .load(db)?;
+    rows.retain(|row| row.archived_at.is_none() || query.include_archived == Some(true));
+    views(db, actor, rows)
+}
+
+pub fn get(db: &mut Db, actor: &Actor, id: AgentId) -> Result<Agent> {
+    let row = load(db, actor, id)?;
+    Ok(views(db, actor, vec![row])?.remove(0))
+}
+
+pub(crate) fn load(db: &mut Db, actor: &Actor, id: AgentId) -> Result<AgentRow> {
+    agents::table
+        .find(id)
+        .filter(agents::workspace_id.eq(actor.workspace()))
+        .get_result(db)
+        .or_not_found("agent")
+}
+
+pub(crate) fn many(db: &mut Db, actor: &Actor, ids: &[AnyId]) -> Result<Vec<Agent>> {
+    let rows = agents::table
+        .filter(agents::id.eq_any(ids).and(agents::workspace_id.eq(actor.workspace())))
+        .load(db)?;
+    views(db, actor, rows)
+}
+
+pub(crate) fn names(db: &mut Db, actor: &Actor) -> Result<HashMap<AgentId, String>> {
+    let rows =
+        agents::table.filter(agents::workspace_id.eq(actor.workspace())).select((agents::id, agents::name));
+    Ok(rows.load(db)?.into_iter().collect())
+}
+
+fn views(db: &mut Db, actor: &Actor, rows: Vec<AgentRow>) -> Result<Vec<Agent>> {
+    let working: HashSet<AgentId> = runs::leases(db, actor)?.iter().map(|lease| lease.agent).collect();
+    let runtimes = runtimes::all(db, actor)?;
+    let view = |row: AgentRow| {
+        let placed = runtimes.iter().find(|placed| placed.runtime.id == row.runtime_id);
+        let status = match placed {
+            Some(placed) if placed.is_online() && working.contains(&row.id) => AgentStatus::Working,
+            Some(placed) if placed.is_online() => AgentStatus::Idle,
+            _ => AgentStatus::Offline,
+        };
+        let everyone =
+            row.invocation_targets.iter().any(|target| target.target_type == TargetType::Workspace);
+        Agent {
+            can_run: row.is_runnable_by(actor),
+            id: row.id,
+            workspace_id: row.workspace_id,
+            name: row.name,
+            description: row.description,
+            instructions: row.instructions,
+            avatar_url: None,
+            owner_id: row.owner_id,
+            runtime_id: row.runtime_id,
+            runtime_bound: placed.is_some_and(|placed| !placed.machine.removed),
+            runtime_mode: RuntimeMode::Local,
+            model: row.model,
+            thinking_level: row.thinking_level,
+            has_custom_env: row.env_key_count > 0,
+            custom_env_key_count: row.env_key_count,
+            max_concurrent_tasks: row.max_concurrent,
+            strict_sandbox: row.strict_sandbox,
+            status,
+            visibility: if everyone { AgentVisibility::Workspace } else { AgentVisibility::Private },
+            permission_mode: if row.invocation_targets.is_empty() {
+                PermissionMode::Private
+            } else {
+                PermissionMode::PublicTo
+            },
+            invocation_targets: row.invocation_targets.into_inner(),
+            archived_at: row.archived_at,
+            archived_by: row.archived_by,
+            created_at: row.created_at,
+            updated_at: row.updated_at,
+        }
+    };
+    Ok(rows.into_iter().map(view).collect())
+}

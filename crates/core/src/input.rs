@@ -1,0 +1,125 @@
+//! Checks on what people type, and the limits that they enforce.
+
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use muster_api::Patch;
+
+use crate::{Error, Result};
+
+pub const NAME_CHARS: usize = 100;
+pub const TITLE_CHARS: usize = 500;
+pub const URL_CHARS: usize = 2_000;
+pub const BODY_CHARS: usize = 200_000;
+
+/// Text of any shape, stored as it came.
+pub fn text(field: &str, value: String, max_chars: usize) -> Result<String> {
+    if value.contains('\0') {
+        return Err(Error::invalid(format_args!("{field} must not contain a NUL character")));
+    }
+    if value.len() > max_chars && value.chars().count() > max_chars {
+        return Err(Error::invalid(format_args!(
+            "{field} is longer than the limit of {max_chars} characters"
+        )));
+    }
+    Ok(value)
+}
+
+/// Text that says something.
+pub fn filled(field: &str, value: String, max_chars: usize) -> Result<String> {
+    if value.trim().is_empty() {
+        return Err(Error::invalid(format_args!("{field} must not be blank")));
+    }
+    text(field, value, max_chars)
+}
+
+/// One line that says something, without the space around it.
+pub fn line(field: &str, value: &str, max_chars: usize) -> Result<String> {
+    let value = value.trim_start_matches('\u{feff}').trim();
+    if value.contains(['\n', '\r']) {
+        return Err(Error::invalid(format_args!("{field} must be a single line")));
+    }
+    filled(field, value.to_owned(), max_chars)
+}
+
+/// Absent and empty both mean none.
+pub fn optional_text(field: &str, value: Option<String>, max_chars: usize) -> Result<Option<String>> {
+    value.filter(|value| !value.is_empty()).map(|value| text(field, value, max_chars)).transpose()
+}
+
+pub fn optional_line(field: &str, value: Option<String>, max_chars: usize) -> Result<Option<String>> {
+    value.filter(|value| !value.trim().is_empty()).map(|value| line(field, &value, max_chars)).transpose()
+}
+
+pub fn date(field: &str, value: Option<String>) -> Result<Option<String>> {
+    let Some(value) = value.filter(|value| !value.is_empty()) else { return Ok(None) };
+    match jiff::civil::Date::strptime("%Y-%m-%d", value.trim()) {
+        Ok(date) if date.year() >= 1000 => Ok(Some(date.to_string())),
+        _ => Err(Error::invalid(format_args!(
+            "{field} must be a date as YYYY-MM-DD, not {:?}",
+            clip(&value, 40)
+        ))),
+    }
+}
+
+pub fn within<T: PartialOrd + std::fmt::Display>(
+    field: &str,
+    value: T,
+    range: RangeInclusive<T>,
+) -> Result<T> {
+    if range.contains(&value) {
+        return Ok(value);
+    }
+    Err(Error::invalid(format_args!(
+        "{field} must be from {} to {}, not {value}",
+        range.start(),
+        range.end()
+    )))
+}
+
+pub fn keyword<T: FromStr>(field: &str, value: &str, names: &[&str]) -> Result<T> {
+    value.trim().parse().map_err(|_| {
+        Error::invalid(format_args!("{field} must be one of {}, not {:?}", names.join(", "), clip(value, 40)))
+    })
+}
+
+/// Keywords separated by commas. Absent and empty both give none.
+pub fn keywords<T: FromStr>(field: &str, value: Option<&str>, names: &[&str]) -> Result<Vec<T>> {
+    let values = value.unwrap_or_default().split(',').filter(|value| !value.trim().is_empty());
+    values.map(|value| keyword(field, value, names)).collect()
+}
+
+/// Applies one field of a partial update.
+pub fn set<I, T>(field: &mut T, value: Option<I>, check: impl FnOnce(I) -> Result<T>) -> Result<()> {
+    if let Some(value) = value {
+        *field = check(value)?;
+    }
+    Ok(())
+}
+
+/// The pair of fields that names an assignee or a lead, which change together.
+pub fn pair<K, I>(field: &str, kind: Patch<K>, id: Patch<I>) -> Result<Patch<(K, I)>> {
+    match (kind, id) {
+        (None, None) => Ok(None),
+        (Some(Some(kind)), Some(Some(id))) => Ok(Some(Some((kind, id)))),
+        (None | Some(None), None | Some(None)) => Ok(Some(None)),
+        _ => Err(Error::invalid(format_args!("{field}_type and {field}_id must be given together"))),
+    }
+}
+
+/// Text from a daemon cannot be sent back for correction, so it is made to fit, visibly.
+pub fn clip(value: &str, max_chars: usize) -> String {
+    let mut chars = value.chars().map(|c| if c == '\0' { char::REPLACEMENT_CHARACTER } else { c });
+    let mut clipped: String = chars.by_ref().take(max_chars).collect();
+    if chars.next().is_some() {
+        clipped.pop();
+        clipped.push('…');
+    }
+    clipped
+}
+
+/// The words of `name` that `keep` accepts, in lower case, joined by hyphens.
+pub fn slug(name: &str, keep: fn(&char) -> bool) -> String {
+    let lower: String = name.to_lowercase().chars().take(40).collect();
+    lower.split(|c| !keep(&c)).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-")
+}

@@ -1,0 +1,98 @@
+//! Handing over what runs have left on their machines. The server only passes it on.
+
+use muster_api::daemon::{Request, Source};
+use muster_api::{Action, Branch, BranchQuery, MachineId, RequestId, RunId, SubjectType};
+
+use super::queries::rows_of_issue;
+use super::{RunRow, load};
+use crate::events::Change;
+use crate::store::Json;
+use crate::{Actor, Db, Error, Result, Tx, agents, issues, machines};
+
+/// A branch, and the run that last left it.
+#[derive(Debug, Clone)]
+pub struct Located {
+    pub branch: Branch,
+    pub machine: MachineId,
+    run: RunId,
+}
+
+impl Located {
+    pub fn push(&self) -> Request {
+        Request::Push { url: self.branch.repository_url.clone(), branch: self.branch.name.clone() }
+    }
+
+    pub fn bundle(&self) -> Source {
+        let Branch { repository_url: url, name: branch, base_commit, .. } = self.branch.clone();
+        Source::Bundle { transfer: RequestId::random(), url, branch, base_commit }
+    }
+}
+
+pub fn find(db: &mut Db, actor: &Actor, issue: &str, query: &BranchQuery) -> Result<Located> {
+    let issue = issues::resolve(db, actor, issue)?;
+    let runs = rows_of_issue(db, issue.id)?;
+    let mut wanted = runs.iter().filter(|run| query.agent_id.is_none_or(|agent| agent == run.agent_id));
+    wanted.find_map(locate).ok_or_else(|| {
+        Error::not_found(format_args!("a branch of {}", actor.issue_key(issue.number)))
+            .hint("An issue has one once a run has ended in its project's repository.")
+    })
+}
+
+/// The branch, if its machine can be asked for it now.
+pub fn to_read(db: &mut Db, actor: &Actor, issue: &str, query: &BranchQuery) -> Result<Located> {
+    let located = find(db, actor, issue, query)?;
+    if located.branch.commit == located.branch.base_commit {
+        return Err(Error::conflict(
+            "no_changes",
+            format_args!("{} has no commits of its own", located.branch.name),
+        ));
+    }
+    machines::load(db, actor, located.machine)?.require_online()?;
+    Ok(located)
+}
+
+/// A push uses the machine's credentials, so it takes a person who may run the agent there.
+pub fn to_push(db: &mut Db, actor: &Actor, issue: &str, query: &BranchQuery) -> Result<Located> {
+    let person = actor.require_person()?;
+    let located = to_read(db, actor, issue, query)?;
+    if machines::load(db, actor, located.machine)?.owner_id != person {
+        agents::load(db, actor, located.branch.agent_id)?.require_runnable_by(actor)?;
+    }
+    Ok(located)
+}
+
+pub fn record_push(tx: &mut Tx, actor: &Actor, located: Located, commit: &str) -> Result<Branch> {
+    let mut run = load(tx.db, actor, located.run)?;
+    let mut work = run.work.take().map(Json::into_inner).unwrap_or_default();
+    (work.published, work.publish_error) = (true, None);
+    run.work = Some(Json::new(work));
+    run.save(tx, actor, Action::Updated)?;
+    if let Some(issue) = run.issue_id {
+        let pushed = Change::new(SubjectType::Issue, issue, Action::BranchPushed);
+        pushed.with("branch", &located.branch.name).with("commit", commit).record(tx, actor)?;
+    }
+    Ok(Branch { commit: commit.to_owned(), published: true, ..located.branch })
+}
+
+/// Where to get a file that a run without a repository produced.
+pub fn output(db: &mut Db, actor: &Actor, id: RunId, path: String) -> Result<(MachineId, Source)> {
+    let run = load(db, actor, id)?;
+    if !run.work.is_some_and(|work| work.outputs.iter().any(|file| file.path == path)) {
+        return Err(Error::not_found("file"));
+    }
+    machines::load(db, actor, run.machine_id)?.require_online()?;
+    Ok((run.machine_id, Source::Output { run_id: id, path }))
+}
+
+fn locate(run: &RunRow) -> Option<Located> {
+    let work = run.work.as_ref()?;
+    let branch = Branch {
+        name: run.branch.clone()?,
+        agent_id: run.agent_id,
+        repository_url: run.claim.as_ref()?.repository_url.clone()?,
+        commit: work.commit.clone()?,
+        base_commit: work.base_commit.clone().unwrap_or_default(),
+        published: work.published,
+    };
+    Some(Located { branch, machine: run.machine_id, run: run.id })
+}

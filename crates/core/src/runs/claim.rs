@@ -1,0 +1,199 @@
+//! Leasing queued runs to a machine, with all that it needs to carry them out.
+
+use std::collections::HashMap;
+
+use diesel::prelude::*;
+use muster_api::daemon::{Checkout, Order, Resume};
+use muster_api::{Action, AnyId, Failure, FailureReason, Publish, RunId, RunStatus, TokenKind, WaitReason};
+
+use super::conversation::Conversation;
+use super::gate::{Candidate, Gate};
+use super::prompt::{Brief, News, Remark, Standing};
+use super::triggers::{self, Cause};
+use super::{Claim, Ending, Leased, RunRow, load, settle};
+use crate::issues::IssueRow;
+use crate::machines::MachineRow;
+use crate::store::Json;
+use crate::store::schema::{self, events, runs};
+use crate::tokens::Grant;
+use crate::{Actor, Db, Error, ErrorKind, Result, Tx, agents, comments, issues, projects, workspaces};
+
+/// Takes the machine's queue in order of priority, then age, as far as the gate allows.
+pub(crate) fn claim(tx: &mut Tx, actor: &Actor, machine: &MachineRow) -> Result<Vec<Order>> {
+    let queue: Vec<(RunId, Candidate)> = runs::table
+        .left_join(schema::issues::table.on(schema::issues::id.nullable().eq(runs::issue_id)))
+        .filter(runs::workspace_id.eq(actor.workspace()).and(runs::status.eq(RunStatus::Queued)))
+        .filter(runs::machine_id.eq(machine.id))
+        .order((runs::priority.desc(), runs::seq))
+        .select((
+            runs::id,
+            (runs::agent_id, runs::requested_by, runs::chain_depth, schema::issues::project_id.nullable()),
+        ))
+        .load(tx.db)?;
+    if queue.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut gate = Gate::load(tx.db, actor, queue.iter().map(|(_, candidate)| candidate.agent))?;
+    let mut orders = Vec::new();
+    for (id, candidate) in queue {
+        match gate.admit(&candidate) {
+            Ok(()) => {}
+            Err(wait) if wait.reason == WaitReason::MachineBusy => break,
+            Err(_) => continue,
+        }
+        let run = load(tx.db, actor, id)?;
+        match tx.savepoint(|tx| dispatch(tx, actor, &gate, run.clone())) {
+            Ok(order) => {
+                gate.started(Leased {
+                    run: id,
+                    attempt: run.attempt,
+                    agent: run.agent_id,
+                    machine: machine.id,
+                });
+                orders.push(order);
+            }
+            Err(error) if error.kind == ErrorKind::Internal => return Err(error),
+            // One run that cannot be described must not hold up the queue behind it.
+            Err(error) => {
+                let next_step = error.body.hint.clone().unwrap_or_else(|| "Retry the run.".to_owned());
+                let message = format!("The run could not be prepared: {error}.");
+                settle(
+                    tx,
+                    actor,
+                    run,
+                    Ending::Failed(Failure { reason: FailureReason::ServerError, message, next_step }),
+                )?;
+            }
+        }
+    }
+    Ok(orders)
+}
+
+fn dispatch(tx: &mut Tx, actor: &Actor, gate: &Gate, mut run: RunRow) -> Result<Order> {
+    let issue = issues::load(tx.db, actor, run.issue_id.ok_or_else(|| Error::not_found("issue"))?)?;
+    let project = issue.project_id.map(|id| projects::load(tx.db, actor, id)).transpose()?;
+    let (agent, placed) = gate.agent(run.agent_id);
+    let repository = gate.repository(issue.project_id);
+    let conversation =
+        Conversation::prepare(tx, actor, &issue, agent, repository.map(|repository| &*repository.url))?;
+
+    let instructions = Standing {
+        agent: &agent.name,
+        has_repository: repository.is_some(),
+        workspace_context: &workspaces::load(tx.db, actor)?.context,
+        instructions: &agent.instructions,
+    }
+    .text();
+    let issue_key = actor.issue_key(issue.number);
+    let parent = issue.parent_id.map(|id| issues::load(tx.db, actor, id)).transpose()?;
+    let parent = parent.map(|parent| (actor.issue_key(parent.number), parent.title));
+    let brief = Brief {
+        key: &issue_key,
+        title: &issue.title,
+        description: issue.description.as_deref(),
+        project: project
+            .as_ref()
+            .and_then(|project| Some((project.title.as_str(), project.description.as_deref()?))),
+        parent: parent.as_ref().map(|(key, title)| (key.as_str(), title.as_str())),
+        remarks: &remarks(tx.db, actor, &issue, &run)?,
+    };
+    let resume = match conversation.session_id {
+        None => None,
+        Some(session_id) => {
+            let news = News {
+                told_seq: conversation.told_seq,
+                issue_edited: edited_since(tx.db, &issue, conversation.told_seq)?,
+                interrupted: was_interrupted(tx.db, &issue, &run)?,
+            };
+            Some(Resume { session_id, prompt: brief.since(&news) })
+        }
+    };
+
+    run.status = RunStatus::Dispatched;
+    run.dispatched_at = Some(tx.now);
+    run.statement = None;
+    run.claim = Some(Json::new(Claim {
+        told_seq: tx.counters(actor.workspace())?.last_event,
+        repository_url: repository.map(|repository| repository.url.clone()),
+    }));
+    run.save(tx, actor, Action::Updated)?;
+    triggers::give_to(tx, issue.id, &run)?;
+    let grant = Grant::new(TokenKind::Run, run.requested_by);
+    let token =
+        Grant { workspace: Some(actor.workspace()), holder: Some(run.id.into()), ..grant }.issue(tx)?.token;
+
+    let chosen = |setting: &String| (!setting.is_empty()).then(|| setting.clone());
+    Ok(Order {
+        lease: muster_api::daemon::Lease { run_id: run.id, attempt: run.attempt },
+        workspace_id: actor.workspace(),
+        issue_id: issue.id,
+        issue_title: issue.title.clone(),
+        agent_id: agent.id,
+        agent_name: agent.name.clone(),
+        runtime_key: placed.runtime.key.clone(),
+        model: chosen(&agent.model),
+        effort: chosen(&agent.thinking_level),
+        strict_sandbox: agent.strict_sandbox,
+        env: agents::env::open(tx.key, agent)?,
+        token,
+        prompt: brief.in_full(),
+        resume,
+        checkout: repository.zip(project.as_ref()).map(|(repository, project)| Checkout {
+            url: repository.url.clone(),
+            base: repository.base.clone(),
+            branch: conversation.branch,
+            branch_is_new: !conversation.branch_used,
+            setup_command: project.setup_command.clone(),
+            publish: project.publish == Publish::AfterRun,
+        }),
+        issue_key,
+        instructions,
+    })
+}
+
+fn remarks(db: &mut Db, actor: &Actor, issue: &IssueRow, run: &RunRow) -> Result<Vec<Remark>> {
+    let comments = comments::newest(db, issue, 0)?;
+    if comments.is_empty() {
+        return Ok(Vec::new());
+    }
+    let people =
+        workspaces::members(db, actor)?.into_iter().map(|member| (member.user_id.into(), member.name));
+    let agents =
+        agents::names(db, actor)?.into_iter().map(|(id, name)| (id.into(), format!("{name} (agent)")));
+    let names: HashMap<AnyId, String> = people.chain(agents).collect();
+    let owed = triggers::owed(db, issue.id, run.agent_id)?;
+    let remark = |comment: comments::CommentRow| Remark {
+        seq: comment.seq,
+        author: names.get(&comment.author_id).map_or("A former member", String::as_str).to_owned(),
+        own: comment.author_id == run.agent_id.into(),
+        owed: owed
+            .iter()
+            .any(|trigger| matches!(*trigger.cause, Cause::Comment { id, .. } if id == comment.id)),
+        content: comment.content,
+    };
+    Ok(comments.into_iter().rev().map(remark).collect())
+}
+
+fn edited_since(db: &mut Db, issue: &IssueRow, seq: i64) -> Result<bool> {
+    let edits = events::table
+        .filter(events::issue_id.eq(issue.id).and(events::seq.gt(seq)))
+        .filter(events::subject_id.eq(issue.id))
+        .filter(events::action.eq_any([Action::TitleChanged, Action::DescriptionUpdated]));
+    Ok(edits.count().get_result::<i64>(db)? > 0)
+}
+
+/// Whether the conversation's last turn ended any other way than by completing.
+fn was_interrupted(db: &mut Db, issue: &IssueRow, run: &RunRow) -> Result<bool> {
+    let last: Option<RunStatus> = runs::table
+        .filter(
+            runs::issue_id
+                .eq(issue.id)
+                .and(runs::agent_id.eq(run.agent_id))
+                .and(runs::started_at.is_not_null()),
+        )
+        .order(runs::seq.desc())
+        .select(runs::status)
+        .first(db)
+        .optional()?;
+    Ok(last.is_some_and(|status| status != RunStatus::Completed))
+}

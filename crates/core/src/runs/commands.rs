@@ -1,0 +1,97 @@
+//! What people, and runs themselves, do to a run.
+
+use diesel::prelude::*;
+use muster_api::{Action, Comment, CommentType, Run, RunId, RunStatement, RunStatus, StatusCategory};
+
+use super::effects::Statement;
+use super::triggers::{self, Cause};
+use super::{Ending, RunRow, active_for, get, load, settle};
+use crate::agents::AgentRow;
+use crate::comments::{self, Draft};
+use crate::store::Json;
+use crate::store::schema::runs;
+use crate::{Actor, Error, Result, Tx, agents, input, issues, runtimes};
+
+/// Cancelling a run that has ended is not an error.
+pub fn cancel(tx: &mut Tx, actor: &Actor, id: RunId) -> Result<Run> {
+    actor.require_person()?;
+    let run = load(tx.db, actor, id)?;
+    if run.status.is_active() {
+        settle(tx, actor, run, Ending::Cancelled)?;
+    }
+    get(tx.db, actor, id)
+}
+
+/// Runs the assignee again, with its files and conversation. If it is at work, that is the run.
+pub fn rerun(tx: &mut Tx, actor: &Actor, issue: &str) -> Result<Run> {
+    actor.require_person()?;
+    let mut issue = issues::resolve(tx.db, actor, issue)?;
+    let agent = issue.assigned_agent().ok_or_else(|| {
+        let key = actor.issue_key(issue.number);
+        Error::invalid(format_args!("{key} is not assigned to an agent"))
+            .hint(format_args!("Assign it with `muster issue assign {key} --to NAME`."))
+    })?;
+    let agent = agents::load(tx.db, actor, agent)?;
+    agent.require_runnable_by(actor)?;
+    if let Some(run) = active_for(tx.db, issue.id, agent.id)?.filter(|run| run.status.is_leased()) {
+        return get(tx.db, actor, run.id);
+    }
+    if issue.category == StatusCategory::Backlog {
+        let mut started = issue.clone();
+        started.move_to(StatusCategory::Todo);
+        issue = issues::save(tx, actor, &issue, started)?;
+    }
+    let (run, _) = triggers::fire(tx, actor, issue, &agent, Cause::Rerun)?;
+    get(tx.db, actor, run)
+}
+
+/// The issue waits for an answer once the calling run ends.
+pub fn ask(tx: &mut Tx, actor: &Actor, question: RunStatement) -> Result<Comment> {
+    state(tx, actor, question.text, CommentType::Question, Statement::Asked)
+}
+
+/// The issue becomes `blocked` once the calling run ends.
+pub fn declare_blocked(tx: &mut Tx, actor: &Actor, reason: RunStatement) -> Result<Comment> {
+    state(tx, actor, reason.text, CommentType::Blocker, Statement::Blocked)
+}
+
+fn state(
+    tx: &mut Tx,
+    actor: &Actor,
+    text: String,
+    kind: CommentType,
+    statement: fn(String) -> Statement,
+) -> Result<Comment> {
+    let calling =
+        actor.run().ok_or_else(|| Error::forbidden("only an agent can say this, from inside its run"))?;
+    let mut run = load(tx.db, actor, calling.id)?;
+    let issue = run.issue_id.filter(|_| run.status.is_leased()).ok_or_else(crate::tokens::rejected)?;
+    let content = input::filled("text", text, input::BODY_CHARS)?;
+    run.statement = Some(Json::new(statement(input::clip(content.trim(), 500))));
+    run.save(tx, actor, Action::Updated)?;
+    let issue = issues::load(tx.db, actor, issue)?;
+    let draft = Draft { content, kind, parent: run.trigger_comment_id, run: Some(run.id) };
+    Ok(comments::post(tx, actor, &issue, draft)?.into())
+}
+
+pub(crate) fn cancel_where(tx: &mut Tx, actor: &Actor, doomed: impl Fn(&RunRow) -> bool) -> Result<()> {
+    let active: Vec<RunRow> = runs::table
+        .filter(runs::workspace_id.eq(actor.workspace()).and(runs::status.eq_any(RunStatus::ACTIVE)))
+        .load(tx.db)?;
+    active.into_iter().filter(doomed).try_for_each(|run| settle(tx, actor, run, Ending::Cancelled))
+}
+
+/// Queued runs go wherever their agent now runs, and may now pass the gate.
+pub(crate) fn follow_agent(tx: &mut Tx, actor: &Actor, agent: &AgentRow) -> Result<()> {
+    let machine = runtimes::load(tx.db, actor, agent.runtime_id)?.machine.id;
+    tx.signal(crate::Signal::Work(machine));
+    let left_behind: Vec<RunRow> = runs::table
+        .filter(runs::workspace_id.eq(actor.workspace()).and(runs::status.eq(RunStatus::Queued)))
+        .filter(runs::agent_id.eq(agent.id).and(runs::runtime_id.ne(agent.runtime_id)))
+        .load(tx.db)?;
+    for mut run in left_behind {
+        (run.runtime_id, run.machine_id) = (agent.runtime_id, machine);
+        run.save(tx, actor, Action::Updated)?;
+    }
+    Ok(())
+}

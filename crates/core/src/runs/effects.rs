@@ -1,0 +1,134 @@
+//! What a run's start and end do to its issue. Pure.
+
+use muster_api::{NoticeKind, Purpose, StatusCategory};
+use serde::{Deserialize, Serialize};
+
+/// What an agent said of its own situation before it ended its turn.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Statement {
+    Asked(String),
+    Blocked(String),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) enum Result {
+    Finished { changed_something: bool },
+    Stated(Statement),
+    Failed(String),
+    Cancelled,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Situation {
+    pub purpose: Purpose,
+    pub status: StatusCategory,
+    /// The run's agent is still the assignee.
+    pub assigned: bool,
+    /// No one has set the status or the assignee since the run was claimed.
+    pub untouched: bool,
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(super) struct Effects {
+    pub status: Option<StatusCategory>,
+    pub notice: Option<(NoticeKind, String)>,
+}
+
+impl Situation {
+    fn owns_issue(self) -> bool {
+        self.purpose == Purpose::Own && self.assigned && !is_parked(self.status)
+    }
+
+    fn may_move_issue(self) -> bool {
+        self.owns_issue() && self.untouched
+    }
+}
+
+/// No assignment starts work on an issue here, and no run takes one out.
+pub(super) fn is_parked(status: StatusCategory) -> bool {
+    status.is_closed() || status == StatusCategory::Backlog
+}
+
+/// An agent's issue here must have a run, a named wait or a notice.
+pub(super) fn looks_active(status: StatusCategory) -> bool {
+    matches!(status, StatusCategory::Todo | StatusCategory::InProgress)
+}
+
+pub(super) fn on_start(situation: Situation) -> Option<StatusCategory> {
+    (situation.may_move_issue() && situation.status != StatusCategory::InProgress)
+        .then_some(StatusCategory::InProgress)
+}
+
+/// For a run that no other follows at once; otherwise the issue is left to the next.
+pub(super) fn on_end(situation: Situation, result: Result) -> Effects {
+    if !situation.owns_issue() {
+        return Effects::default();
+    }
+    let (wanted, notice) = match result {
+        Result::Finished { changed_something } => (
+            Some(StatusCategory::InReview),
+            (!changed_something).then(|| (NoticeKind::NoChanges, "No changes".to_owned())),
+        ),
+        Result::Stated(Statement::Asked(question)) => (None, Some((NoticeKind::Question, question))),
+        Result::Stated(Statement::Blocked(reason)) => {
+            (Some(StatusCategory::Blocked), Some((NoticeKind::Blocked, reason)))
+        }
+        Result::Failed(message) => (Some(StatusCategory::Todo), Some((NoticeKind::Failed, message))),
+        Result::Cancelled if looks_active(situation.status) => {
+            (Some(StatusCategory::Todo), Some((NoticeKind::Stopped, "The run was stopped".to_owned())))
+        }
+        Result::Cancelled => (None, None),
+    };
+    let status = wanted.filter(|wanted| situation.may_move_issue() && *wanted != situation.status);
+    let stranded = looks_active(status.unwrap_or(situation.status));
+    let left_alone = || {
+        (NoticeKind::Stopped, "The run finished; the status was set meanwhile and is unchanged".to_owned())
+    };
+    Effects { status, notice: notice.or_else(|| stranded.then(left_alone)) }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::select;
+
+    use super::*;
+
+    fn situations() -> impl Strategy<Value = Situation> {
+        (select(Purpose::ALL), select(StatusCategory::ALL), any::<bool>(), any::<bool>()).prop_map(
+            |(purpose, status, assigned, untouched)| Situation { purpose, status, assigned, untouched },
+        )
+    }
+
+    fn results() -> impl Strategy<Value = Result> {
+        select(vec![
+            Result::Finished { changed_something: true },
+            Result::Finished { changed_something: false },
+            Result::Stated(Statement::Asked("Which?".into())),
+            Result::Stated(Statement::Blocked("No key".into())),
+            Result::Failed("It broke".into()),
+            Result::Cancelled,
+        ])
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn only_the_assignees_undisturbed_own_run_moves_an_open_issue(situation in situations(), result in results()) {
+            for status in [on_start(situation), on_end(situation, result).status].into_iter().flatten() {
+                prop_assert!(situation.purpose == Purpose::Own && situation.assigned && situation.untouched);
+                prop_assert!(!situation.status.is_closed() && situation.status != StatusCategory::Backlog);
+                prop_assert!(!status.is_closed());
+            }
+        }
+
+        #[test]
+        fn an_issue_never_looks_active_without_a_notice(situation in situations(), result in results()) {
+            let situation = Situation { purpose: Purpose::Own, assigned: true, ..situation };
+            let effects = on_end(situation, result);
+            prop_assert!(!looks_active(effects.status.unwrap_or(situation.status)) || effects.notice.is_some());
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! The one place that decides whether a queued run may start.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use muster_api::{AgentId, DaemonId, ProjectId, Resource, ResourceRef, UserId, Wait, WaitReason};
+
+use super::{Leased, leases};
+use crate::agents::{self, AgentRow};
+use crate::runtimes::{self, Placed};
+use crate::{Actor, Db, Result, machines, repositories};
+
+/// How many runs may cause one another before a person has to act.
+const CHAIN_LIMIT: i32 = 12;
+
+/// Everything that the decision depends on.
+#[derive(Debug, Clone)]
+struct Facts<'a> {
+    agent: &'a str,
+    machine: &'a str,
+    cli: &'a str,
+    requester_may_run: bool,
+    runtime_open_to_owner: bool,
+    chain_depth: i32,
+    /// The other machine that has the repository.
+    repository_elsewhere: Option<&'a str>,
+    machine_online: bool,
+    cli_installed: bool,
+    hold: Option<&'a str>,
+    agent_load: Load,
+    machine_load: Load,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Load {
+    running: usize,
+    limit: i32,
+}
+
+impl Load {
+    fn is_full(self) -> bool {
+        self.running as i32 >= self.limit
+    }
+}
+
+/// What only a person can lift comes first, so that it is never hidden behind "busy".
+fn admit(facts: &Facts) -> Result<(), Wait> {
+    let Facts { agent, machine, cli, .. } = facts;
+    let (reason, text) = if !facts.requester_may_run {
+        (WaitReason::NoAccess, format!("The person who asked may no longer run {agent}"))
+    } else if !facts.runtime_open_to_owner {
+        (WaitReason::NoAccess, format!("{cli} on {machine} is no longer shared with {agent}'s owner"))
+    } else if facts.chain_depth > CHAIN_LIMIT {
+        (
+            WaitReason::ChainLimit,
+            format!("Agents have started {CHAIN_LIMIT} runs in a row; comment or retry to go on"),
+        )
+    } else if let Some(other) = facts.repository_elsewhere {
+        (
+            WaitReason::RepositoryElsewhere,
+            format!("The repository is a folder on {other}, but {agent} runs on {machine}"),
+        )
+    } else if !facts.machine_online {
+        (WaitReason::MachineOffline, format!("{machine} is offline"))
+    } else if !facts.cli_installed {
+        (WaitReason::CliMissing, format!("{cli} is no longer installed on {machine}"))
+    } else if let Some(hold) = facts.hold {
+        (WaitReason::MachineHeld, format!("{machine} is taking no runs: {hold}"))
+    } else if facts.agent_load.is_full() {
+        (
+            WaitReason::AgentBusy,
+            format!("{agent} is busy, with a limit of {} at once", facts.agent_load.limit),
+        )
+    } else if facts.machine_load.is_full() {
+        (
+            WaitReason::MachineBusy,
+            format!("{machine} is busy, with a limit of {} at once", facts.machine_load.limit),
+        )
+    } else {
+        return Ok(());
+    };
+    Err(Wait { reason, text })
+}
+
+/// What the gate needs to know of a queued run.
+#[derive(Debug, Clone, Copy, diesel::Queryable)]
+pub(super) struct Candidate {
+    pub agent: AgentId,
+    pub requested_by: UserId,
+    pub chain_depth: i32,
+    pub project: Option<ProjectId>,
+}
+
+/// Gathers the facts once, for any number of a workspace's runs.
+pub(super) struct Gate {
+    leases: Vec<Leased>,
+    resources: HashMap<ProjectId, Vec<Resource>>,
+    machine_names: HashMap<DaemonId, String>,
+    agents: HashMap<AgentId, (AgentRow, Placed)>,
+}
+
+impl Gate {
+    pub fn load(db: &mut Db, actor: &Actor, wanted: impl IntoIterator<Item = AgentId>) -> Result<Self> {
+        let mut agents = HashMap::new();
+        for id in wanted {
+            if let Entry::Vacant(slot) = agents.entry(id) {
+                let agent = agents::load(db, actor, id)?;
+                let placed = runtimes::load(db, actor, agent.runtime_id)?;
+                slot.insert((agent, placed));
+            }
+        }
+        Ok(Self {
+            leases: leases(db, actor)?,
+            resources: repositories::by_project(db, actor)?,
+            machine_names: machines::all(db, actor)?
+                .into_iter()
+                .map(|row| (row.daemon_id, row.name))
+                .collect(),
+            agents,
+        })
+    }
+
+    pub fn admit(&self, run: &Candidate) -> Result<(), Wait> {
+        let (agent, placed) = self.agent(run.agent);
+        let Placed { runtime, machine } = placed;
+        let count =
+            |counts: &dyn Fn(&Leased) -> bool| self.leases.iter().filter(|lease| counts(lease)).count();
+        let repository_home = self.repository(run.project).and_then(|repository| repository.daemon_id);
+        admit(&Facts {
+            agent: &agent.name,
+            machine: &machine.name,
+            cli: &runtime.name,
+            requester_may_run: agent.may_be_run_by(run.requested_by),
+            runtime_open_to_owner: placed.is_open_to(agent.owner_id),
+            chain_depth: run.chain_depth,
+            repository_elsewhere: repository_home
+                .filter(|home| *home != machine.daemon_id)
+                .map(|home| self.machine_names.get(&home).map_or("another machine", String::as_str)),
+            machine_online: machine.is_online(),
+            cli_installed: runtime.installed,
+            hold: machine.hold.as_deref(),
+            agent_load: Load {
+                running: count(&|lease| lease.agent == agent.id),
+                limit: agent.max_concurrent,
+            },
+            machine_load: Load {
+                running: count(&|lease| lease.machine == machine.id),
+                limit: machine.max_concurrent,
+            },
+        })
+    }
+
+    /// Counts a run that was just let through against the next ones.
+    pub fn started(&mut self, lease: Leased) {
+        self.leases.push(lease);
+    }
+
+    /// One of the agents that the gate was loaded for.
+    pub fn agent(&self, id: AgentId) -> &(AgentRow, Placed) {
+        &self.agents[&id]
+    }
+
+    /// What a run on one of the project's issues checks out.
+    pub fn repository(&self, project: Option<ProjectId>) -> Option<&ResourceRef> {
+        Some(&self.resources.get(&project?)?.first()?.resource_ref)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn a_run_starts_only_when_nothing_stands_in_its_way(
+            obstacles in prop::array::uniform6(prop::bool::weighted(0.15)),
+            chain_depth in 0..15,
+            (agent_running, agent_limit, machine_running, machine_limit) in (0..4_usize, 1..5, 0..4_usize, 0..6),
+        ) {
+            let facts = Facts {
+                agent: "Builder",
+                machine: "laptop",
+                cli: "Codex",
+                requester_may_run: !obstacles[0],
+                runtime_open_to_owner: !obstacles[1],
+                chain_depth,
+                repository_elsewhere: obstacles[2].then_some("desktop"),
+                machine_online: !obstacles[3],
+                cli_installed: !obstacles[4],
+                hold: obstacles[5].then_some("stopping"),
+                agent_load: Load { running: agent_running, limit: agent_limit },
+                machine_load: Load { running: machine_running, limit: machine_limit },
+            };
+            let needs_a_person = obstacles.contains(&true) || chain_depth > 12;
+            let has_room = (agent_running as i32) < agent_limit && (machine_running as i32) < machine_limit;
+            match admit(&facts) {
+                Ok(()) => prop_assert!(has_room && !needs_a_person),
+                Err(Wait { reason: WaitReason::AgentBusy | WaitReason::MachineBusy, .. }) => {
+                    prop_assert!(!has_room && !needs_a_person);
+                }
+                Err(_) => prop_assert!(needs_a_person),
+            }
+        }
+    }
+}

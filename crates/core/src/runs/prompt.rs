@@ -1,0 +1,193 @@
+//! Everything that Muster says to a model. Each byte here is paid for on every request of every
+//! run: before adding a sentence, ask whether code could guarantee it instead.
+
+use std::fmt::Write;
+
+/// How much of the discussion a prompt holds, newest first. What woke the agent is always there.
+const DISCUSSION_BYTES: usize = 40_000;
+
+/// What stays the same from run to run.
+pub(super) struct Standing<'a> {
+    pub agent: &'a str,
+    pub has_repository: bool,
+    pub workspace_context: &'a str,
+    pub instructions: &'a str,
+}
+
+pub(super) struct Brief<'a> {
+    pub key: &'a str,
+    pub title: &'a str,
+    pub description: Option<&'a str>,
+    /// The project's title and description.
+    pub project: Option<(&'a str, &'a str)>,
+    /// The parent issue's key and title.
+    pub parent: Option<(&'a str, &'a str)>,
+    /// Oldest first.
+    pub remarks: &'a [Remark],
+}
+
+pub(super) struct Remark {
+    pub seq: i64,
+    pub author: String,
+    pub content: String,
+    /// The agent wrote it.
+    pub own: bool,
+    /// It is one of the reasons for this run.
+    pub owed: bool,
+}
+
+/// What a resumed conversation has not been told, besides comments.
+#[derive(Default)]
+pub(super) struct News {
+    pub told_seq: i64,
+    pub issue_edited: bool,
+    pub interrupted: bool,
+}
+
+impl Standing<'_> {
+    pub fn text(&self) -> String {
+        let place = if self.has_repository {
+            "This checkout and its branch are yours; Muster commits what you leave. Do not push or switch branch."
+        } else {
+            "Files that you leave in this directory are handed over."
+        };
+        let mut text = format!(
+            "You are {}, working unattended on a Muster issue. {place} Your last message is posted as your comment \
+             and the issue goes to review, so make it a short summary. To get an answer run `muster ask \"…\"`, or if \
+             you cannot go on `muster blocked \"why\"`, then end your turn. More: `muster --help`.",
+            self.agent
+        );
+        for part in [self.workspace_context, self.instructions] {
+            paragraph(&mut text, part);
+        }
+        text
+    }
+}
+
+impl Brief<'_> {
+    /// For a new conversation.
+    pub fn in_full(&self) -> String {
+        let mut text = self.issue();
+        if let Some((key, title)) = self.parent {
+            paragraph(&mut text, &format!("Part of {key}: {title}"));
+        }
+        if let Some((title, description)) = self.project {
+            paragraph(&mut text, &format!("## Project {title}\n{description}"));
+        }
+        if !self.remarks.is_empty() {
+            paragraph(&mut text, "## Comments");
+            self.discuss(&mut text, self.remarks.iter().collect());
+        }
+        text
+    }
+
+    /// For a conversation that is resumed: only what is new to it.
+    pub fn since(&self, news: &News) -> String {
+        let mut text = String::new();
+        if news.interrupted {
+            paragraph(&mut text, "Your last turn did not finish. The files are as you left them; carry on.");
+        }
+        if news.told_seq == 0 {
+            // The session exists, but nothing shows that the model was ever given the issue.
+            paragraph(&mut text, &self.in_full());
+            return text;
+        }
+        if news.issue_edited {
+            paragraph(&mut text, &format!("The issue now reads:\n{}", self.issue()));
+        }
+        self.discuss(
+            &mut text,
+            self.remarks.iter().filter(|remark| remark.seq > news.told_seq && !remark.own).collect(),
+        );
+        if text.is_empty() {
+            text = format!(
+                "You were asked to take up {} again. Check the work and finish what is left.",
+                self.key
+            );
+        }
+        text
+    }
+
+    fn issue(&self) -> String {
+        let mut text = format!("# {}: {}", self.key, self.title);
+        paragraph(&mut text, self.description.unwrap_or_default());
+        text
+    }
+
+    fn discuss(&self, text: &mut String, remarks: Vec<&Remark>) {
+        let mut bytes = 0;
+        let fits = |remark: &&&Remark| {
+            bytes += remark.content.len();
+            remark.owed || bytes <= DISCUSSION_BYTES
+        };
+        let kept: Vec<_> = remarks.iter().rev().filter(fits).collect();
+        if kept.len() < remarks.len() {
+            let count = remarks.len() - kept.len();
+            paragraph(
+                text,
+                &format!(
+                    "({count} earlier comments left out: `muster issue comment list {} --output json`)",
+                    self.key
+                ),
+            );
+        }
+        for remark in kept.into_iter().rev() {
+            paragraph(text, &format!("{} wrote:", if remark.own { "You" } else { &remark.author }));
+            // Quoted, so that a comment cannot pass for someone else's.
+            for line in remark.content.trim().lines() {
+                let _ = write!(text, "\n> {line}");
+            }
+        }
+    }
+}
+
+fn paragraph(text: &mut String, more: &str) {
+    if !more.trim().is_empty() {
+        text.push_str(if text.is_empty() { "" } else { "\n\n" });
+        text.push_str(more.trim_end());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn remark(seq: i64, content: &str) -> Remark {
+        Remark { seq, author: "Ada".into(), content: content.into(), own: false, owed: false }
+    }
+
+    fn brief(remarks: &[Remark]) -> Brief<'_> {
+        Brief {
+            key: "A-1",
+            title: "Fix it",
+            description: Some("Totals are off."),
+            project: None,
+            parent: None,
+            remarks,
+        }
+    }
+
+    #[test]
+    fn standing_instructions_stay_small() {
+        let standing =
+            Standing { agent: "Builder", has_repository: true, workspace_context: "", instructions: "" };
+        assert!(standing.text().len() < 450, "{}", standing.text().len());
+    }
+
+    #[test]
+    fn a_resumed_conversation_hears_only_what_is_new() {
+        let remarks =
+            [remark(3, "Old"), Remark { own: true, ..remark(8, "Done") }, remark(9, "And refunds\nplease")];
+        let news = News { told_seq: 5, ..News::default() };
+        assert_eq!(brief(&remarks).since(&news), "Ada wrote:\n> And refunds\n> please");
+    }
+
+    #[test]
+    fn a_long_discussion_is_cut_visibly_but_keeps_what_woke_the_agent() {
+        let long = "x".repeat(30_000);
+        let remarks = [Remark { owed: true, ..remark(1, "Use cents") }, remark(2, &long), remark(3, &long)];
+        let prompt = brief(&remarks).in_full();
+        assert!(prompt.contains("1 earlier comments left out") && prompt.contains("> Use cents"));
+        assert_eq!(prompt.matches(&long).count(), 1);
+    }
+}

@@ -1,0 +1,133 @@
+use std::collections::HashMap;
+
+use diesel::prelude::*;
+use muster_api::{AgentId, AnyId, IssueId, ProjectId, Run, RunId, RunQuery, RunResult, RunStatus};
+
+use super::gate::{Candidate, Gate};
+use super::{RunRow, load, transcript, usage};
+use crate::store::Json;
+use crate::store::schema::{self, runs};
+use crate::{Actor, Bounded, Db, Result, agents, input, issues};
+
+const PAGE: u32 = 1_000;
+
+pub fn get(db: &mut Db, actor: &Actor, id: RunId) -> Result<Run> {
+    let row = load(db, actor, id)?;
+    Ok(views(db, actor, vec![row])?.remove(0))
+}
+
+/// Newest first, as are the other lists.
+pub fn list(db: &mut Db, actor: &Actor, query: &RunQuery) -> Result<Bounded<Run>> {
+    let mut statuses = input::keywords("status", query.status.as_deref(), RunStatus::NAMES)?;
+    if statuses.is_empty() {
+        statuses = RunStatus::ACTIVE.to_vec();
+    }
+    let limit = i64::from(query.limit.unwrap_or(PAGE).min(PAGE));
+    let rows = runs::table.filter(runs::workspace_id.eq(actor.workspace())).into_boxed();
+    let rows = any_of!(rows, runs::status, statuses).order(runs::seq.desc()).limit(limit + 1).load(db)?;
+    Ok(Bounded::cut(views(db, actor, rows)?, limit))
+}
+
+pub fn of_issue(db: &mut Db, actor: &Actor, issue: &str) -> Result<Vec<Run>> {
+    let issue = issues::resolve(db, actor, issue)?;
+    let rows = rows_of_issue(db, issue.id)?;
+    views(db, actor, rows)
+}
+
+pub fn of_agent(db: &mut Db, actor: &Actor, agent: AgentId) -> Result<Bounded<Run>> {
+    agents::load(db, actor, agent)?;
+    let own = runs::agent_id.eq(agent).and(runs::workspace_id.eq(actor.workspace()));
+    let rows = runs::table.filter(own).order(runs::seq.desc()).limit(i64::from(PAGE) + 1).load(db)?;
+    Ok(Bounded::cut(views(db, actor, rows)?, PAGE.into()))
+}
+
+pub(super) fn rows_of_issue(db: &mut Db, issue: IssueId) -> Result<Vec<RunRow>> {
+    Ok(runs::table.filter(runs::issue_id.eq(issue)).order(runs::seq.desc()).load(db)?)
+}
+
+pub(crate) fn many(db: &mut Db, actor: &Actor, ids: &[AnyId]) -> Result<Vec<Run>> {
+    let mut rows: Vec<RunRow> = runs::table.filter(runs::id.eq_any(ids)).load(db)?;
+    rows.retain(|row| row.workspace_id == actor.workspace());
+    views(db, actor, rows)
+}
+
+#[derive(Queryable)]
+struct IssueHeading {
+    number: i64,
+    title: String,
+    project: Option<ProjectId>,
+}
+
+fn headings(db: &mut Db, rows: &[RunRow]) -> Result<HashMap<IssueId, IssueHeading>> {
+    use schema::issues::dsl::*;
+    let wanted: Vec<IssueId> = rows.iter().filter_map(|row| row.issue_id).collect();
+    Ok(issues
+        .filter(id.eq_any(wanted))
+        .select((id, (number, title, project_id)))
+        .load(db)?
+        .into_iter()
+        .collect())
+}
+
+fn views(db: &mut Db, actor: &Actor, rows: Vec<RunRow>) -> Result<Vec<Run>> {
+    let issues = headings(db, &rows)?;
+    let agent_names = agents::names(db, actor)?;
+    let mut usage = usage::by_run(db, rows.iter().map(|row| row.id).collect())?;
+    let waiting: Vec<AgentId> =
+        rows.iter().filter(|row| row.status == RunStatus::Queued).map(|row| row.agent_id).collect();
+    let gate = (!waiting.is_empty()).then(|| Gate::load(db, actor, waiting)).transpose()?;
+
+    let view = |row: RunRow| {
+        let issue = row.issue_id.and_then(|id| issues.get(&id));
+        let candidate = Candidate {
+            agent: row.agent_id,
+            requested_by: row.requested_by,
+            chain_depth: row.chain_depth,
+            project: issue.and_then(|issue| issue.project),
+        };
+        let failure = row.failure.map(Json::into_inner);
+        Ok(Run {
+            wait: gate
+                .as_ref()
+                .filter(|_| row.status == RunStatus::Queued)
+                .and_then(|gate| gate.admit(&candidate).err()),
+            step: if row.status == RunStatus::Running { transcript::headline(db, row.id)? } else { None },
+            id: row.id,
+            workspace_id: row.workspace_id,
+            agent_id: row.agent_id,
+            agent_name: agent_names.get(&row.agent_id).cloned().unwrap_or_default(),
+            runtime_id: row.runtime_id,
+            issue_id: row.issue_id,
+            issue_identifier: issue.map(|issue| actor.issue_key(issue.number)),
+            issue_title: issue.map(|issue| issue.title.clone()),
+            status: row.status,
+            kind: row.kind,
+            purpose: row.purpose,
+            priority: row.priority,
+            attempt: row.attempt,
+            max_attempts: row.max_attempts,
+            requested_by: row.requested_by,
+            trigger_comment_id: row.trigger_comment_id,
+            trigger_summary: row.trigger_summary,
+            result: row.summary.map(|output| RunResult {
+                output,
+                session_id: row.session_id,
+                work_dir: row.work_dir.clone(),
+                pr_url: None,
+            }),
+            failure_reason: failure.as_ref().map(|failure| failure.reason),
+            next_step: failure.as_ref().map(|failure| failure.next_step.clone()),
+            error: failure.map(|failure| failure.message),
+            work_dir: row.work_dir,
+            branch_name: row.branch,
+            work: row.work.map(Json::into_inner),
+            sandbox: row.sandbox.map(Json::into_inner),
+            usage: usage.remove(&row.id).unwrap_or_default(),
+            dispatched_at: row.dispatched_at,
+            started_at: row.started_at,
+            completed_at: row.completed_at,
+            created_at: row.created_at,
+        })
+    };
+    rows.into_iter().map(view).collect()
+}

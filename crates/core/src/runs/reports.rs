@@ -1,0 +1,111 @@
+//! Storing what a daemon says of a run. Any report may come twice, and then changes nothing.
+
+use muster_api::daemon::{Outcome, Progress, Report};
+use muster_api::{Action, Failure, MachineId, RunStatus, SandboxReport, Work};
+
+use super::conversation::Conversation;
+use super::settle::situation;
+use super::{Ending, RunRow, effects, load, requeue, settle, usage};
+use crate::store::Json;
+use crate::{Actor, ErrorKind, Result, Tx, input, issues};
+
+pub(crate) fn apply_report(tx: &mut Tx, actor: &Actor, machine: MachineId, report: Report) -> Result<()> {
+    let run = match load(tx.db, actor, report.lease.run_id) {
+        Err(error) if error.kind == ErrorKind::NotFound => return Ok(()),
+        loaded => loaded?,
+    };
+    // A run that was cancelled or given up keeps its attempt, so its work and usage still count.
+    if (run.machine_id, run.attempt) != (machine, report.lease.attempt) || run.dispatched_at.is_none() {
+        return Ok(());
+    }
+    match report.progress {
+        Progress::Started { work_dir, branch, sandbox } => {
+            started(tx, actor, run, &work_dir, branch, sandbox)
+        }
+        Progress::Session { id } => session(tx, actor, run, input::clip(&id, 500)),
+        Progress::Usage(models) => usage::record(tx, actor, &run, models),
+        Progress::Finished { outcome, work, sandbox } => {
+            finished(tx, actor, run, outcome, work.map(|work| *work), sandbox)
+        }
+        Progress::Step { .. } => Ok(()),
+    }
+}
+
+fn started(
+    tx: &mut Tx,
+    actor: &Actor,
+    mut run: RunRow,
+    work_dir: &str,
+    branch: Option<String>,
+    sandbox: Option<SandboxReport>,
+) -> Result<()> {
+    let begins = run.status == RunStatus::Dispatched;
+    if !begins && run.work_dir.is_some() {
+        return Ok(());
+    }
+    run.work_dir = Some(input::clip(work_dir, 4_096));
+    run.branch = branch.map(|branch| input::clip(&branch, 500));
+    run.sandbox = sandbox.map(Json::new);
+    if let Some(branch) = run.branch.clone() {
+        Conversation::amend(tx, &run, |conversation| {
+            (conversation.branch, conversation.branch_used) = (branch, true)
+        })?;
+    }
+    if begins {
+        run.status = RunStatus::Running;
+        run.started_at.get_or_insert(tx.now);
+    }
+    run.save(tx, actor, Action::Updated)?;
+
+    let Some(issue) = run.issue_id.filter(|_| begins) else { return Ok(()) };
+    let issue = issues::load(tx.db, actor, issue)?;
+    if let Some(status) = effects::on_start(situation(&run, &issue)) {
+        let mut moved = issue.clone();
+        moved.move_to(status);
+        issues::save(tx, &actor.keeping_books_for(run.agent_id), &issue, moved)?;
+    }
+    Ok(())
+}
+
+fn session(tx: &mut Tx, actor: &Actor, mut run: RunRow, id: String) -> Result<()> {
+    if id.is_empty() || run.session_id.as_ref() == Some(&id) {
+        return Ok(());
+    }
+    Conversation::amend(tx, &run, |conversation| {
+        if conversation.session_id.as_ref() != Some(&id) {
+            conversation.session_id = Some(id.clone());
+            conversation.told_seq = 0;
+        }
+    })?;
+    run.session_id = Some(id);
+    run.save(tx, actor, Action::Updated)
+}
+
+fn finished(
+    tx: &mut Tx,
+    actor: &Actor,
+    mut run: RunRow,
+    outcome: Outcome,
+    work: Option<Work>,
+    sandbox: Option<SandboxReport>,
+) -> Result<()> {
+    let had_work = run.work.is_some();
+    run.work = work.map(Json::new).or(run.work);
+    run.sandbox = sandbox.map(Json::new).or(run.sandbox);
+    if !run.status.is_leased() {
+        return if had_work { Ok(()) } else { run.save(tx, actor, Action::Updated) };
+    }
+    let ending = match outcome {
+        Outcome::Interrupted => return requeue(tx, actor, run),
+        Outcome::Cancelled => Ending::Cancelled,
+        Outcome::Completed { summary } => {
+            Ending::Completed { summary: input::clip(summary.trim(), input::BODY_CHARS) }
+        }
+        Outcome::Failed(Failure { reason, message, next_step }) => Ending::Failed(Failure {
+            reason,
+            message: input::clip(&message, 4_000),
+            next_step: input::clip(&next_step, 1_000),
+        }),
+    };
+    settle(tx, actor, run, ending)
+}

@@ -1,0 +1,126 @@
+//! The one way that a run ends, and the bookkeeping that follows.
+
+use muster_api::{Action, CommentType, Failure, FailureReason, Notice, RunStatus};
+
+use super::conversation::Conversation;
+use super::effects::{self, Situation};
+use super::{RunRow, triggers};
+use crate::comments::{self, Draft};
+use crate::issues::{self, IssueRow};
+use crate::store::Json;
+use crate::{Actor, Result, Tx, agents, input, machines, runtimes, tokens};
+
+#[derive(Debug)]
+pub(crate) enum Ending {
+    Completed { summary: String },
+    Failed(Failure),
+    Cancelled,
+}
+
+/// Ends an active run. `actor` is whoever ended it: Muster, or the person who cancelled.
+pub(crate) fn settle(tx: &mut Tx, actor: &Actor, mut run: RunRow, ending: Ending) -> Result<()> {
+    let agent = &actor.keeping_books_for(run.agent_id);
+    let (result, action) = match ending {
+        Ending::Completed { summary } => {
+            (run.status, run.summary) = (RunStatus::Completed, Some(summary));
+            let changed_something = run.work.as_ref().is_some_and(|work| !work.is_empty());
+            let stated =
+                run.statement.clone().map(|statement| effects::Result::Stated(statement.into_inner()));
+            (stated.unwrap_or(effects::Result::Finished { changed_something }), Action::TaskCompleted)
+        }
+        Ending::Failed(failure) => {
+            let result = effects::Result::Failed(failure.message.clone());
+            (run.status, run.failure) = (RunStatus::Failed, Some(Json::new(failure)));
+            (result, Action::TaskFailed)
+        }
+        Ending::Cancelled => {
+            run.status = RunStatus::Cancelled;
+            (effects::Result::Cancelled, Action::TaskCancelled)
+        }
+    };
+    run.completed_at = Some(tx.now);
+    run.save(tx, if action == Action::TaskCancelled { actor } else { agent }, action)?;
+    release(tx, actor, &run)?;
+
+    let Some(issue) = run.issue_id else { return Ok(()) };
+    let issue = issues::load(tx.db, actor, issue)?;
+    if let Some(summary) = &run.summary {
+        deliver(tx, agent, &run, &issue, summary)?;
+    }
+    if triggers::follow_up(tx, agent, &issue, run.agent_id)? {
+        return Ok(());
+    }
+    let effects = effects::on_end(situation(&run, &issue), result);
+    let mut settled = issue.clone();
+    if let Some(status) = effects.status {
+        settled.move_to(status);
+    }
+    if let Some((kind, text)) = effects.notice {
+        settled.notice =
+            Some(Json::new(Notice { kind, text: input::clip(&text, 500), task_id: Some(run.id) }));
+    }
+    issues::save(tx, agent, &issue, settled).map(drop)
+}
+
+/// Takes back a run whose daemon stopped, for another attempt from the same files and conversation.
+pub(crate) fn requeue(tx: &mut Tx, actor: &Actor, mut run: RunRow) -> Result<()> {
+    // An order that never arrived is not the run's fault.
+    run.max_attempts += i32::from(run.status == RunStatus::Dispatched);
+    if run.attempt >= run.max_attempts {
+        let machine = machines::load(tx.db, actor, run.machine_id)?.name;
+        let failure = Failure {
+            reason: FailureReason::DaemonRestarted,
+            message: format!("The daemon on {machine} stopped during each of {} attempts.", run.attempt),
+            next_step: format!(
+                "Read `muster daemon logs` on {machine}, then retry: the files are still there."
+            ),
+        };
+        return settle(tx, actor, run, Ending::Failed(failure));
+    }
+    release(tx, actor, &run)?;
+    run.runtime_id = agents::load(tx.db, actor, run.agent_id)?.runtime_id;
+    run.machine_id = runtimes::load(tx.db, actor, run.runtime_id)?.machine.id;
+    (run.status, run.dispatched_at) = (RunStatus::Queued, None);
+    run.attempt += 1;
+    run.nudge_machine(tx);
+    run.save(tx, actor, Action::Updated)
+}
+
+pub(super) fn situation(run: &RunRow, issue: &IssueRow) -> Situation {
+    Situation {
+        purpose: run.purpose,
+        status: issue.category,
+        assigned: issue.assigned_agent() == Some(run.agent_id),
+        untouched: run.moves_issue,
+    }
+}
+
+/// Ends the run's token, and offers its slot to whatever waits for the machine or the agent.
+fn release(tx: &mut Tx, actor: &Actor, run: &RunRow) -> Result<()> {
+    tokens::revoke_held_by(tx, run.id)?;
+    run.nudge_machine(tx);
+    let runtime = agents::load(tx.db, actor, run.agent_id)?.runtime_id;
+    if runtime != run.runtime_id {
+        machines::nudge_all(tx, actor)?;
+    }
+    Ok(())
+}
+
+/// A completed run has answered what it was given, and its final message is its comment.
+fn deliver(tx: &mut Tx, agent: &Actor, run: &RunRow, issue: &IssueRow, summary: &str) -> Result<()> {
+    triggers::delivered_by(tx, issue.id, run)?;
+    if let Some(claim) = &run.claim {
+        Conversation::amend(tx, run, |conversation| conversation.told_seq = claim.told_seq)?;
+    }
+    let just_posted = comments::last_from(tx.db, issue, run.id)?.is_some_and(|last| last.trim() == summary);
+    if !summary.is_empty() && !just_posted {
+        let draft = Draft {
+            content: summary.to_owned(),
+            kind: CommentType::Comment,
+            parent: run.trigger_comment_id,
+            run: Some(run.id),
+        };
+        comments::post(tx, agent, issue, draft)?;
+    }
+    Ok(())
+}

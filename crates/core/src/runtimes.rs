@@ -1,0 +1,159 @@
+//! One agent CLI, or one script, on one machine.
+
+use diesel::prelude::*;
+use muster_api::daemon::RuntimeOffer;
+use muster_api::{
+    Action, MachineId, Presence, Runtime, RuntimeId, RuntimeMetadata, RuntimeMode, RuntimeVisibility,
+    SubjectType, Timestamp, UpdateRuntime, UserId, WorkspaceId,
+};
+
+use crate::error::Found;
+use crate::events::Change;
+use crate::machines::MachineRow;
+use crate::store::Signal;
+use crate::store::schema::{machines, runtimes};
+use crate::{Actor, Db, Error, Result, Tx, input};
+
+const MAX_PER_MACHINE: usize = 200;
+
+#[derive(Debug, Clone, Queryable, Selectable, Insertable, AsChangeset)]
+#[diesel(table_name = runtimes, treat_none_as_default_value = false, treat_none_as_null = true)]
+pub(crate) struct RuntimeRow {
+    pub id: RuntimeId,
+    workspace_id: WorkspaceId,
+    machine_id: MachineId,
+    pub key: String,
+    provider: String,
+    pub name: String,
+    custom_name: Option<String>,
+    version: String,
+    pub installed: bool,
+    visibility: RuntimeVisibility,
+    created_at: Timestamp,
+    updated_at: Timestamp,
+}
+
+/// A runtime with its machine.
+#[derive(Debug, Clone, Queryable)]
+pub(crate) struct Placed {
+    pub runtime: RuntimeRow,
+    pub machine: MachineRow,
+}
+
+impl Placed {
+    pub fn is_online(&self) -> bool {
+        self.runtime.installed && self.machine.is_online()
+    }
+
+    /// Whether this person's agents may run here.
+    pub fn is_open_to(&self, user: UserId) -> bool {
+        self.machine.owner_id == user || self.runtime.visibility == RuntimeVisibility::Public
+    }
+}
+
+impl From<Placed> for Runtime {
+    fn from(placed: Placed) -> Self {
+        let status = if placed.is_online() { Presence::Online } else { Presence::Offline };
+        let Placed { runtime, machine } = placed;
+        Self {
+            id: runtime.id,
+            workspace_id: runtime.workspace_id,
+            machine_id: machine.id,
+            daemon_id: machine.daemon_id,
+            name: format!("{} ({})", runtime.name, machine.name),
+            custom_name: runtime.custom_name,
+            provider: runtime.provider,
+            key: runtime.key,
+            runtime_mode: RuntimeMode::Local,
+            status,
+            device_info: machine.device_info,
+            metadata: RuntimeMetadata { version: runtime.version, cli_version: machine.daemon_version },
+            owner_id: machine.owner_id,
+            visibility: runtime.visibility,
+            profile_id: None,
+            last_seen_at: machine.last_seen_at,
+            created_at: runtime.created_at,
+            updated_at: runtime.updated_at,
+        }
+    }
+}
+
+pub fn list(db: &mut Db, actor: &Actor) -> Result<Vec<Runtime>> {
+    Ok(all(db, actor)?.into_iter().filter(|placed| !placed.machine.removed).map(Runtime::from).collect())
+}
+
+pub fn update(tx: &mut Tx, actor: &Actor, id: RuntimeId, changes: UpdateRuntime) -> Result<Runtime> {
+    let person = actor.require_person()?;
+    let machine = load(tx.db, actor, id)?.machine;
+    actor.require_owner_or_admin(machine.owner_id, "change a runtime")?;
+    let this = runtimes::table.find(id);
+    if let Some(visibility) = changes.visibility {
+        if person != machine.owner_id {
+            return Err(Error::forbidden("only a machine's owner may share its runtimes"));
+        }
+        diesel::update(this)
+            .set((runtimes::visibility.eq(visibility), runtimes::updated_at.eq(tx.now)))
+            .execute(tx.db)?;
+        tx.signal(Signal::Work(machine.id));
+    }
+    if changes.custom_name.is_some() {
+        let name = input::optional_line("custom_name", changes.custom_name, input::NAME_CHARS)?;
+        let whole_machine = changes.apply_to_machine.into_sql::<diesel::sql_types::Bool>();
+        let named = runtimes::machine_id.eq(machine.id).and(runtimes::id.eq(id).or(whole_machine));
+        diesel::update(runtimes::table.filter(named))
+            .set((runtimes::custom_name.eq(name), runtimes::updated_at.eq(tx.now)))
+            .execute(tx.db)?;
+    }
+    Change::new(SubjectType::Machine, machine.id, Action::Updated).record(tx, actor)?;
+    Ok(load(tx.db, actor, id)?.into())
+}
+
+/// Makes the machine's runtimes what it offers. One that is gone stays on record for its agents.
+pub(crate) fn register(tx: &mut Tx, machine: &MachineRow, offers: &[RuntimeOffer]) -> Result<Vec<RuntimeId>> {
+    let own = runtimes::table.filter(runtimes::machine_id.eq(machine.id));
+    diesel::update(own).set(runtimes::installed.eq(false)).execute(tx.db)?;
+    let mut ids = Vec::new();
+    for offer in offers.iter().take(MAX_PER_MACHINE) {
+        let key = input::clip(&offer.key, 255);
+        let known: Option<RuntimeRow> = own.filter(runtimes::key.eq(&key)).get_result(tx.db).optional()?;
+        let offered = RuntimeRow {
+            id: RuntimeId::random(),
+            workspace_id: machine.workspace_id,
+            machine_id: machine.id,
+            key,
+            provider: input::clip(&offer.provider, input::NAME_CHARS),
+            name: input::clip(&offer.name, input::NAME_CHARS),
+            custom_name: None,
+            version: input::clip(&offer.version, input::NAME_CHARS),
+            installed: true,
+            visibility: RuntimeVisibility::Private,
+            created_at: tx.now,
+            updated_at: tx.now,
+        };
+        if let Some(RuntimeRow { id, custom_name, visibility, created_at, .. }) = known {
+            let row = RuntimeRow { id, custom_name, visibility, created_at, ..offered };
+            diesel::update(runtimes::table.find(id)).set(&row).execute(tx.db)?;
+            ids.push(id);
+        } else {
+            diesel::insert_into(runtimes::table).values(&offered).execute(tx.db)?;
+            ids.push(offered.id);
+        }
+    }
+    Ok(ids)
+}
+
+pub(crate) fn load(db: &mut Db, actor: &Actor, id: RuntimeId) -> Result<Placed> {
+    runtimes::table
+        .inner_join(machines::table.on(machines::id.eq(runtimes::machine_id)))
+        .filter(runtimes::id.eq(id).and(runtimes::workspace_id.eq(actor.workspace())))
+        .get_result(db)
+        .or_not_found("runtime")
+}
+
+pub(crate) fn all(db: &mut Db, actor: &Actor) -> Result<Vec<Placed>> {
+    Ok(runtimes::table
+        .inner_join(machines::table.on(machines::id.eq(runtimes::machine_id)))
+        .filter(runtimes::workspace_id.eq(actor.workspace()))
+        .order((runtimes::created_at, runtimes::key))
+        .load(db)?)
+}

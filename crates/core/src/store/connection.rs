@@ -1,0 +1,99 @@
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use diesel::connection::SimpleConnection;
+use diesel::prelude::*;
+use muster_api::Secret;
+
+use crate::{Error, Result};
+
+#[derive(Debug, Clone)]
+pub enum Location {
+    Sqlite(PathBuf),
+    Postgres(Secret),
+}
+
+/// A connection to either database. Every query is written once, against this.
+#[derive(diesel::MultiConnection)]
+pub enum Db {
+    Sqlite(SqliteConnection),
+    Postgres(PgConnection),
+}
+
+const SQLITE_SETTINGS: &str = "
+    PRAGMA busy_timeout = 10000;
+    PRAGMA journal_mode = WAL;
+    PRAGMA synchronous = FULL;
+    PRAGMA fullfsync = ON;
+    PRAGMA foreign_keys = ON;
+    PRAGMA temp_store = MEMORY;
+    PRAGMA mmap_size = 1073741824;
+    PRAGMA wal_autocheckpoint = 4000;
+    PRAGMA journal_size_limit = 67108864;";
+
+impl Db {
+    pub(super) fn open(location: &Location) -> Result<Self> {
+        let unreachable = |error| Error::internal(format_args!("cannot open the database: {error}"));
+        match location {
+            Location::Sqlite(path) => {
+                let mut db = SqliteConnection::establish(&path.to_string_lossy()).map_err(unreachable)?;
+                db.batch_execute(SQLITE_SETTINGS)?;
+                Ok(Self::Sqlite(db))
+            }
+            Location::Postgres(url) => {
+                let mut db = PgConnection::establish(url.expose()).map_err(unreachable)?;
+                // A replica that freezes must not hold a workspace's lock for ever.
+                db.batch_execute(
+                    "SET idle_in_transaction_session_timeout = '30s'; SET client_min_messages = error",
+                )?;
+                Ok(Self::Postgres(db))
+            }
+        }
+    }
+
+    /// A transaction that will write. SQLite must be told, or it fails instead of waiting its turn.
+    pub(super) fn writing<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        use diesel::connection::{AnsiTransactionManager, TransactionManager};
+        type Manager = <Db as Connection>::TransactionManager;
+
+        match self {
+            Self::Sqlite(db) => AnsiTransactionManager::begin_transaction_sql(db, "BEGIN IMMEDIATE")?,
+            Self::Postgres(_) => Manager::begin_transaction(self)?,
+        }
+        let outcome = work(self);
+        match outcome {
+            Ok(_) => Manager::commit_transaction(self)?,
+            // The first error says more than a failed rollback would.
+            Err(_) => drop(Manager::rollback_transaction(self)),
+        }
+        outcome
+    }
+}
+
+/// One thread's connection, opened on first use and again after it breaks.
+pub(super) struct Reconnecting {
+    location: Location,
+    db: Option<Db>,
+    checked: Instant,
+}
+
+impl Reconnecting {
+    pub fn new(location: Location) -> Self {
+        Self { location, db: None, checked: Instant::now() }
+    }
+
+    pub fn get(&mut self) -> Result<&mut Db> {
+        if self.checked.elapsed() > Duration::from_millis(250) {
+            self.db.take_if(|db| db.batch_execute("SELECT 1").is_err());
+            self.checked = Instant::now();
+        }
+        match &mut self.db {
+            Some(db) => Ok(db),
+            closed => Ok(closed.insert(Db::open(&self.location)?)),
+        }
+    }
+
+    pub fn discard(&mut self) {
+        self.db = None;
+    }
+}

@@ -1,0 +1,339 @@
+//! The tables of `migrations/`, as Diesel sees them.
+
+diesel::table! {
+    users (id) {
+        id -> Binary,
+        name -> Text,
+        email -> Text,
+        profile_description -> Text,
+        language -> Nullable<Text>,
+        timezone -> Nullable<Text>,
+        created_at -> BigInt,
+        updated_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    workspaces (id) {
+        id -> Binary,
+        name -> Text,
+        slug -> Text,
+        issue_prefix -> Text,
+        former_prefixes -> Text,
+        settings -> Text,
+        repos -> Text,
+        created_at -> BigInt,
+        updated_at -> BigInt,
+        description -> Text,
+        context -> Text,
+    }
+}
+
+diesel::table! {
+    counters (workspace_id) {
+        workspace_id -> Binary,
+        last_event -> BigInt,
+        last_issue -> BigInt,
+    }
+}
+
+diesel::table! {
+    members (id) {
+        id -> Binary,
+        workspace_id -> Binary,
+        user_id -> Binary,
+        role -> Text,
+        created_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    tokens (hash) {
+        hash -> Binary,
+        id -> Binary,
+        kind -> Text,
+        user_id -> Binary,
+        workspace_id -> Nullable<Binary>,
+        holder_id -> Nullable<Binary>,
+        name -> Text,
+        expires_at -> Nullable<BigInt>,
+        created_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    events (workspace_id, seq) {
+        workspace_id -> Binary,
+        seq -> BigInt,
+        subject_type -> Text,
+        subject_id -> Binary,
+        action -> Text,
+        details -> Text,
+        issue_id -> Nullable<Binary>,
+        actor_type -> Text,
+        actor_id -> Nullable<Binary>,
+        audience -> Text,
+        created_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    machines (id) {
+        id -> Binary,
+        workspace_id -> Binary,
+        daemon_id -> Binary,
+        owner_id -> Binary,
+        name -> Text,
+        device_info -> Text,
+        daemon_version -> Text,
+        max_concurrent -> Integer,
+        hold -> Nullable<Text>,
+        link_id -> Nullable<Binary>,
+        last_seen_at -> Nullable<BigInt>,
+        removed -> Bool,
+        created_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    runtimes (id) {
+        id -> Binary,
+        workspace_id -> Binary,
+        machine_id -> Binary,
+        key -> Text,
+        provider -> Text,
+        name -> Text,
+        custom_name -> Nullable<Text>,
+        version -> Text,
+        installed -> Bool,
+        visibility -> Text,
+        created_at -> BigInt,
+        updated_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    agents (id) {
+        id -> Binary,
+        workspace_id -> Binary,
+        owner_id -> Binary,
+        runtime_id -> Binary,
+        name -> Text,
+        name_key -> Text,
+        description -> Text,
+        model -> Text,
+        thinking_level -> Text,
+        max_concurrent -> Integer,
+        strict_sandbox -> Bool,
+        invocation_targets -> Text,
+        sealed_env -> Nullable<Binary>,
+        env_key_count -> Integer,
+        archived_at -> Nullable<BigInt>,
+        archived_by -> Nullable<Binary>,
+        created_at -> BigInt,
+        updated_at -> BigInt,
+        instructions -> Text,
+    }
+}
+
+diesel::table! {
+    projects (id) {
+        id -> Binary,
+        workspace_id -> Binary,
+        title -> Text,
+        icon -> Nullable<Text>,
+        status -> Text,
+        priority -> Text,
+        lead_type -> Nullable<Text>,
+        lead_id -> Nullable<Binary>,
+        start_date -> Nullable<Text>,
+        due_date -> Nullable<Text>,
+        setup_command -> Nullable<Text>,
+        publish -> Text,
+        created_at -> BigInt,
+        updated_at -> BigInt,
+        description -> Nullable<Text>,
+    }
+}
+
+diesel::table! {
+    resources (id) {
+        id -> Binary,
+        workspace_id -> Binary,
+        project_id -> Binary,
+        resource_type -> Text,
+        resource_ref -> Text,
+        label -> Nullable<Text>,
+        position -> Integer,
+        link_error -> Nullable<Text>,
+        created_by -> Binary,
+        created_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    issues (id) {
+        id -> Binary,
+        workspace_id -> Binary,
+        number -> BigInt,
+        status -> Text,
+        category -> Text,
+        priority -> Integer,
+        assignee_type -> Nullable<Text>,
+        assignee_id -> Nullable<Binary>,
+        creator_type -> Text,
+        creator_id -> Binary,
+        parent_id -> Nullable<Binary>,
+        project_id -> Nullable<Binary>,
+        position -> Double,
+        stage -> Nullable<Integer>,
+        start_date -> Nullable<Text>,
+        due_date -> Nullable<Text>,
+        revision -> BigInt,
+        cost_ticks -> Nullable<BigInt>,
+        last_activity_at -> BigInt,
+        created_at -> BigInt,
+        updated_at -> BigInt,
+        notice -> Nullable<Text>,
+        title -> Text,
+        title_key -> Text,
+        description -> Nullable<Text>,
+    }
+}
+
+diesel::table! {
+    issue_counts (workspace_id, project_id, status, priority) {
+        workspace_id -> Binary,
+        project_id -> Binary,
+        status -> Text,
+        priority -> Integer,
+        category -> Text,
+        issues -> Integer,
+    }
+}
+
+diesel::table! {
+    comments (id) {
+        id -> Binary,
+        workspace_id -> Binary,
+        issue_id -> Binary,
+        seq -> BigInt,
+        author_type -> Text,
+        author_id -> Binary,
+        kind -> Text,
+        parent_id -> Nullable<Binary>,
+        run_id -> Nullable<Binary>,
+        revision -> BigInt,
+        created_at -> BigInt,
+        updated_at -> BigInt,
+        content -> Text,
+    }
+}
+
+diesel::table! {
+    runs (id) {
+        id -> Binary,
+        workspace_id -> Binary,
+        issue_id -> Nullable<Binary>,
+        agent_id -> Binary,
+        runtime_id -> Binary,
+        machine_id -> Binary,
+        status -> Text,
+        kind -> Text,
+        purpose -> Text,
+        priority -> Integer,
+        attempt -> Integer,
+        max_attempts -> Integer,
+        requested_by -> Binary,
+        chain_depth -> Integer,
+        trigger_comment_id -> Nullable<Binary>,
+        trigger_summary -> Text,
+        moves_issue -> Bool,
+        claim -> Nullable<Text>,
+        statement -> Nullable<Text>,
+        session_id -> Nullable<Text>,
+        work_dir -> Nullable<Text>,
+        branch -> Nullable<Text>,
+        failure -> Nullable<Text>,
+        sandbox -> Nullable<Text>,
+        seq -> BigInt,
+        created_at -> BigInt,
+        dispatched_at -> Nullable<BigInt>,
+        started_at -> Nullable<BigInt>,
+        completed_at -> Nullable<BigInt>,
+        summary -> Nullable<Text>,
+        work -> Nullable<Text>,
+    }
+}
+
+diesel::table! {
+    triggers (id) {
+        id -> Binary,
+        workspace_id -> Binary,
+        issue_id -> Binary,
+        agent_id -> Binary,
+        cause -> Text,
+        requested_by -> Binary,
+        chain_depth -> Integer,
+        run_id -> Nullable<Binary>,
+        delivered -> Bool,
+        seq -> BigInt,
+    }
+}
+
+diesel::table! {
+    conversations (issue_id, agent_id) {
+        issue_id -> Binary,
+        agent_id -> Binary,
+        workspace_id -> Binary,
+        runtime_id -> Binary,
+        repository_url -> Nullable<Text>,
+        branch -> Text,
+        branch_used -> Bool,
+        session_id -> Nullable<Text>,
+        told_seq -> BigInt,
+    }
+}
+
+diesel::table! {
+    run_usage (run_id, attempt) {
+        run_id -> Binary,
+        attempt -> Integer,
+        workspace_id -> Binary,
+        models -> Text,
+    }
+}
+
+diesel::table! {
+    messages (run_id, seq) {
+        run_id -> Binary,
+        seq -> BigInt,
+        attempt -> Integer,
+        number -> BigInt,
+        headline -> Nullable<Text>,
+        created_at -> BigInt,
+        step -> Text,
+    }
+}
+
+diesel::allow_tables_to_appear_in_same_query!(
+    agents,
+    comments,
+    conversations,
+    counters,
+    events,
+    issue_counts,
+    issues,
+    machines,
+    members,
+    messages,
+    projects,
+    resources,
+    run_usage,
+    runs,
+    runtimes,
+    tokens,
+    triggers,
+    users,
+    workspaces
+);

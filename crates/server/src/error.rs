@@ -1,0 +1,43 @@
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use muster_api::ErrorBody;
+use muster_core::{Error, ErrorKind};
+
+pub type Result<T, E = Refusal> = std::result::Result<T, E>;
+
+/// An error on its way to the caller.
+#[derive(Debug)]
+pub struct Refusal {
+    status: StatusCode,
+    body: Box<ErrorBody>,
+}
+
+impl Refusal {
+    /// For what HTTP itself objects to. The rules' objections are core's [`Error`].
+    pub fn new(status: StatusCode, sentence: impl ToString) -> Self {
+        Self { status, body: Box::new(ErrorBody { error: sentence.to_string(), ..ErrorBody::default() }) }
+    }
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        let status = match error.kind {
+            ErrorKind::Invalid => StatusCode::BAD_REQUEST,
+            ErrorKind::Unauthenticated => StatusCode::UNAUTHORIZED,
+            ErrorKind::Forbidden => StatusCode::FORBIDDEN,
+            ErrorKind::NotFound => StatusCode::NOT_FOUND,
+            ErrorKind::Conflict => StatusCode::CONFLICT,
+            ErrorKind::Internal => {
+                tracing::error!(%error, "a request failed");
+                return Self::new(StatusCode::INTERNAL_SERVER_ERROR, "the server failed; its log says why");
+            }
+        };
+        Self { status, body: error.body }
+    }
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        (self.status, axum::Json(self.body)).into_response()
+    }
+}

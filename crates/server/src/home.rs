@@ -1,0 +1,49 @@
+//! The server's files.
+
+use std::fs;
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use muster_core::{Key, Location};
+
+use crate::Config;
+
+pub fn prepare(config: &Config) -> Result<(Location, Key)> {
+    fs::create_dir_all(&config.home).with_context(|| format!("cannot create {}", config.home.display()))?;
+    let key_file = config.home.join("secret.key");
+    create_private(&key_file, Key::generate().expose())?;
+    let key = Key::parse(&fs::read_to_string(&key_file)?.into())
+        .with_context(|| format!("cannot use {}", key_file.display()))?;
+
+    let location = match &config.database_url {
+        Some(url) => {
+            // libpq would quote a malformed URL, password and all.
+            let parsed = url::Url::parse(url.expose());
+            let is_postgres = parsed.is_ok_and(|url| matches!(url.scheme(), "postgres" | "postgresql"));
+            ensure!(is_postgres, "the database URL must look like postgres://user:password@host/database");
+            Location::Postgres(url.clone())
+        }
+        None => {
+            // SQLite gives its journal files the database's permissions.
+            let database = config.home.join("muster.db");
+            create_private(&database, "")?;
+            Location::Sqlite(database)
+        }
+    };
+    Ok((location, key))
+}
+
+/// Creates a file that only its owner can read, whole or not at all, unless it exists.
+fn create_private(path: &Path, content: &str) -> Result<()> {
+    let create = || {
+        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+        file.write_all(content.as_bytes())?;
+        file.as_file().sync_all()?;
+        match file.persist_noclobber(path) {
+            Err(raced) if raced.error.kind() != ErrorKind::AlreadyExists => Err(raced.error),
+            _ => Ok(()),
+        }
+    };
+    if path.exists() { Ok(()) } else { create().with_context(|| format!("cannot create {}", path.display())) }
+}

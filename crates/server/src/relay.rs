@@ -1,0 +1,127 @@
+//! Asks a daemon something and waits for its reply, whichever replica holds its link.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use axum::body::Body;
+use axum::http::header::{CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_TYPE};
+use axum::response::{IntoResponse, Response};
+use futures_util::{StreamExt, stream};
+use muster_api::daemon::{Reply, Request, Source};
+use muster_api::{MachineId, RequestId};
+use muster_core::{Error, Result};
+use serde::{Deserialize, Serialize};
+use tokio::sync::{mpsc, oneshot};
+
+use crate::app::App;
+use crate::hub::locked;
+
+/// The daemon's reply, or its account of what went wrong.
+pub type Answer = Result<Reply, String>;
+pub type Requests = mpsc::UnboundedReceiver<(RequestId, Request)>;
+
+#[derive(Serialize, Deserialize)]
+enum Envelope {
+    Ask { machine: MachineId, id: RequestId, request: Request },
+    Answer { id: RequestId, answer: Answer },
+}
+
+/// This replica's links, and its callers who wait for an answer.
+#[derive(Default)]
+pub struct Switchboard {
+    links: Mutex<HashMap<MachineId, mpsc::UnboundedSender<(RequestId, Request)>>>,
+    waiting: Mutex<HashMap<RequestId, oneshot::Sender<Answer>>>,
+}
+
+impl Switchboard {
+    /// The requests for `machine`, until the receiver is dropped or another link takes over.
+    pub fn connect(&self, machine: MachineId) -> Requests {
+        let (sender, requests) = mpsc::unbounded_channel();
+        locked(&self.links).insert(machine, sender);
+        requests
+    }
+
+    pub fn hear(&self, message: &str) {
+        if let Ok(envelope) = serde_json::from_str(message) {
+            self.deliver(envelope);
+        }
+    }
+
+    /// Hands the envelope back if it is for another replica.
+    fn deliver(&self, envelope: Envelope) -> Option<Envelope> {
+        match envelope {
+            Envelope::Ask { machine, id, ref request } => {
+                let sent = locked(&self.links)
+                    .get(&machine)
+                    .is_some_and(|link| link.send((id, request.clone())).is_ok());
+                (!sent).then_some(envelope)
+            }
+            Envelope::Answer { id, answer } => match locked(&self.waiting).remove(&id) {
+                Some(caller) => caller.send(answer).ok().and(None),
+                None => Some(Envelope::Answer { id, answer }),
+            },
+        }
+    }
+}
+
+pub async fn ask(app: &App, machine: MachineId, request: Request) -> Result<Answer> {
+    let patience = Duration::from_secs(if matches!(request, Request::Probe { .. }) { 40 } else { 300 });
+    let (id, (caller, answer)) = (RequestId::random(), oneshot::channel());
+    {
+        let mut waiting = locked(&app.hub.switchboard.waiting);
+        waiting.retain(|_, caller| !caller.is_closed());
+        waiting.insert(id, caller);
+    }
+    send(app, Envelope::Ask { machine, id, request }).await?;
+    let silence = || Err(format!("the machine did not answer within {} seconds", patience.as_secs()));
+    Ok(tokio::time::timeout(patience, answer).await.ok().and_then(Result::ok).unwrap_or_else(silence))
+}
+
+pub async fn answer(app: &App, id: RequestId, answer: Answer) -> Result<()> {
+    send(app, Envelope::Answer { id, answer }).await
+}
+
+async fn send(app: &App, envelope: Envelope) -> Result<()> {
+    let Some(elsewhere) = app.hub.switchboard.deliver(envelope) else { return Ok(()) };
+    app.broadcast(serde_json::to_string(&elsewhere).map_err(Error::internal)?).await
+}
+
+/// The error for an answer that is not the one asked for.
+pub fn unwanted(answer: Answer) -> Error {
+    Error::conflict(
+        "machine_failed",
+        answer.err().unwrap_or_else(|| "the machine answered something else".to_owned()),
+    )
+}
+
+/// Streams a file from a machine, a chunk at a time. Nothing of it is stored.
+pub async fn download(app: App, machine: MachineId, source: Source) -> Result<Response> {
+    let (first, total) = chunk(&app, machine, &source, 0).await?;
+    let rest = stream::try_unfold(first.len() as u64, move |offset| {
+        let (app, source) = (app.clone(), source.clone());
+        async move {
+            if offset >= total {
+                return Ok(None);
+            }
+            let (bytes, _) = chunk(&app, machine, &source, offset).await?;
+            let next = offset + bytes.len() as u64;
+            Result::Ok(Some((bytes, next)))
+        }
+    });
+    let headers = [
+        (CONTENT_TYPE, "application/octet-stream".to_owned()),
+        (CONTENT_DISPOSITION, "attachment".to_owned()),
+        (CONTENT_LENGTH, total.to_string()),
+    ];
+    Ok((headers, Body::from_stream(stream::iter([Ok::<_, Error>(first)]).chain(rest))).into_response())
+}
+
+async fn chunk(app: &App, machine: MachineId, source: &Source, offset: u64) -> Result<(Vec<u8>, u64)> {
+    match ask(app, machine, Request::Read { source: source.clone(), offset }).await? {
+        Ok(Reply::Chunk { bytes, total_bytes }) if !bytes.is_empty() || total_bytes == 0 => {
+            Ok((bytes, total_bytes))
+        }
+        other => Err(unwanted(other)),
+    }
+}

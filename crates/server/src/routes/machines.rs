@@ -1,0 +1,87 @@
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::response::Response;
+use muster_api::daemon::{Enrolment, Join, MAX_FRAME_BYTES};
+use muster_api::{JoinToken, Machine, MachineId, Runtime, RuntimeId, UpdateRuntime};
+use muster_core::access::Daemon;
+use muster_core::{Actor, machines, runtimes};
+use utoipa_axum::routes;
+
+use super::{Routes, created};
+use crate::app::App;
+use crate::error::Result;
+use crate::extract::{Json, Path};
+use crate::link;
+use crate::socket::{Socket, Upgrade};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(list_machines))
+        .routes(routes!(remove_machine))
+        .routes(routes!(create_join_token))
+        .routes(routes!(join))
+        .routes(routes!(open_link))
+        .routes(routes!(list_runtimes))
+        .routes(routes!(update_runtime))
+}
+
+/// The computers that have joined.
+#[utoipa::path(get, path = "/api/machines", responses((status = 200, body = Vec<Machine>)))]
+async fn list_machines(State(app): State<App>, actor: Actor) -> Result<Json<Vec<Machine>>> {
+    Ok(Json(app.query(actor, machines::list).await?))
+}
+
+/// End a computer's credential and its runs.
+#[utoipa::path(delete, path = "/api/machines/{id}", responses((status = 204)))]
+async fn remove_machine(
+    State(app): State<App>,
+    actor: Actor,
+    Path(id): Path<MachineId>,
+) -> Result<StatusCode> {
+    app.command(actor, move |tx, actor| machines::remove(tx, actor, id)).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Make a token with which one computer can join, within an hour.
+#[utoipa::path(post, path = "/api/join-tokens", responses((status = 201, body = JoinToken)))]
+async fn create_join_token(State(app): State<App>, actor: Actor) -> Result<(StatusCode, Json<JoinToken>)> {
+    let issued = app.command(actor, machines::create_join_token).await?;
+    let server = app.public_url.origin().ascii_serialization();
+    let command = format!("muster daemon start --server-url {server} --join {}", issued.token.expose());
+    Ok(created(JoinToken {
+        token: issued.token,
+        command: command.into(),
+        expires_at: issued.details.expires_at,
+    }))
+}
+
+/// Trade a join token for a daemon's credential.
+#[utoipa::path(post, path = "/api/daemon/join", security(), responses((status = 201, body = Enrolment)))]
+async fn join(State(app): State<App>, Json(join): Json<Join>) -> Result<(StatusCode, Json<Enrolment>)> {
+    let token = join.token.clone();
+    let lock = app.read(move |db| machines::join_lock(db, &token)).await?;
+    Ok(created(app.write(lock, move |tx| machines::join(tx, join)).await?))
+}
+
+/// A daemon's WebSocket.
+#[utoipa::path(get, path = "/api/daemon/link", responses((status = 101)))]
+async fn open_link(State(app): State<App>, daemon: Daemon, upgrade: Upgrade) -> Result<Response> {
+    Socket::accept(&app.clone(), upgrade, MAX_FRAME_BYTES, move |socket| link::serve(app, daemon, socket))
+}
+
+/// Every agent CLI and script on every machine.
+#[utoipa::path(get, path = "/api/runtimes", responses((status = 200, body = Vec<Runtime>)))]
+async fn list_runtimes(State(app): State<App>, actor: Actor) -> Result<Json<Vec<Runtime>>> {
+    Ok(Json(app.query(actor, runtimes::list).await?))
+}
+
+/// Rename or share a runtime.
+#[utoipa::path(patch, path = "/api/runtimes/{id}", responses((status = 200, body = Runtime)))]
+async fn update_runtime(
+    State(app): State<App>,
+    actor: Actor,
+    Path(id): Path<RuntimeId>,
+    Json(changes): Json<UpdateRuntime>,
+) -> Result<Json<Runtime>> {
+    Ok(Json(app.command(actor, move |tx, actor| runtimes::update(tx, actor, id, changes)).await?))
+}

@@ -1,0 +1,103 @@
+//! The HTTP API. A handler parses, calls core and converts; its OpenAPI entry is right above it.
+
+mod accounts;
+mod agents;
+mod branches;
+mod comments;
+mod issues;
+mod live;
+mod machines;
+mod projects;
+mod runs;
+mod workspaces;
+
+use axum::Router;
+use axum::extract::DefaultBodyLimit;
+use axum::http::StatusCode;
+use axum::middleware::from_fn_with_state;
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
+use muster_api::{ErrorBody, LiveFrame, TranscriptFrame};
+use muster_core::Bounded;
+use serde::Serialize;
+use tower_http::catch_panic::CatchPanicLayer;
+use utoipa::OpenApi;
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
+use utoipa::openapi::{Content, Ref, ResponseBuilder};
+use utoipa_axum::router::OpenApiRouter;
+
+use crate::app::App;
+use crate::error::Refusal;
+use crate::extract::{Json, MAX_BODY_BYTES};
+use crate::{guard, web};
+
+type Routes = OpenApiRouter<App>;
+
+#[derive(OpenApi)]
+#[openapi(
+    info(
+        title = "Muster",
+        description = "Send `Authorization: Bearer <token>`, and name the workspace with `X-Workspace-ID`, \
+                       `X-Workspace-Slug` or `?workspace_id=`. The API says `task` for a run."
+    ),
+    security(("token" = [])),
+    components(schemas(ErrorBody, LiveFrame, TranscriptFrame, muster_api::IssueSort, muster_api::Direction))
+)]
+struct Document;
+
+fn documented() -> Routes {
+    Routes::with_openapi(Document::openapi())
+        .merge(accounts::routes())
+        .merge(workspaces::routes())
+        .merge(projects::routes())
+        .merge(machines::routes())
+        .merge(agents::routes())
+        .merge(issues::routes())
+        .merge(comments::routes())
+        .merge(runs::routes())
+        .merge(branches::routes())
+        .merge(live::routes())
+}
+
+pub fn router(app: App) -> Router {
+    Router::from(documented())
+        .route("/health", get(async || Json(serde_json::json!({ "status": "ok" }))))
+        .route("/api/openapi.json", get(async || Json(openapi())))
+        .fallback(web::serve)
+        .method_not_allowed_fallback(async || {
+            Refusal::new(StatusCode::METHOD_NOT_ALLOWED, "the route does not take this method")
+        })
+        .layer((
+            CatchPanicLayer::new(),
+            DefaultBodyLimit::max(MAX_BODY_BYTES),
+            from_fn_with_state(app.clone(), guard::same_site_only),
+        ))
+        .with_state(app)
+}
+
+pub fn openapi() -> utoipa::openapi::OpenApi {
+    let mut document = documented().into_openapi();
+    let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    document.components.get_or_insert_default().add_security_scheme("token", bearer);
+    let error = Content::new(Some(Ref::from_schema_name("ErrorBody")));
+    let refusal =
+        ResponseBuilder::new().description("Why nothing was done").content("application/json", error).build();
+    for path in document.paths.paths.values_mut() {
+        for operation in [&mut path.get, &mut path.post, &mut path.put, &mut path.patch, &mut path.delete]
+            .into_iter()
+            .flatten()
+        {
+            operation.responses.responses.insert("default".to_owned(), refusal.clone().into());
+        }
+    }
+    document
+}
+
+fn created<T>(value: T) -> (StatusCode, Json<T>) {
+    (StatusCode::CREATED, Json(value))
+}
+
+/// The list as a bare array, with the header `flag` if it was cut.
+fn flagged<T: Serialize>(flag: &'static str, list: Bounded<T>) -> Response {
+    (list.truncated.then_some([(flag, "true")]), Json(list.items)).into_response()
+}

@@ -1,0 +1,25 @@
+//! What must happen because time has passed. Every replica sweeps; doing it twice changes nothing.
+
+use muster_api::daemon::HEARTBEAT;
+use muster_core::{Lock, Result, link, tokens};
+use tokio::time::{Instant, sleep};
+
+use crate::app::App;
+
+pub async fn run(app: App) {
+    let started = Instant::now();
+    while app.stopping.run_until_cancelled(sleep(HEARTBEAT)).await.is_some() {
+        if let Err(error) = sweep(&app, started).await {
+            tracing::warn!(%error, "a sweep failed");
+        }
+    }
+}
+
+async fn sweep(app: &App, started: Instant) -> Result<()> {
+    app.hub.forget_idle();
+    for workspace in app.read(link::workspaces_to_sweep).await? {
+        app.write(Lock::Workspace(workspace), move |tx| link::sweep(tx, workspace, started.elapsed()))
+            .await?;
+    }
+    app.write(Lock::Accounts, tokens::forget_expired).await
+}
