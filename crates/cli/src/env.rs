@@ -1,5 +1,7 @@
 //! Every environment variable that the command line reads.
 
+use anyhow::{Context, Result};
+
 /// What Muster's variables start with.
 const PREFIX: &str = "MUSTER_";
 
@@ -36,6 +38,10 @@ variables! {
     APP_URL: TWINNED, "Where printed links point, if not at the server's URL.";
     HTTP_TIMEOUT: TWINNED, "The limit for one request, in seconds or such as `2m`. 60 seconds by default.";
     DEBUG: TWINNED, "`1` or `true` logs details, as with `--debug`.";
+    PORT: OURS, "For `up` and `server`, as with `--port`.";
+    LISTEN: OURS, "For `up` and `server`, as with `--listen`.";
+    PUBLIC_URL: OURS, "For `up` and `server`, as with `--public-url`.";
+    DATABASE_URL: OURS, "For `up` and `server`, as with `--database-url`.";
     AGENT_ID: TWINNED, "Set inside a run, where the profile is ignored and the token must be the run's.";
     TASK_ID: TWINNED, "Set inside a run, with the same effect.";
 }
@@ -47,9 +53,17 @@ impl Variable {
         read(self.name).or_else(|| read(&self.twin()?))
     }
 
+    pub fn parse<T>(&self, parse: impl FnOnce(&str) -> Result<T>) -> Result<Option<T>> {
+        self.get().map(|value| parse(&value).context(self.name)).transpose()
+    }
+
     pub fn twin(&self) -> Option<String> {
         self.has_twin.then(|| self.name.replacen(PREFIX, "MULTICA_", 1))
     }
+}
+
+pub fn system_user() -> Option<String> {
+    std::env::var("USER").ok().filter(|name| !name.is_empty())
 }
 
 /// Whether an agent's run started this process.

@@ -5,12 +5,14 @@ mod env;
 mod error;
 mod flags;
 mod git;
+mod host;
 mod logging;
 mod output;
 mod profile;
 mod resolve;
 mod session;
 mod settings;
+mod signals;
 mod text_flags;
 
 use std::process::ExitCode;

@@ -6,7 +6,7 @@ use muster_client::Client;
 use url::Url;
 
 use crate::error::Problem;
-use crate::settings::{Settings, url_from};
+use crate::settings::{Settings, parse_url};
 use crate::{env, resolve};
 
 pub struct Session<'a> {
@@ -29,7 +29,7 @@ impl<'a> Session<'a> {
 
     /// The issue's page in the web app.
     pub async fn issue_url(&self, key: &str) -> Result<Url> {
-        let app_url = url_from(&env::APP_URL)?.or(self.settings.effective_profile()?.app_url);
+        let app_url = env::APP_URL.parse(parse_url)?.or(self.settings.effective_profile()?.app_url);
         let mut url = app_url.unwrap_or_else(|| self.client.server().clone());
         let slug = self.client.workspace(self.workspace_id).await?.slug;
         if let Ok(mut path) = url.path_segments_mut() {

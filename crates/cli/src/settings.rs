@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use jiff::SignedDuration;
 use muster_api::{Secret, TokenKind};
-use muster_client::Client;
+use muster_client::{Client, DEFAULT_TIMEOUT};
 use url::Url;
 
 use crate::env;
@@ -87,7 +87,7 @@ impl Settings {
     pub fn server_override(&self) -> Result<Option<Url>> {
         match &self.flags.server_url {
             Some(url) => Ok(Some(url.clone())),
-            None => url_from(&env::SERVER_URL),
+            None => env::SERVER_URL.parse(parse_url),
         }
     }
 
@@ -133,6 +133,7 @@ impl Settings {
         let profile = self.profile()?;
         let mut daemon = muster_daemon::Settings::new(&self.home);
         daemon.device_name = profile.device_name.unwrap_or(daemon.device_name);
+        daemon.runtime_name = profile.runtime_name;
         daemon.workspaces_root = profile.workspaces_root.unwrap_or(daemon.workspaces_root);
         daemon.max_concurrent = profile.max_concurrent_tasks.unwrap_or(daemon.max_concurrent);
         daemon.heartbeat =
@@ -154,21 +155,14 @@ pub fn connect(server: Url, token: Secret) -> Result<Client> {
         Problem::new("the token has characters that no token has").hint("Copy it again.").exit(Exit::Denied)
     );
     tracing::debug!(%server, "connecting");
-    let client = Client::new(server)?.with_token(token);
-    Ok(match env::HTTP_TIMEOUT.get() {
-        Some(limit) => client.with_timeout(parse_duration(&limit).context(env::HTTP_TIMEOUT.name)?),
-        None => client,
-    })
+    let timeout = env::HTTP_TIMEOUT.parse(parse_duration)?.unwrap_or(DEFAULT_TIMEOUT);
+    Ok(Client::new(server)?.with_token(token).with_timeout(timeout))
 }
 
 pub fn no_server() -> Problem {
     Problem::new("no server is set up").hint(
         "Start your own with `muster up`, or sign in to one with `muster login --server-url URL --token`.",
     )
-}
-
-pub fn url_from(variable: &env::Variable) -> Result<Option<Url>> {
-    variable.get().map(|url| parse_url(&url).context(variable.name)).transpose()
 }
 
 /// The address of a server or web app. Equal addresses come out equal, with or without a final slash.

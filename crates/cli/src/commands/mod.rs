@@ -5,6 +5,7 @@ mod auth;
 mod completion;
 mod config;
 mod daemon;
+mod demo;
 mod issue;
 mod login;
 mod machine;
@@ -13,8 +14,10 @@ mod project;
 mod reference;
 mod run_view;
 mod runtime;
+mod server;
 mod statement;
 mod token;
+mod up;
 mod user;
 mod version;
 mod workspace;
@@ -27,6 +30,7 @@ use serde::Serialize;
 use tracing::Level;
 
 use crate::error::{Exit, Problem, Silent};
+use crate::host::ServerFlags;
 use crate::session::Session;
 use crate::settings::{GlobalFlags, Settings};
 use crate::{env, logging};
@@ -47,6 +51,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run the server, the web app and this computer's daemon
+    Up(up::Args),
+    /// Watch a sample issue get fixed, with no model account and nothing left behind
+    Demo(demo::Args),
     /// Open the web app, signed in, with a link that works once
     Open(open::Browser),
     /// Issues, with their comments, runs and branches
@@ -70,6 +78,8 @@ enum Command {
     /// Workspaces and their members
     #[command(subcommand)]
     Workspace(workspace::Command),
+    /// Run the server and the web app, without a daemon
+    Server(ServerFlags),
     /// In a run: ask a person a question, then end your turn
     Ask(statement::Args),
     /// In a run: say why you cannot go on, then end your turn
@@ -102,6 +112,9 @@ pub fn run() -> Result<()> {
     logging::start(if flags.wants_details() { Level::DEBUG } else { Level::INFO });
     let settings = &Settings::new(flags)?;
     match command {
+        Command::Up(args) => up::run(args, settings),
+        Command::Demo(args) => demo::run(args),
+        Command::Server(flags) => server::run(flags, settings),
         Command::Open(args) => block_on(open::run(args, settings)),
         Command::Issue(command) => in_session(settings, command, issue::run),
         Command::Project(command) => in_session(settings, command, project::run),

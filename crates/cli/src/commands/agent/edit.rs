@@ -1,5 +1,4 @@
 use anyhow::Result;
-use clap::ArgGroup;
 use muster_api::{AgentSettings, AgentVisibility, InvocationTarget, PermissionMode, TargetType};
 
 use super::env::Variables;
@@ -90,8 +89,8 @@ impl Fields {
 }
 
 #[derive(clap::Args)]
-#[command(group(ArgGroup::new("named").arg("name").required(true)))]
-#[command(group(ArgGroup::new("placed").arg("runtime").required(true)))]
+#[command(mut_arg("name", |name| name.required(true)))]
+#[command(mut_arg("runtime", |runtime| runtime.required(true)))]
 pub struct CreateArgs {
     #[command(flatten)]
     fields: Fields,

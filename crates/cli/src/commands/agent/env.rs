@@ -47,16 +47,8 @@ impl Variables {
         let invalid = || Problem::new("--custom-env is not a JSON object of strings").hint(EXAMPLE);
         // A syntax error gives only a position, while a type error would quote the secret.
         let value: Value = serde_json::from_str(&json).with_context(invalid)?;
-        let variables: BTreeMap<String, Secret> = serde_json::from_value(value).ok().with_context(invalid)?;
-        for name in variables.keys().filter(|name| is_set_by_muster(name)) {
-            output::warn(format!("runs will not get your {name}, as Muster sets it"));
-        }
-        Ok(Some(variables))
+        serde_json::from_value(value).ok().with_context(invalid).map(Some)
     }
-}
-
-fn is_set_by_muster(name: &str) -> bool {
-    name == "PATH" || name.starts_with("MUSTER_") || name.starts_with("MULTICA_")
 }
 
 pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {

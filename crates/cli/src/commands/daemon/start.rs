@@ -6,7 +6,6 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use muster_api::{DaemonId, SandboxMode};
 use muster_daemon::{Daemon, Status};
-use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 use super::POLL;
@@ -15,6 +14,7 @@ use crate::error::Problem;
 use crate::output;
 use crate::session::current_workspace;
 use crate::settings::{Settings, parse_duration};
+use crate::signals::StopSignals;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -82,7 +82,7 @@ pub fn run(args: Args, settings: &Settings, sandbox: Option<SandboxMode>) -> Res
     daemon.standalone = true;
     daemon.sandbox = sandbox;
     daemon.device_name = args.device_name.unwrap_or(daemon.device_name);
-    daemon.runtime_name = args.runtime_name.or(settings.profile()?.runtime_name);
+    daemon.runtime_name = args.runtime_name.or(daemon.runtime_name);
     daemon.workspaces_root = std::path::absolute(args.workspaces_root.unwrap_or(daemon.workspaces_root))?;
     daemon.max_concurrent = args.max_concurrent_tasks.unwrap_or(daemon.max_concurrent);
     daemon.heartbeat = args.heartbeat_interval.unwrap_or(daemon.heartbeat);
@@ -148,12 +148,12 @@ async fn enrol(
 
 #[tokio::main]
 pub async fn serve(settings: muster_daemon::Settings) -> Result<()> {
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut signals = StopSignals::catch()?;
     let daemon = Daemon::new(settings)?;
     let shutdown = CancellationToken::new();
     let stop = shutdown.clone();
     tokio::spawn(async move {
-        tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
+        signals.next().await;
         tracing::info!("stopping");
         stop.cancel();
     });

@@ -114,7 +114,7 @@ async fn what_follows(issue: &Issue, session: &Session<'_>) -> Result<String> {
 pub fn progress(run: &Run, key: &str) -> String {
     let agent = &run.agent_name;
     let sentence = match (run.status, &run.wait) {
-        (_, Some(wait)) => format!("{agent} is queued for {key}. {}", wait.text),
+        (_, Some(wait)) => format!("{agent} is queued for {key}. {}.", wait.text),
         (RunStatus::Queued | RunStatus::Dispatched, _) => format!("{agent} is starting on {key}."),
         (RunStatus::Running, _) => format!("{agent} is working on {key}."),
         (ended, _) => format!("{agent}'s run on {key} is already {ended}."),

@@ -16,6 +16,7 @@ mod watch;
 use anyhow::Result;
 use clap::Subcommand;
 
+pub use self::watch::follow;
 use crate::session::Session;
 
 #[derive(Subcommand)]

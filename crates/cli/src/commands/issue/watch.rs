@@ -177,7 +177,7 @@ impl View {
         let state = match run {
             None => "No run yet. Waiting for one…".to_owned(),
             Some(Run { agent_name, wait: Some(wait), .. }) => {
-                format!("{agent_name} is queued. {}", wait.text)
+                format!("{agent_name} is queued. {}.", wait.text)
             }
             Some(run) => format!("Run {} by {}", run.id.short(), run.agent_name),
         };

@@ -1,0 +1,87 @@
+//! Where the server listens, and what it stores its data in.
+
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use clap::Args;
+use muster_api::Secret;
+use muster_server::{Config, Founder};
+use url::Url;
+
+use crate::env;
+use crate::git::Git;
+use crate::settings::parse_url;
+
+const DEFAULT_PORT: u16 = 7733;
+
+#[derive(Default, Args)]
+pub struct ServerFlags {
+    /// The port to listen on; 7733 if not given, and 0 picks a free one
+    #[arg(long)]
+    port: Option<u16>,
+    /// The address to listen on, such as 0.0.0.0; loopback if not given. Any other needs --public-url
+    #[arg(long, value_name = "ADDRESS", value_parser = parse_listen)]
+    listen: Option<Listen>,
+    /// The URL at which people and other computers reach the server
+    #[arg(long, value_name = "URL", value_parser = parse_url)]
+    public_url: Option<Url>,
+    /// A postgres:// URL to use instead of SQLite; MUSTER_DATABASE_URL keeps its password out of `ps`
+    #[arg(long, value_name = "URL")]
+    database_url: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+struct Listen {
+    address: IpAddr,
+    port: Option<u16>,
+}
+
+fn parse_listen(text: &str) -> Result<Listen> {
+    let with_port = |socket: SocketAddr| Listen { address: socket.ip(), port: Some(socket.port()) };
+    text.parse()
+        .map(|address| Listen { address, port: None })
+        .or_else(|_| text.parse().map(with_port))
+        .ok()
+        .with_context(|| format!("`{text}` is not an IP address such as 0.0.0.0 or 0.0.0.0:7733"))
+}
+
+impl ServerFlags {
+    pub fn any_local_port() -> Self {
+        Self { port: Some(0), ..Self::default() }
+    }
+
+    /// Fills in from the environment what no flag gave.
+    pub fn or_environment(self) -> Result<Self> {
+        let flag_port = self.port.or(self.listen.and_then(|listen| listen.port));
+        Ok(Self {
+            port: flag_port.or(env::PORT.parse(|port| Ok(port.parse()?))?),
+            listen: self.listen.or(env::LISTEN.parse(parse_listen)?),
+            public_url: self.public_url.or(env::PUBLIC_URL.parse(parse_url)?),
+            database_url: self.database_url.or_else(|| env::DATABASE_URL.get()),
+        })
+    }
+
+    pub fn config(self, home: &Path) -> Config {
+        let listen = self.listen.unwrap_or(Listen { address: Ipv4Addr::LOCALHOST.into(), port: None });
+        Config {
+            home: home.to_owned(),
+            database_url: self.database_url.map(Secret::from),
+            listen: SocketAddr::new(listen.address, self.port.or(listen.port).unwrap_or(DEFAULT_PORT)),
+            public_url: self.public_url,
+            founder: founder(home),
+        }
+    }
+}
+
+/// Who owns a new database: the person that git knows, or else the system's user.
+fn founder(home: &Path) -> Founder {
+    let from_git = |key| Git::at(home).run(&["config", "--get", key]).ok().filter(|value| !value.is_empty());
+    let user = env::system_user().unwrap_or_else(|| "owner".to_owned());
+    Founder {
+        email: from_git("user.email")
+            .filter(|email| email.contains('@'))
+            .unwrap_or_else(|| format!("{user}@localhost")),
+        name: from_git("user.name").unwrap_or(user),
+    }
+}
