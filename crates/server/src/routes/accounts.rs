@@ -82,7 +82,7 @@ async fn create_token(
 }
 
 /// Revoke a personal token.
-#[utoipa::path(delete, path = "/api/tokens/{id}", responses((status = 204)))]
+#[utoipa::path(delete, path = "/api/tokens/{id}", params(("id" = TokenId, Path)), responses((status = 204)))]
 async fn revoke_token(
     State(app): State<App>,
     account: Account,

@@ -41,13 +41,23 @@ async fn create_agent(
 }
 
 /// One agent.
-#[utoipa::path(get, path = "/api/agents/{id}", responses((status = 200, body = Agent)))]
+#[utoipa::path(
+    get,
+    path = "/api/agents/{id}",
+    params(("id" = AgentId, Path)),
+    responses((status = 200, body = Agent))
+)]
 async fn get_agent(State(app): State<App>, actor: Actor, Path(id): Path<AgentId>) -> Result<Json<Agent>> {
     Ok(Json(app.query(actor, move |db, actor| agents::get(db, actor, id)).await?))
 }
 
 /// Change an agent. Runs that have been claimed keep their settings.
-#[utoipa::path(put, path = "/api/agents/{id}", responses((status = 200, body = Agent)))]
+#[utoipa::path(
+    put,
+    path = "/api/agents/{id}",
+    params(("id" = AgentId, Path)),
+    responses((status = 200, body = Agent))
+)]
 async fn update_agent(
     State(app): State<App>,
     actor: Actor,
@@ -58,25 +68,45 @@ async fn update_agent(
 }
 
 /// Cancel an agent's unfinished runs and stop new ones.
-#[utoipa::path(post, path = "/api/agents/{id}/archive", responses((status = 200, body = Agent)))]
+#[utoipa::path(
+    post,
+    path = "/api/agents/{id}/archive",
+    params(("id" = AgentId, Path)),
+    responses((status = 200, body = Agent))
+)]
 async fn archive_agent(State(app): State<App>, actor: Actor, Path(id): Path<AgentId>) -> Result<Json<Agent>> {
     Ok(Json(app.command(actor, move |tx, actor| agents::archive(tx, actor, id)).await?))
 }
 
 /// Undo archiving.
-#[utoipa::path(post, path = "/api/agents/{id}/restore", responses((status = 200, body = Agent)))]
+#[utoipa::path(
+    post,
+    path = "/api/agents/{id}/restore",
+    params(("id" = AgentId, Path)),
+    responses((status = 200, body = Agent))
+)]
 async fn restore_agent(State(app): State<App>, actor: Actor, Path(id): Path<AgentId>) -> Result<Json<Agent>> {
     Ok(Json(app.command(actor, move |tx, actor| agents::restore(tx, actor, id)).await?))
 }
 
 /// An agent's newest 1,000 runs, with `X-Tasks-Truncated` if it has more.
-#[utoipa::path(get, path = "/api/agents/{id}/tasks", responses((status = 200, body = Vec<Run>)))]
+#[utoipa::path(
+    get,
+    path = "/api/agents/{id}/tasks",
+    params(("id" = AgentId, Path)),
+    responses((status = 200, body = Vec<Run>))
+)]
 async fn list_agent_runs(State(app): State<App>, actor: Actor, Path(id): Path<AgentId>) -> Result<Response> {
     Ok(flagged("x-tasks-truncated", app.query(actor, move |db, actor| runs::of_agent(db, actor, id)).await?))
 }
 
 /// An agent's secret variables. The read is put on record.
-#[utoipa::path(get, path = "/api/agents/{id}/env", responses((status = 200, body = AgentEnv)))]
+#[utoipa::path(
+    get,
+    path = "/api/agents/{id}/env",
+    params(("id" = AgentId, Path)),
+    responses((status = 200, body = AgentEnv))
+)]
 async fn get_agent_env(
     State(app): State<App>,
     actor: Actor,
@@ -86,7 +116,12 @@ async fn get_agent_env(
 }
 
 /// Replace an agent's secret variables.
-#[utoipa::path(put, path = "/api/agents/{id}/env", responses((status = 200, body = AgentEnv)))]
+#[utoipa::path(
+    put,
+    path = "/api/agents/{id}/env",
+    params(("id" = AgentId, Path)),
+    responses((status = 200, body = AgentEnv))
+)]
 async fn set_agent_env(
     State(app): State<App>,
     actor: Actor,

@@ -62,7 +62,12 @@ async fn download_bundle(
 }
 
 /// A file that a run without a repository produced, relayed from its machine.
-#[utoipa::path(get, path = "/api/tasks/{id}/output", params(OutputQuery), responses((status = 200, content_type = "application/octet-stream")))]
+#[utoipa::path(
+    get,
+    path = "/api/tasks/{id}/output",
+    params(("id" = RunId, Path), OutputQuery),
+    responses((status = 200, content_type = "application/octet-stream"))
+)]
 async fn download_output(
     State(app): State<App>,
     actor: Actor,

@@ -61,7 +61,12 @@ async fn follow_events(
 }
 
 /// A WebSocket of `TranscriptFrame`s.
-#[utoipa::path(get, path = "/api/tasks/{id}/stream", params(MessageQuery), responses((status = 101)))]
+#[utoipa::path(
+    get,
+    path = "/api/tasks/{id}/stream",
+    params(("id" = RunId, Path), MessageQuery),
+    responses((status = 101))
+)]
 async fn follow_run(
     State(app): State<App>,
     (actor, credentials): (Actor, Credentials),

@@ -32,7 +32,12 @@ async fn list_machines(State(app): State<App>, actor: Actor) -> Result<Json<Vec<
 }
 
 /// End a computer's credential and its runs.
-#[utoipa::path(delete, path = "/api/machines/{id}", responses((status = 204)))]
+#[utoipa::path(
+    delete,
+    path = "/api/machines/{id}",
+    params(("id" = MachineId, Path)),
+    responses((status = 204))
+)]
 async fn remove_machine(
     State(app): State<App>,
     actor: Actor,
@@ -76,7 +81,12 @@ async fn list_runtimes(State(app): State<App>, actor: Actor) -> Result<Json<Vec<
 }
 
 /// Rename or share a runtime.
-#[utoipa::path(patch, path = "/api/runtimes/{id}", responses((status = 200, body = Runtime)))]
+#[utoipa::path(
+    patch,
+    path = "/api/runtimes/{id}",
+    params(("id" = RuntimeId, Path)),
+    responses((status = 200, body = Runtime))
+)]
 async fn update_runtime(
     State(app): State<App>,
     actor: Actor,

@@ -47,7 +47,12 @@ async fn create_project(
 }
 
 /// One project.
-#[utoipa::path(get, path = "/api/projects/{id}", responses((status = 200, body = Project)))]
+#[utoipa::path(
+    get,
+    path = "/api/projects/{id}",
+    params(("id" = ProjectId, Path)),
+    responses((status = 200, body = Project))
+)]
 async fn get_project(
     State(app): State<App>,
     actor: Actor,
@@ -57,7 +62,12 @@ async fn get_project(
 }
 
 /// Change a project.
-#[utoipa::path(put, path = "/api/projects/{id}", responses((status = 200, body = Project)))]
+#[utoipa::path(
+    put,
+    path = "/api/projects/{id}",
+    params(("id" = ProjectId, Path)),
+    responses((status = 200, body = Project))
+)]
 async fn update_project(
     State(app): State<App>,
     actor: Actor,
@@ -68,7 +78,12 @@ async fn update_project(
 }
 
 /// Delete a project. Its issues stay.
-#[utoipa::path(delete, path = "/api/projects/{id}", responses((status = 204)))]
+#[utoipa::path(
+    delete,
+    path = "/api/projects/{id}",
+    params(("id" = ProjectId, Path)),
+    responses((status = 204))
+)]
 async fn delete_project(
     State(app): State<App>,
     actor: Actor,
@@ -79,7 +94,12 @@ async fn delete_project(
 }
 
 /// A project's repositories.
-#[utoipa::path(get, path = "/api/projects/{id}/resources", responses((status = 200, body = ResourceList)))]
+#[utoipa::path(
+    get,
+    path = "/api/projects/{id}/resources",
+    params(("id" = ProjectId, Path)),
+    responses((status = 200, body = ResourceList))
+)]
 async fn list_resources(
     State(app): State<App>,
     actor: Actor,
@@ -89,7 +109,12 @@ async fn list_resources(
 }
 
 /// Link a repository. Only a machine's owner can link a path on it.
-#[utoipa::path(post, path = "/api/projects/{id}/resources", responses((status = 201, body = Resource)))]
+#[utoipa::path(
+    post,
+    path = "/api/projects/{id}/resources",
+    params(("id" = ProjectId, Path)),
+    responses((status = 201, body = Resource))
+)]
 async fn add_resource(
     State(app): State<App>,
     actor: Actor,

@@ -30,19 +30,34 @@ async fn list_runs(State(app): State<App>, actor: Actor, Query(query): Query<Run
 }
 
 /// One run.
-#[utoipa::path(get, path = "/api/tasks/{id}", responses((status = 200, body = Run)))]
+#[utoipa::path(
+    get,
+    path = "/api/tasks/{id}",
+    params(("id" = RunId, Path)),
+    responses((status = 200, body = Run))
+)]
 async fn get_run(State(app): State<App>, actor: Actor, Path(id): Path<RunId>) -> Result<Json<Run>> {
     Ok(Json(app.query(actor, move |db, actor| runs::get(db, actor, id)).await?))
 }
 
 /// Stop a run, keeping its work and usage. One that has ended is returned as it is.
-#[utoipa::path(post, path = "/api/tasks/{id}/cancel", responses((status = 200, body = Run)))]
+#[utoipa::path(
+    post,
+    path = "/api/tasks/{id}/cancel",
+    params(("id" = RunId, Path)),
+    responses((status = 200, body = Run))
+)]
 async fn cancel_run(State(app): State<App>, actor: Actor, Path(id): Path<RunId>) -> Result<Json<Run>> {
     Ok(Json(app.command(actor, move |tx, actor| runs::cancel(tx, actor, id)).await?))
 }
 
 /// A run's transcript.
-#[utoipa::path(get, path = "/api/tasks/{id}/messages", params(MessageQuery), responses((status = 200, body = Vec<Message>)))]
+#[utoipa::path(
+    get,
+    path = "/api/tasks/{id}/messages",
+    params(("id" = RunId, Path), MessageQuery),
+    responses((status = 200, body = Vec<Message>))
+)]
 async fn list_messages(
     State(app): State<App>,
     actor: Actor,
