@@ -100,7 +100,9 @@ impl Team {
             let run = self.runs(key).await.into_iter().nth(number - 1)?;
             let steps = self.steps(&run).await;
             assert!(run.status != RunStatus::Failed, "{run:#?}\n{steps:#?}");
-            steps.iter().any(printed).then_some(run)
+            steps.iter().find(|step| printed(step))?;
+            // It may have started only after it was read.
+            Some(self.client.run(run.id).await.unwrap())
         })
         .await
     }
