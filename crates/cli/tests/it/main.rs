@@ -1,3 +1,4 @@
 //! Tests of the real binary.
 
 mod cli;
+mod flow;

@@ -1,0 +1,31 @@
+//! What `cargo install` makes of the last commit.
+
+use std::path::Path;
+use std::process::Command;
+
+use muster_testkit::{Computer, stdout_of};
+
+#[tokio::test]
+async fn an_install_from_git_is_complete() {
+    let clone = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap();
+    let root = tempfile::tempdir().unwrap();
+    let mut install = Command::new(env!("CARGO"));
+    install.args(["install", "--locked", "--git", &format!("file://{}", clone.display())]);
+    install.arg("--root").arg(root.path()).current_dir(root.path());
+    // Keeps the dependencies' release builds for next time.
+    install.arg("--target-dir").arg(Path::new(env!("CARGO_TARGET_TMPDIR")).join("install"));
+    stdout_of(&mut install).unwrap();
+
+    let computer = Computer::new(root.path().join("bin/muster"));
+    computer.run(&["demo", "--exit"]).await;
+
+    let _up = computer.up(&[]).await;
+    let server = computer.profile().server_url;
+    let http = reqwest::Client::builder().no_proxy().build().unwrap();
+    let fetch = async |path: &str| http.get(server.join(path).unwrap()).send().await.unwrap();
+    let page = fetch("/").await.text().await.unwrap();
+    let script = page.split('"').find(|text| text.starts_with("/assets/") && text.ends_with(".js"));
+    let script = fetch(script.unwrap_or_else(|| panic!("the page loads no script:\n{page}"))).await;
+    assert_eq!(script.status(), 200);
+    assert!(script.headers()["content-type"].to_str().unwrap().contains("javascript"));
+}
