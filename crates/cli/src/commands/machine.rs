@@ -38,6 +38,11 @@ pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
                 "Run this on the other computer. It works once{}.",
                 expiry.unwrap_or_default()
             ));
+            if join.command.expose().contains("//127.0.0.1") {
+                output::warn(
+                    "only this computer can reach that address; start the server with --listen and --public-url",
+                );
+            }
             output.show(&join, async { output::print(join.command.expose()) }).await
         }
         Command::Remove { machine } => {

@@ -109,7 +109,12 @@ enum Command {
 
 pub fn run() -> Result<()> {
     let Cli { command, flags, .. } = parse()?;
-    logging::start(if flags.wants_details() { Level::DEBUG } else { Level::INFO });
+    logging::start(match command {
+        _ if flags.wants_details() => Level::DEBUG,
+        // The demo tells its own story, which the daemon's log would interrupt.
+        Command::Demo(_) => Level::WARN,
+        _ => Level::INFO,
+    });
     let settings = &Settings::new(flags)?;
     match command {
         Command::Up(args) => up::run(args, settings),

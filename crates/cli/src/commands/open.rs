@@ -16,7 +16,7 @@ impl Browser {
     pub fn show(self, link: &SignInLink) -> Result<()> {
         output::print(link.url.expose())?;
         if !self.no_open && open::that_detached(link.url.expose()).is_err() {
-            output::note("No browser could be started. Open the link yourself; it signs you in once.");
+            output::note("No browser could be started. Open the link yourself.");
         }
         Ok(())
     }

@@ -128,8 +128,13 @@ impl Part {
 
 /// Makes the home private, and keeps any other server out of it for as long as the file is open.
 fn claim_home(home: &Path) -> Result<File> {
+    const STICKY: u32 = 0o1000;
     let open = || {
         fs::create_dir_all(home)?;
+        // Making a place such as /tmp private would lock every other user out of it.
+        if fs::metadata(home)?.permissions().mode() & STICKY != 0 {
+            return Err(io::Error::other("it is shared with other users; name a directory inside it"));
+        }
         fs::set_permissions(home, Permissions::from_mode(0o700))?;
         File::create(home.join("server.lock"))
     };

@@ -3,7 +3,7 @@
 mod actors;
 mod matching;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use muster_api::*;
 use muster_client::Client;
 
@@ -57,6 +57,11 @@ impl Session<'_> {
         });
         if matches.is_empty() {
             matches = matching::best(reference, others);
+        }
+        if matches.is_empty() {
+            bail!(Problem::new(format!("no runtime matches `{reference}`")).hint(
+                "An agent CLI must be on the PATH of a running daemon. `muster runtime list` shows what was found."
+            ));
         }
         let here = self.this_computer();
         let matches = prefer(matches, |runtime| Some(runtime.daemon_id) == here);

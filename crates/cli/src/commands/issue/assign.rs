@@ -96,7 +96,7 @@ async fn what_follows(issue: &Issue, session: &Session<'_>) -> Result<String> {
             run.completed_at.is_none_or(|end| end >= issue.updated_at && run.created_at >= issue.updated_at)
         };
         if let Some(run) = runs.iter().find(|run| run.agent_id.0 == assignee.0 && is_new(run)) {
-            return Ok(progress(run, key));
+            return Ok(progress(run));
         }
     }
     let name = session.actors().await?.name(issue.assignee_type, issue.assignee_id);
@@ -106,13 +106,15 @@ async fn what_follows(issue: &Issue, session: &Session<'_>) -> Result<String> {
             format!("{name} starts when {key} leaves the backlog: muster issue status {key} todo")
         }
         (_, status, _) if status.is_closed() => format!("{name} does not start, as {key} is {status}."),
-        (.., Some(notice)) => format!("{name} has {key}, but does not start: {}", notice.text),
-        _ => format!("{name} has {key}, but does not start. To start it: muster issue rerun {key}"),
+        (.., Some(notice)) => {
+            format!("{key} is assigned, but nothing starts. {}.", notice.text.trim_end_matches('.'))
+        }
+        _ => format!("{name} has {key}, and no new run starts. To start one: muster issue rerun {key}"),
     })
 }
 
-pub fn progress(run: &Run, key: &str) -> String {
-    let agent = &run.agent_name;
+pub fn progress(run: &Run) -> String {
+    let (agent, key) = (&run.agent_name, run.issue_identifier.as_deref().unwrap_or("the issue"));
     let sentence = match (run.status, &run.wait) {
         (_, Some(wait)) => format!("{agent} is queued for {key}. {}.", wait.text),
         (RunStatus::Queued | RunStatus::Dispatched, _) => format!("{agent} is starting on {key}."),

@@ -24,7 +24,7 @@ pub async fn run(args: Args, session: &Session<'_>) -> Result<()> {
     let query = args.author.query(session).await?;
     let branch = session.client.branch(&args.issue.key, &query).await?;
     let git = &Git::at(Path::new("."));
-    git.run(&["rev-parse", "--show-toplevel"]).with_context(|| {
+    git.run(&["rev-parse", "--show-toplevel"]).ok().with_context(|| {
         Problem::new("the working directory is not in a Git repository")
             .hint(format!("Run this in your clone of {}.", branch.repository_url))
     })?;

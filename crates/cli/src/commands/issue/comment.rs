@@ -3,7 +3,8 @@ use clap::Subcommand;
 use muster_api::{Comment, CommentId, CommentType, CreateComment, JsonObject};
 use serde_json::Value;
 
-use super::Target;
+use super::{Target, assign};
+use crate::env;
 use crate::error::Problem;
 use crate::output::{self, JsonByDefault, TableByDefault, Text, human, style};
 use crate::session::Session;
@@ -72,7 +73,13 @@ async fn add(args: AddArgs, session: &Session<'_>) -> Result<()> {
     )?;
     let new = CreateComment { content, parent_id: args.parent };
     let comment = session.client.add_comment(&args.issue.key, &new).await?;
-    args.output.show(&comment, conversation(std::slice::from_ref(&comment), session)).await
+    args.output.show(&comment, conversation(std::slice::from_ref(&comment), session)).await?;
+    // The comment is saved, so not learning who reads it is no failure.
+    let runs = session.client.issue_runs(&args.issue.key).await.unwrap_or_default();
+    if let Some(run) = runs.iter().find(|run| run.status.is_active()).filter(|_| !env::inside_run()) {
+        output::note(assign::progress(run));
+    }
+    Ok(())
 }
 
 fn compact(comment: &Comment) -> Result<JsonObject> {

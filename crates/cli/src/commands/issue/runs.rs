@@ -33,7 +33,7 @@ pub struct RerunArgs {
 pub async fn rerun(args: RerunArgs, session: &Session<'_>) -> Result<()> {
     let run = session.client.rerun(&args.issue.key).await?;
     args.output.show(&run, run_view::table(std::slice::from_ref(&run), IdStyle::default())).await?;
-    output::note(assign::progress(&run, run.issue_identifier.as_ref().unwrap_or(&args.issue.key)));
+    output::note(assign::progress(&run));
     Ok(())
 }
 

@@ -37,7 +37,7 @@ pub async fn run(args: Args, session: &Session<'_>) -> Result<()> {
     let (key, work) = (&issue.identifier, run.work.unwrap_or_default());
     let (issue, runs) = tokio::try_join!(client.issue(key), client.issue_runs(key))?;
     if let Some(next) = runs.iter().find(|run| run.status.is_active()) {
-        output::hint(super::assign::progress(next, key));
+        output::hint(super::assign::progress(next));
     } else if let Some(Notice { kind: NoticeKind::Question | NoticeKind::Blocked, text, .. }) = issue.notice {
         output::note(Text::styled(style::CAUTION, "Waiting for you: ") + text);
         output::hint(format!("Reply with: muster issue comment add {key} --content \"…\""));

@@ -4,7 +4,7 @@ use std::fs;
 use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
 
-use muster_testkit::{Output, write};
+use muster_testkit::{Output, Postgres, write};
 
 use super::{assert_fails, assert_has, computer, json};
 
@@ -54,6 +54,27 @@ async fn a_profile_for_another_server_is_never_replaced() {
     let _server = computer.server(&["--profile", "local"]).await;
     computer.run(&["issue", "list", "--profile", "local"]).await;
     assert_eq!(fs::read_to_string(path).unwrap(), profile);
+}
+
+#[tokio::test]
+async fn a_shared_directory_is_not_made_private() {
+    let computer = computer();
+    fs::create_dir(computer.muster_home()).unwrap();
+    fs::set_permissions(computer.muster_home(), fs::Permissions::from_mode(0o1777)).unwrap();
+    assert_fails(&computer.try_run(&["server", "--port", "0"]).await, 1, "shared with other users");
+    assert_eq!(fs::metadata(computer.muster_home()).unwrap().permissions().mode() & 0o7777, 0o1777);
+}
+
+#[tokio::test]
+async fn a_home_can_change_its_database_and_back() {
+    let (computer, database) = (computer(), Postgres::database().unwrap());
+    computer.add_script("noop", "true");
+    for (flags, has_agent) in [(&[][..], false), (&["--database-url", database.url()], false), (&[], true)] {
+        let mut up = computer.up(flags).await;
+        let created = computer.try_run(&["agent", "create", "--name", "Builder", "--runtime", "noop"]).await;
+        assert_eq!(created.code, Some(i32::from(has_agent)), "{created:#?}");
+        assert!(up.stop().await.success());
+    }
 }
 
 #[tokio::test]
