@@ -22,6 +22,8 @@ pub mod agents;
 pub mod comments;
 mod error;
 pub mod events;
+#[cfg(feature = "fixtures")]
+pub mod fixtures;
 mod input;
 pub mod issues;
 mod key;

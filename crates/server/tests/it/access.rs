@@ -1,0 +1,248 @@
+use std::collections::BTreeSet;
+
+use muster_api::daemon::{Join, Reply};
+use muster_api::*;
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use crate::daemon::Daemon;
+use crate::world::*;
+
+on_both_databases!(
+    no_route_serves_someone_without_the_right,
+    other_sites_and_cookies_get_nothing,
+    links_and_tokens_work_only_as_long_as_they_should,
+    only_a_machines_owner_links_a_path_on_it,
+    an_admin_can_manage_a_private_agent_but_not_run_it,
+    secrets_reach_the_run_and_nothing_else,
+);
+
+/// They take a one-time token in the body instead.
+const PUBLIC: &[&str] = &["POST /api/auth/session", "POST /api/daemon/join"];
+const OWN_ACCOUNT: &[&str] =
+    &["/api/me", "/api/auth/links", "/api/auth/session", "/api/tokens", "/api/workspaces"];
+const RUN_MAY_WRITE: &[&str] = &[
+    "POST /api/issues",
+    "PUT /api/issues/{id}",
+    "POST /api/issues/{id}/comments",
+    "POST /api/run/ask",
+    "POST /api/run/blocked",
+];
+const RUN_MAY_NOT_READ: &[&str] = &["GET /api/tokens", "GET /api/agents/{id}/env", "GET /api/daemon/link"];
+
+/// A body that gets past parsing, so that it is authorization that answers.
+fn body_for(route: &str, runtime: RuntimeId) -> Value {
+    match route {
+        "POST /api/issues" | "POST /api/projects" => json!({ "title": "Another" }),
+        "POST /api/tokens" | "POST /api/workspaces" => json!({ "name": "Another" }),
+        "POST /api/agents" => json!({ "name": "Another", "runtime_id": runtime }),
+        "POST /api/issues/{id}/comments" => json!({ "content": "Hello" }),
+        "POST /api/run/ask" | "POST /api/run/blocked" => json!({ "text": "Hello" }),
+        "PUT /api/agents/{id}/env" => json!({ "custom_env": {} }),
+        "POST /api/projects/{id}/resources" => {
+            json!({ "resource_type": "github_repo", "resource_ref": { "url": "git://h/b" } })
+        }
+        _ => json!({}),
+    }
+}
+
+async fn no_route_serves_someone_without_the_right(world: World) {
+    let project = world.owner.create_project(&project_with("git://h/a")).await.unwrap();
+    let (mut daemon, agent) = world.staffed().await;
+    world.assign("Fix", &agent).await;
+    let order = daemon.begin().await;
+    let token = world.owner.tokens().await.unwrap().remove(0);
+    let outsider = world.person("outsider", None).await;
+    let elsewhere = CreateWorkspace { name: "Elsewhere".into(), ..Default::default() };
+    let elsewhere = world.client(&outsider).create_workspace(&elsewhere).await.unwrap().id;
+
+    let document = serde_json::to_value(muster_server::openapi()).unwrap();
+    let mut walked = BTreeSet::new();
+    for (template, operations) in document["paths"].as_object().unwrap() {
+        let id = match template.split('/').nth(2).unwrap() {
+            "agents" => agent.id.to_string(),
+            "issues" => order.issue_id.to_string(),
+            "machines" => daemon.enrolment.machine_id.to_string(),
+            "projects" => project.id.to_string(),
+            "runtimes" => daemon.runtime.to_string(),
+            "tasks" => order.lease.run_id.to_string(),
+            "tokens" => token.id.to_string(),
+            "workspaces" => world.workspace.to_string(),
+            _ => String::new(),
+        };
+        let path =
+            template.replace("{id}", &id).replace("{resource_id}", &project.resources[0].id.to_string())
+                + "?path=a";
+        for method in operations.as_object().unwrap().keys().map(|method| method.to_uppercase()) {
+            let route = format!("{method} {template}");
+            if PUBLIC.contains(&route.as_str()) {
+                continue;
+            }
+            let status = async |token: Option<&Secret>, workspace: WorkspaceId| {
+                let mut request =
+                    world.request(method.parse().unwrap(), &path).json(&body_for(&route, daemon.runtime));
+                request = request.headers(
+                    [("x-workspace-id".parse().unwrap(), workspace.to_string().parse().unwrap())]
+                        .into_iter()
+                        .collect(),
+                );
+                if let Some(token) = token {
+                    request = request.bearer_auth(token.expose());
+                }
+                request.send().await.unwrap().status().as_u16()
+            };
+            assert_eq!(status(None, world.workspace).await, 401, "{route} with no token");
+            assert_eq!(
+                status(Some(&"mul_0".into()), world.workspace).await,
+                401,
+                "{route} with a made-up token"
+            );
+            if route == "GET /api/daemon/link" {
+                assert_eq!(status(Some(&world.token), world.workspace).await, 403, "{route} as a person");
+            } else {
+                assert_eq!(
+                    status(Some(&daemon.enrolment.credential), world.workspace).await,
+                    403,
+                    "{route} as a daemon"
+                );
+                if !OWN_ACCOUNT.contains(&template.as_str()) {
+                    assert_eq!(status(Some(&outsider), world.workspace).await, 404, "{route} as an outsider");
+                }
+            }
+            if template.contains("{id}") {
+                assert_eq!(
+                    status(Some(&outsider), elsewhere).await,
+                    404,
+                    "{route} through another workspace"
+                );
+            }
+            let allowed = if method == "GET" {
+                !RUN_MAY_NOT_READ.contains(&&*route)
+            } else {
+                RUN_MAY_WRITE.contains(&&*route)
+            };
+            let as_run = status(Some(&order.token), world.workspace).await;
+            assert!(
+                as_run < 500 && as_run != 401 && (as_run == 403) != allowed,
+                "{route} as a run gave {as_run}"
+            );
+            walked.insert(route);
+        }
+    }
+    assert!(RUN_MAY_WRITE.iter().chain(RUN_MAY_NOT_READ).all(|route| walked.contains(*route)));
+}
+
+async fn other_sites_and_cookies_get_nothing(world: World) {
+    let own_origin = world.owner.server().origin().ascii_serialization();
+    for (header, value, expected) in [
+        ("origin", own_origin.as_str(), 200),
+        ("origin", "http://127.0.0.1:3000", 403),
+        ("origin", "null", 403),
+        ("host", "localhost:9000", 200),
+        ("host", "[::1]:9000", 200),
+        ("host", "rebound.example", 403),
+    ] {
+        let request =
+            world.request(Method::GET, "/api/issues").bearer_auth(world.token.expose()).header(header, value);
+        assert_eq!(request.send().await.unwrap().status(), expected, "{header}: {value}");
+    }
+    let with_cookie =
+        world.request(Method::GET, "/api/issues").header("cookie", format!("token={}", world.token.expose()));
+    assert_eq!(with_cookie.send().await.unwrap().status(), 401);
+
+    let page = world.request(Method::GET, "/muster/issues").send().await.unwrap();
+    assert!(page.headers()["content-security-policy"].to_str().unwrap().contains("default-src 'self'"));
+    assert!(page.text().await.unwrap().contains("<script"));
+}
+
+async fn links_and_tokens_work_only_as_long_as_they_should(world: World) {
+    let link = world.owner.create_sign_in_link().await.unwrap().url;
+    let link = RedeemSignInLink { code: link.expose().split_once('#').unwrap().1.into() };
+    assert_eq!(refusal(world.client(&link.code).me().await), 401);
+    let session = world.owner.redeem_sign_in_link(&link).await.unwrap().token;
+    assert_eq!(world.client(&session).me().await.unwrap().name, "Owner");
+    assert_eq!(refusal(world.owner.redeem_sign_in_link(&link).await), 401);
+
+    let issued =
+        world.owner.create_token(&CreateToken { name: "CI".into(), expires_in_days: None }).await.unwrap();
+    assert!(world.client(&issued.token).me().await.is_ok());
+    world.owner.revoke_token(issued.details.id).await.unwrap();
+    assert_eq!(refusal(world.client(&issued.token).me().await), 401);
+
+    let token = world.owner.create_join_token().await.unwrap().token;
+    let join = Join { token, daemon_id: DaemonId::random(), device_name: "laptop".into() };
+    let enrolment = world.owner.join(&join).await.unwrap();
+    assert_eq!(refusal(world.owner.join(&join).await), 401);
+    world.owner.remove_machine(enrolment.machine_id).await.unwrap();
+    assert_eq!(refusal(world.client(&enrolment.credential).link().await), 401);
+}
+
+async fn only_a_machines_owner_links_a_path_on_it(world: World) {
+    let mut daemon = Daemon::join(&world.owner, 1).await;
+    let admin = world.client(&world.person("admin", Some(Role::Admin)).await);
+    for path in ["/srv/shop", "file:///srv/shop"] {
+        let mut project = project_with(path);
+        project.resources[0].resource_ref.daemon_id = Some(admin.machines().await.unwrap()[0].daemon_id);
+        assert_eq!(refusal(admin.create_project(&project).await), 403);
+    }
+
+    let (project, reachable) =
+        (project_with("/srv/shop"), Reply::Reachable { default_branch: "trunk".into() });
+    let (linked, ()) = tokio::join!(world.owner.create_project(&project), daemon.answer(|_| Ok(reachable)));
+    assert_eq!(linked.unwrap().resources[0].resource_ref.default_branch_hint.as_deref(), Some("trunk"));
+    let (refused, ()) =
+        tokio::join!(world.owner.create_project(&project), daemon.answer(|_| Err("not a repository".into())));
+    assert_eq!(refused.unwrap_err().to_string(), "cannot link /srv/shop: not a repository");
+}
+
+async fn an_admin_can_manage_a_private_agent_but_not_run_it(world: World) {
+    let (mut daemon, agent) = world.staffed().await;
+    let admin = world.client(&world.person("admin", Some(Role::Admin)).await);
+    let shared = AgentSettings { visibility: Some(AgentVisibility::Workspace), ..Default::default() };
+    admin
+        .update_agent(agent.id, &AgentSettings { description: Some("Builds".into()), ..Default::default() })
+        .await
+        .unwrap();
+    assert_eq!(refusal(admin.update_agent(agent.id, &shared).await), 403);
+    assert_eq!(refusal(admin.create_issue(&for_agent("Mine", &agent)).await), 403);
+
+    let key = world.assign("Fix", &agent).await;
+    let order = daemon.begin().await;
+    daemon.complete(&order, "Done").await;
+    admin.add_comment(&key, &CreateComment { content: "Again".into(), parent_id: None }).await.unwrap();
+    admin.update_issue(&key, &status_change("todo")).await.unwrap();
+    assert_eq!(refusal(admin.rerun(&key).await), 403);
+    assert_eq!(world.runs(&key).await.len(), 1);
+
+    world.owner.update_agent(agent.id, &shared).await.unwrap();
+    assert_eq!(admin.rerun(&key).await.unwrap().requested_by, admin.me().await.unwrap().id);
+}
+
+async fn secrets_reach_the_run_and_nothing_else(world: World) {
+    const SECRET: &str = "correct-horse-battery";
+    let (mut daemon, agent) = world.staffed().await;
+    let env = |name: &str, value: &str| SetAgentEnv { custom_env: [(name.into(), value.into())].into() };
+    world.owner.set_agent_env(agent.id, &env("API_KEY", SECRET)).await.unwrap();
+    world.owner.set_agent_env(agent.id, &env("API_KEY", "****")).await.unwrap();
+    assert_eq!(refusal(world.owner.set_agent_env(agent.id, &env("MUSTER_TOKEN", "x")).await), 400);
+    world.assign("Fix", &agent).await;
+    let order = daemon.order().await;
+    assert_eq!(order.env["API_KEY"].expose(), SECRET);
+    assert!(!format!("{order:?}").contains(SECRET));
+
+    let reads = async |client: &muster_client::Client| {
+        let log = client.events(&EventQuery { after: Some(0) }).await.unwrap();
+        assert!(!serde_json::to_string(&log).unwrap().contains(SECRET));
+        log.events.iter().filter(|event| event.action == Action::SecretsRead).count()
+    };
+    assert_eq!(reads(&world.owner).await, 2);
+    assert_eq!(reads(&world.client(&world.person("member", Some(Role::Member)).await)).await, 0);
+    for file in std::fs::read_dir(world.home.path()).unwrap() {
+        let content = String::from_utf8_lossy(&std::fs::read(file.unwrap().path()).unwrap()).into_owned();
+        assert!(
+            [SECRET, world.token.expose(), order.token.expose()]
+                .iter()
+                .all(|secret| !content.contains(secret))
+        );
+    }
+}

@@ -1,0 +1,31 @@
+//! The server through its API, on SQLite and on a real PostgreSQL.
+
+/// Makes a test for each database out of each `async fn(World)` named.
+macro_rules! on_both_databases {
+    ($($test:ident),* $(,)?) => {
+        mod sqlite {
+            $(#[tokio::test] async fn $test() { super::$test(crate::world::World::sqlite().await).await })*
+        }
+        mod postgres {
+            $(#[tokio::test] async fn $test() { super::$test(crate::world::World::postgres().await).await })*
+        }
+    };
+}
+
+mod access;
+mod daemon;
+mod issues;
+mod leases;
+mod live;
+mod replicas;
+mod runs;
+mod world;
+
+#[test]
+fn the_committed_openapi_document_is_current() {
+    let generated = muster_server::openapi().to_pretty_json().unwrap() + "\n";
+    assert!(
+        generated == include_str!("../../../../openapi.json"),
+        "openapi.json is stale: run `cargo run -p muster-server --example openapi`"
+    );
+}

@@ -1,0 +1,175 @@
+use std::sync::Arc;
+
+use muster_api::*;
+use muster_client::Client;
+use muster_core::{Key, Location, Lock, Store, Tx, fixtures};
+use muster_server::{Config, Founder, Server};
+use muster_testkit::{Postgres, TestDatabase};
+use reqwest::Method;
+use serde_json::Value;
+use tempfile::TempDir;
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use crate::daemon::Daemon;
+
+/// A running server with its owner signed in.
+pub struct World {
+    pub owner: Client,
+    pub token: Secret,
+    pub workspace: WorkspaceId,
+    pub home: Arc<TempDir>,
+    database: Option<Arc<TestDatabase>>,
+    _stop: DropGuard,
+}
+
+impl World {
+    pub async fn sqlite() -> Self {
+        Self::start(Arc::new(TempDir::new().unwrap()), None).await
+    }
+
+    pub async fn postgres() -> Self {
+        Self::start(Arc::new(TempDir::new().unwrap()), Some(Arc::new(Postgres::database().unwrap()))).await
+    }
+
+    /// Another server on the same data.
+    pub async fn replica(&self) -> Self {
+        Self::start(self.home.clone(), self.database.clone()).await
+    }
+
+    async fn start(home: Arc<TempDir>, database: Option<Arc<TestDatabase>>) -> Self {
+        let config = Config {
+            home: home.path().to_owned(),
+            database_url: database.as_ref().map(|database| database.url().into()),
+            listen: "127.0.0.1:0".parse().unwrap(),
+            public_url: None,
+            founder: Founder { name: "Owner".into(), email: "owner@example.com".into() },
+        };
+        let server = Server::bind(config).await.unwrap();
+        let (token, workspace) = server.operator().token().await.unwrap();
+        let owner = Client::new(server.local_url().clone())
+            .unwrap()
+            .with_token(token.clone())
+            .in_workspace(workspace);
+        let stop = CancellationToken::new();
+        tokio::spawn(server.serve(stop.clone()));
+        Self { owner, token, workspace, home, database, _stop: stop.drop_guard() }
+    }
+
+    pub fn client(&self, token: &Secret) -> Client {
+        self.owner.clone().with_token(token.clone())
+    }
+
+    /// Runs a command on the server's database from outside the server.
+    pub async fn behind_its_back<T: Send + 'static>(
+        &self,
+        command: impl FnOnce(&mut Tx) -> muster_core::Result<T> + Send + 'static,
+    ) -> T {
+        let location = match &self.database {
+            Some(database) => Location::Postgres(database.url().into()),
+            None => Location::Sqlite(self.home.path().join("muster.db")),
+        };
+        let store = Store::open(location, Key::parse(&Key::generate()).unwrap(), drop).unwrap();
+        let (done, result) = tokio::sync::oneshot::channel();
+        store.write(Lock::Workspace(self.workspace), command, |result| drop(done.send(result)));
+        result.await.unwrap().unwrap()
+    }
+
+    /// The token of a new person, who is an outsider without a role.
+    pub async fn person(&self, name: &'static str, role: Option<Role>) -> Secret {
+        let membership = role.map(|role| (self.workspace, role));
+        self.behind_its_back(move |tx| fixtures::person(tx, name, membership)).await
+    }
+
+    /// A connected daemon, and an agent called Builder on it.
+    pub async fn staffed(&self) -> (Daemon, Agent) {
+        let daemon = Daemon::join(&self.owner, 20).await;
+        let agent = self.agent("Builder", &daemon, 6).await;
+        (daemon, agent)
+    }
+
+    pub async fn agent(&self, name: &str, daemon: &Daemon, limit: i32) -> Agent {
+        let settings = AgentSettings {
+            name: Some(name.into()),
+            runtime_id: Some(daemon.runtime),
+            max_concurrent_tasks: Some(limit),
+            ..Default::default()
+        };
+        self.owner.create_agent(&settings).await.unwrap()
+    }
+
+    pub async fn issue(&self, title: &str) -> Issue {
+        self.owner.create_issue(&CreateIssue { title: title.into(), ..Default::default() }).await.unwrap()
+    }
+
+    /// Returns the new issue's key.
+    pub async fn assign(&self, title: &str, agent: &Agent) -> String {
+        self.owner.create_issue(&for_agent(title, agent)).await.unwrap().identifier
+    }
+
+    pub async fn set_status(&self, key: &str, status: &str) -> Issue {
+        self.owner.update_issue(key, &status_change(status)).await.unwrap()
+    }
+
+    pub async fn comment(&self, key: &str, content: &str) -> Comment {
+        self.owner
+            .add_comment(key, &CreateComment { content: content.into(), parent_id: None })
+            .await
+            .unwrap()
+    }
+
+    /// The issue's status and the kind of its notice.
+    pub async fn standing(&self, key: &str) -> (StatusCategory, Option<NoticeKind>) {
+        let issue = self.owner.issue(key).await.unwrap();
+        (issue.status_category, issue.notice.map(|notice| notice.kind))
+    }
+
+    /// Newest first.
+    pub async fn runs(&self, key: &str) -> Vec<Run> {
+        self.owner.issue_runs(key).await.unwrap()
+    }
+
+    /// A request with no token.
+    pub fn request(&self, method: Method, path: &str) -> reqwest::RequestBuilder {
+        let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
+        http.request(method, self.owner.server().join(path).unwrap())
+            .header("x-workspace-id", self.workspace.to_string())
+    }
+
+    /// The status and body of the owner's request, which may be malformed.
+    pub async fn send(&self, method: Method, path: &str, body: impl ToString) -> (u16, Value) {
+        let response = self
+            .request(method, path)
+            .bearer_auth(self.token.expose())
+            .body(body.to_string())
+            .send()
+            .await
+            .unwrap();
+        (response.status().as_u16(), response.json().await.unwrap_or_default())
+    }
+}
+
+pub fn for_agent(title: &str, agent: &Agent) -> CreateIssue {
+    CreateIssue {
+        title: title.into(),
+        assignee_type: Some(ActorType::Agent),
+        assignee_id: Some(agent.id.into()),
+        ..Default::default()
+    }
+}
+
+pub fn status_change(status: &str) -> UpdateIssue {
+    UpdateIssue { status: Some(status.into()), ..Default::default() }
+}
+
+pub fn project_with(url: &str) -> CreateProject {
+    let resource_ref = ResourceRef { url: url.into(), ..Default::default() };
+    let resources =
+        vec![CreateResource { resource_type: ResourceType::GithubRepo, resource_ref, label: None }];
+    CreateProject { title: "Shop".into(), resources, ..Default::default() }
+}
+
+/// The status with which a request was refused.
+#[track_caller]
+pub fn refusal<T>(result: muster_client::Result<T>) -> u16 {
+    result.err().expect("the request succeeded").status().expect("the server did not answer")
+}
