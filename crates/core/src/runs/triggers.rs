@@ -86,7 +86,6 @@ pub(super) fn follow_up(tx: &mut Tx, actor: &Actor, issue: &IssueRow, agent: Age
     let agent = agents::load(tx.db, actor, agent)?;
     let wanted = issue.assigned_agent() == Some(agent.id)
         && agent.may_be_run_by(trigger.requested_by)
-        && !super::effects::is_parked(issue.category)
         && !runtimes::load(tx.db, actor, agent.runtime_id)?.machine.removed;
     if wanted {
         enqueue(tx, actor, issue, &agent, &trigger)?;

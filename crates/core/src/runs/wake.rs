@@ -67,6 +67,10 @@ pub(crate) fn after_edit(
             settle(tx, actor, run, Ending::Cancelled)?;
             continue;
         }
+        if steered && is_parked(issue.category) {
+            // What came in during the run stays owed, but no longer starts another.
+            triggers::give_to(tx, issue.id, &run)?;
+        }
         has_active_run |= assigned;
         run.priority = issue.priority;
         // A run that has not started yet is still expected to take its issue out of `todo`.

@@ -110,7 +110,9 @@ where
         match &self.outcome {
             // SQLite answers a full disk by ending the whole transaction. Going on would commit
             // the rest of the batch outside it.
-            Err(error) if error.kind == ErrorKind::Internal && !in_transaction(tx.db) => Err(error.clone()),
+            Err(error) if error.kind == ErrorKind::Internal && matches!(tx.db, Db::Sqlite(_)) => {
+                Err(error.clone())
+            }
             _ => Ok(()),
         }
     }
@@ -118,12 +120,6 @@ where
     fn finish(self: Box<Self>, commit: Result<()>) {
         (self.done)(commit.and(self.outcome));
     }
-}
-
-fn in_transaction(db: &mut Db) -> bool {
-    use diesel::connection::TransactionManager;
-    let status = <Db as Connection>::TransactionManager::transaction_manager_status_mut(db);
-    matches!(status.transaction_depth(), Ok(Some(depth)) if depth.get() == 1)
 }
 
 pub(super) fn work(jobs: &Receiver<Box<dyn Job>>, mut connection: Reconnecting, key: &Key, bus: &Bus) {

@@ -14,6 +14,7 @@ on_both_databases!(
     nothing_starts_from_the_backlog_or_when_told_not_to,
     a_question_waits_and_a_blocker_blocks,
     a_run_never_overrides_a_person,
+    closing_an_issue_drops_earlier_wakes_but_not_later_ones,
     the_queue_goes_by_priority_within_both_limits,
     a_claimed_run_keeps_its_settings,
     a_chain_of_agents_stops_for_a_person,
@@ -185,6 +186,23 @@ async fn a_run_never_overrides_a_person(world: World) {
         .unwrap();
     daemon.complete(&order, "Done").await;
     assert_eq!(world.standing(&key).await, (InProgress, None));
+}
+
+async fn closing_an_issue_drops_earlier_wakes_but_not_later_ones(world: World) {
+    let (mut daemon, agent) = world.staffed().await;
+    let key = world.assign("Fix", &agent).await;
+    let order = daemon.begin().await;
+    world.comment(&key, "And refunds").await;
+    world.set_status(&key, "done").await;
+    daemon.complete(&order, "Done").await;
+    assert!(daemon.orders().await.is_empty());
+
+    world.comment(&key, "Why cents?").await;
+    let order = daemon.begin().await;
+    world.comment(&key, "And why round?").await;
+    daemon.complete(&order, "They are exact").await;
+    assert_eq!(daemon.begin().await.resume.unwrap().prompt, "Owner wrote:\n> And why round?");
+    assert_eq!(world.standing(&key).await, (Done, None));
 }
 
 async fn the_queue_goes_by_priority_within_both_limits(world: World) {
