@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use muster_api::daemon::{Offer, SILENCE_LIMIT};
 use muster_api::{Timestamp, WorkspaceId};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::sync::{Semaphore, SemaphorePermit, watch};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
@@ -13,8 +14,9 @@ use tokio_util::task::TaskTracker;
 
 use crate::discovery::{self, Versions};
 use crate::files::create_private_dir;
+use crate::process::installed_program;
 use crate::workspace::Workspace;
-use crate::{Settings, Status, WorkspaceStatus, daemon_id, enrolments, link, status};
+use crate::{Sandbox, Settings, Status, WorkspaceStatus, daemon_id, enrolments, link, status};
 
 /// How long a stopping daemon waits for the server to take its last reports. They keep if it does not.
 const LAST_REPORTS: Duration = Duration::from_secs(3);
@@ -29,6 +31,7 @@ pub struct Daemon(Arc<Machine>);
 pub struct Machine {
     pub settings: Settings,
     pub status: watch::Sender<Status>,
+    pub sandbox: Sandbox,
     pub slots: Slots,
     pub runs: TaskTracker,
     /// Interrupts every run.
@@ -52,6 +55,7 @@ impl Daemon {
         }
         create_private_dir(&settings.scripts_dir())?;
         link_own_program(&settings)?;
+        allow_more_open_files()?;
         let status = Status {
             pid: std::process::id(),
             started_at: Timestamp::now(),
@@ -72,6 +76,7 @@ impl Daemon {
         status.save(&settings.home)?;
         Ok(Self(Arc::new(Machine {
             status: watch::Sender::new(status),
+            sandbox: Sandbox::new(&settings)?,
             slots: Slots::new(settings.max_concurrent),
             runs: TaskTracker::new(),
             stopping: CancellationToken::new(),
@@ -84,6 +89,7 @@ impl Daemon {
     /// sends their last reports.
     pub async fn run(self, shutdown: CancellationToken) -> Result<()> {
         let machine = &self.0;
+        machine.check_sandbox().await;
         let mut links = JoinSet::new();
         let outcome = tokio::select! {
             () = shutdown.cancelled() => Ok(()),
@@ -96,6 +102,7 @@ impl Daemon {
         machine.stopping.cancel();
         machine.runs.close();
         machine.runs.wait().await;
+        machine.sandbox.settle().await;
         let _ = tokio::time::timeout(LAST_REPORTS, links.join_all()).await;
         outcome
     }
@@ -139,7 +146,20 @@ impl Machine {
                 std::mem::replace(&mut status.offer.runtimes, offers.clone()) != offers
             });
             tokio::time::sleep(self.settings.heartbeat).await;
+            self.check_sandbox().await;
         }
+    }
+
+    async fn check_sandbox(&self) {
+        let hold = self.sandbox.hold().await;
+        self.status.send_if_modified(|status| {
+            let changed = status.offer.hold != hold;
+            if let Some(hold) = hold.as_ref().filter(|_| changed && self.settings.standalone) {
+                tracing::warn!("{hold}");
+            }
+            status.offer.hold = hold;
+            changed
+        });
     }
 
     async fn keep_status_file(&self) {
@@ -155,13 +175,21 @@ impl Machine {
     }
 }
 
+/// Twenty runs' pipes and proxied connections outgrow the usual limit of 1,024.
+fn allow_more_open_files() -> Result<()> {
+    const WANTED: u64 = 8192;
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    let raised = current.map(|current| current.max(WANTED.min(maximum.unwrap_or(WANTED))));
+    Ok(setrlimit(Resource::Nofile, Rlimit { current: raised, maximum })?)
+}
+
 /// Lets runs find this program under both of its names.
 fn link_own_program(settings: &Settings) -> Result<()> {
     create_private_dir(&settings.bin_dir())?;
     for name in ["muster", "multica"] {
         let link = settings.bin_dir().join(name);
         let _ = fs::remove_file(&link);
-        let linked = std::os::unix::fs::symlink(std::env::current_exe()?, &link);
+        let linked = std::os::unix::fs::symlink(installed_program()?, &link);
         linked.with_context(|| format!("cannot create {}", link.display()))?;
     }
     Ok(())

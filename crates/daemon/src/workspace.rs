@@ -69,6 +69,11 @@ impl Workspace {
         Ok(mirrors.entry(url.to_owned()).or_insert(Arc::new(mirror)).clone())
     }
 
+    /// Runs can change what they find in a package cache, so each repository has its own.
+    pub fn cache_dir(&self, url: Option<&str>) -> PathBuf {
+        self.root.join("caches").join(digest(url.unwrap_or_default()))
+    }
+
     /// Holds copies of the files that a run with no repository wrote.
     pub fn outputs_dir(&self, run: RunId) -> PathBuf {
         self.root.join("outputs").join(run.to_string())

@@ -13,6 +13,17 @@ pub struct Cli {
     pub driver: Driver,
     pub install_command: &'static str,
     pub login_command: &'static str,
+    /// Its directory in a home, and the variable that moves it.
+    pub config_name: &'static str,
+    pub config_variable: &'static str,
+    /// What a sandboxed run may read in that directory or, after `~/`, in the home.
+    pub shared: &'static [&'static str],
+    /// What no run may read there.
+    pub private: &'static [&'static str],
+    /// The variables that set it up. One that ends in `*` stands for all that begin so.
+    pub variables: &'static [&'static str],
+    /// Its vendor's model service.
+    pub hosts: &'static [&'static str],
 }
 
 pub static CLIS: &[Cli] = &[
@@ -23,6 +34,20 @@ pub static CLIS: &[Cli] = &[
         driver: Driver::ClaudeStream,
         install_command: "npm install -g @anthropic-ai/claude-code",
         login_command: "claude auth login",
+        config_name: ".claude",
+        config_variable: "CLAUDE_CONFIG_DIR",
+        shared: &["CLAUDE.md", "skills", "agents", "commands", "rules", "output-styles", "plugins"],
+        private: &[".credentials.json", "projects"],
+        variables: &[
+            "ANTHROPIC_*",
+            "CLAUDE_CODE_*",
+            "DISABLE_*",
+            "MAX_THINKING_TOKENS",
+            "BASH_DEFAULT_TIMEOUT_MS",
+            "BASH_MAX_*",
+            "API_TIMEOUT_MS",
+        ],
+        hosts: &["api.anthropic.com"],
     },
     Cli {
         provider: "codex",
@@ -31,6 +56,12 @@ pub static CLIS: &[Cli] = &[
         driver: Driver::CodexAppServer,
         install_command: "npm install -g @openai/codex",
         login_command: "codex login",
+        config_name: ".codex",
+        config_variable: "CODEX_HOME",
+        shared: &["AGENTS.md", "AGENTS.override.md", "skills", "prompts", "~/.agents/skills"],
+        private: &["auth.json", "sessions"],
+        variables: &["OPENAI_*", "CODEX_*"],
+        hosts: &["api.openai.com", "chatgpt.com"],
     },
 ];
 
@@ -42,6 +73,12 @@ pub static SCRIPT: Cli = Cli {
     driver: Driver::Command,
     install_command: "",
     login_command: "",
+    config_name: "",
+    config_variable: "",
+    shared: &[],
+    private: &[],
+    variables: &[],
+    hosts: &[],
 };
 
 impl Cli {

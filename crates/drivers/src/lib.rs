@@ -7,6 +7,7 @@ mod catalogue;
 mod claude;
 mod codex;
 mod command;
+mod loan;
 mod rpc;
 mod stdio;
 pub mod untrusted;
@@ -20,6 +21,7 @@ use muster_api::{FailureReason, ModelUsage, Step};
 use tokio_util::sync::CancellationToken;
 
 pub use crate::catalogue::{CLIS, Cli, SCRIPT};
+pub use crate::loan::{Account, LentLogin, Loan, Login};
 pub use crate::stdio::Pipes;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

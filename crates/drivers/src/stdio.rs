@@ -224,7 +224,10 @@ mod tests {
 
         #[test]
         fn any_javascript_string_parses_as_its_lossy_text(
-            units in prop::collection::vec(prop_oneof![0xD7FEu16..0xE002, Just(0x5C), Just(0x75), Just(0xE9)], 0..12),
+            units in prop::collection::vec(
+                prop_oneof![0xD7FEu16..0xE002, Just(0x5C), Just(0x75), Just(0xE9)],
+                0..12,
+            ),
         ) {
             let spelled = units.iter().map(|&unit| match unit {
                 0x5C => r"\\".to_owned(),

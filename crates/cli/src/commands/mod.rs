@@ -14,6 +14,7 @@ mod project;
 mod reference;
 mod run_view;
 mod runtime;
+mod sandbox;
 mod server;
 mod statement;
 mod token;
@@ -75,6 +76,9 @@ enum Command {
     /// The daemon, which carries out runs on this computer
     #[command(subcommand)]
     Daemon(daemon::Command),
+    /// The sandbox that runs get on this computer
+    #[command(subcommand)]
+    Sandbox(sandbox::Command),
     /// Workspaces and their members
     #[command(subcommand)]
     Workspace(workspace::Command),
@@ -127,6 +131,7 @@ pub fn run() -> Result<()> {
         Command::Runtime(command) => in_session(settings, command, runtime::run),
         Command::Machine(command) => in_session(settings, command, machine::run),
         Command::Daemon(command) => daemon::run(command, settings),
+        Command::Sandbox(command) => block_on(sandbox::run(command, settings)),
         Command::Workspace(command) => block_on(workspace::run(command, settings)),
         Command::Ask(args) => block_on(statement::ask(args, settings)),
         Command::Blocked(args) => block_on(statement::blocked(args, settings)),

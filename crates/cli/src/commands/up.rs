@@ -5,6 +5,7 @@ use muster_api::AgentQuery;
 use muster_api::daemon::Offer;
 
 use super::open::Browser;
+use super::sandbox;
 use crate::env;
 use crate::host::{self, ServerFlags};
 use crate::output::{self, Text, style};
@@ -16,10 +17,12 @@ pub struct Args {
     server: ServerFlags,
     #[command(flatten)]
     browser: Browser,
+    #[command(flatten)]
+    sandbox: sandbox::Choice,
 }
 
 pub fn run(args: Args, settings: &Settings) -> Result<()> {
-    let daemon = settings.daemon()?;
+    let daemon = muster_daemon::Settings { sandbox: args.sandbox.mode, ..settings.daemon()? };
     host::run(args.server.or_environment()?, settings, async |host| {
         let offer = host.start_daemon(daemon).await?;
         output::note(Text::styled(style::GOOD, "Muster is up") + format!(" at {}", host.public_url));

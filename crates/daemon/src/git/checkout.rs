@@ -92,11 +92,16 @@ impl Checkout {
         self.mirror.take(&self.git, branch).await
     }
 
-    /// No process of the run is left, so any lock is one that a killed git did not remove.
-    pub(super) fn remove_locks(&self, branch: &str) -> Result<()> {
+    /// Removes the locks of a git that was killed, and borrows from the mirror again if the agent has
+    /// started a new repository. Both can fail harmlessly: git will say if `.git` is beyond use.
+    pub(super) fn tidy(&self, branch: &str) -> Result<()> {
         let checkout = untrusted::open_dir(&self.directory)?;
         for name in ["index", "HEAD", "ORIG_HEAD", "config", "packed-refs", &format!("refs/heads/{branch}")] {
             let _ = checkout.remove_file(format!(".git/{name}.lock"));
+        }
+        let alternates = ".git/objects/info/alternates";
+        if checkout.symlink_metadata(alternates).is_err() {
+            let _ = checkout.write(alternates, text_of(&self.mirror.path.join("objects"))?);
         }
         Ok(())
     }

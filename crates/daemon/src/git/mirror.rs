@@ -207,7 +207,8 @@ impl Mirror {
         );
         if self.is_local() && self.is_checked_out(branch).await {
             bail!(
-                "{branch} is checked out in {}, so it was left as it is; `muster issue checkout` updates it there",
+                "{branch} is checked out in {}, so it was left as it is; `muster issue checkout` updates \
+                 it there",
                 self.url
             );
         }

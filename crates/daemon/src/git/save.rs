@@ -27,6 +27,7 @@ struct Status {
     /// `None` if HEAD is detached.
     branch: Option<String>,
     changes_tracked_files: bool,
+    has_conflicts: bool,
     /// Files that no commit has, and whether they are staged.
     new_files: Vec<(PathBuf, bool)>,
 }
@@ -42,7 +43,7 @@ impl Checkout {
         screen: Screen,
     ) -> Result<Saved> {
         let mut saved = Saved::default();
-        self.remove_locks(branch)?;
+        self.tidy(branch)?;
         let status = match self.status().await {
             Ok(status) => status,
             Err(error) => {
@@ -53,6 +54,11 @@ impl Checkout {
                 self.status().await?
             }
         };
+        if status.has_conflicts {
+            saved
+                .notices
+                .push("The agent left a conflict unresolved. Its files are saved as they were.".to_owned());
+        }
         let on_branch = status.branch.as_deref() == Some(branch);
         self.commit_leftovers(status, message, screen, &mut saved).await?;
         let was_rebasing = self.quit_operations().await?;
@@ -65,7 +71,8 @@ impl Checkout {
         {
             self.rejoin(&head, start).await?;
             saved.notices.push(format!(
-                "The agent rewrote the history of {branch}. Its files are as it left them, and the earlier commits stay as a parent."
+                "The agent rewrote the history of {branch}. Its files are as it left them, and the earlier \
+                 commits stay as a parent."
             ));
         }
         saved.commit = Some(self.hand_in(branch).await?);
@@ -98,6 +105,7 @@ impl Checkout {
                 [b'1', b' ', b'A', b'.' | b'M' | b'T', ..] | [b'1', b' ', b'.', b'A', ..] => {
                     status.new_files.push((path_after(8), true));
                 }
+                [b'u', ..] => (status.changes_tracked_files, status.has_conflicts) = (true, true),
                 _ => status.changes_tracked_files = true,
             }
         }
@@ -187,6 +195,11 @@ impl Checkout {
             (Some(head), Some(tip)) if !self.git.is_ancestor(&tip, &head).await => (head, tip),
             (head, tip) => return self.begin(branch, head.or(tip).as_deref()).await,
         };
+        if self.git.run(&["merge-base", &head, &tip]).await.is_err() {
+            // The agent began a history of its own, which is a rewrite and nothing to merge.
+            self.begin(branch, Some(&head)).await?;
+            return self.rejoin(&head, &tip).await;
+        }
         let own_commit = self.git.run(&["rev-list", "-1", &head, "--not", &tip, "--remotes", "--"]).await?;
         if own_commit.is_empty() {
             return self.begin(branch, Some(&tip)).await;
@@ -197,7 +210,8 @@ impl Checkout {
         if was_rebasing || !self.merge_cleanly(&head, "Merge the work done on another branch").await? {
             self.hand_in(&side).await?;
             saved.notices.push(format!(
-                "The agent left work that does not merge into {branch}. It is kept in the checkout, on the branch {side}."
+                "The agent left work that does not merge into {branch}. It is kept in the checkout, on the \
+                 branch {side}."
             ));
         }
         Ok(())

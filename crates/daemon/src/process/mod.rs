@@ -10,22 +10,26 @@ use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
-use std::path::PathBuf;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
 use std::process::{ExitCode, Output, Stdio};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 use muster_drivers::Pipes;
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::unix::pipe;
 use tokio::process::{Child, Command};
+use tokio::task::JoinSet;
 
 use crate::files::blocking;
+use crate::sandbox::{Gate, Policy, platform};
 
 const SUPERVISE: &str = "__supervise";
 const RELAY: &str = "__relay";
+pub const PROBE: &str = "__probe";
 /// Carries a job to the relay.
 const RELAYED_JOB: &str = "MUSTER_RELAYED_JOB";
 /// Enough for the names of millions of files.
@@ -42,6 +46,10 @@ pub struct Cell {
     /// A held lock, which each supervisor keeps until its last process has gone.
     #[serde(skip)]
     pub lock: Option<Arc<File>>,
+    /// Without one, a process has all the rights of the daemon's user.
+    pub policy: Option<Policy>,
+    #[serde(skip)]
+    pub gate: Option<Arc<Gate>>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -55,6 +63,7 @@ pub struct Job {
 pub struct Process {
     supervisor: Child,
     control: UnixStream,
+    _doors: Option<JoinSet<()>>,
 }
 
 /// Plays the supervisor's part if this process was started for that. Call it before anything else:
@@ -63,6 +72,7 @@ pub fn run_as_helper() -> Option<ExitCode> {
     let outcome = match std::env::args_os().nth(1)?.to_str()? {
         SUPERVISE => supervisor::supervise(),
         RELAY => relay(),
+        PROBE => crate::sandbox::probe(),
         _ => return None,
     };
     Some(outcome.unwrap_or_else(|error| {
@@ -73,7 +83,11 @@ pub fn run_as_helper() -> Option<ExitCode> {
 
 fn relay() -> Result<ExitCode> {
     let job: Job = serde_json::from_str(&std::env::var(RELAYED_JOB)?)?;
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(job.attached())
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?
+        .block_on(job.attached())
+        .map(ExitCode::from)
 }
 
 /// This program. On Linux the path still works after an upgrade has replaced the file.
@@ -81,8 +95,19 @@ fn own_program() -> io::Result<PathBuf> {
     if cfg!(target_os = "linux") {
         Ok(format!("/proc/{}/exe", std::process::id()).into())
     } else {
-        std::env::current_exe()
+        installed_program()
     }
+}
+
+/// This program's file as it was at the start, for where /proc does not show the daemon.
+pub fn installed_program() -> io::Result<PathBuf> {
+    static PROGRAM: LazyLock<Option<PathBuf>> =
+        LazyLock::new(|| std::env::current_exe().ok()?.canonicalize().ok());
+    PROGRAM.clone().ok_or_else(|| io::Error::other("cannot find this program's own file"))
+}
+
+pub fn temporary_env(directory: &Path) -> [(String, String); 3] {
+    ["TMPDIR", "TMP", "TEMP"].map(|name| (name.to_owned(), directory.to_string_lossy().into_owned()))
 }
 
 /// The daemon's environment, less Muster's own variables and those that would redirect git.
@@ -104,7 +129,7 @@ pub fn is_ours(variable: &str) -> bool {
 impl Cell {
     /// With all the rights of the daemon's user.
     pub fn outside(directory: impl Into<PathBuf>) -> Self {
-        Self { directory: directory.into(), env: inherited_env(), lock: None }
+        Self { directory: directory.into(), env: inherited_env(), lock: None, policy: None, gate: None }
     }
 
     pub fn with_env<'a>(mut self, more: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
@@ -126,11 +151,11 @@ impl Job {
         Ok((process, pipe::Sender::from_owned_fd(writer.into())?))
     }
 
-    /// Runs it to its end on this process's own stdin, stdout and stderr.
-    pub async fn attached(self) -> Result<ExitCode> {
+    /// Runs it to its end on this process's own stdin, stdout and stderr, and gives its exit status.
+    pub async fn attached(self) -> Result<u8> {
         let mut process = self.start(io::stdin().as_fd().try_clone_to_owned()?, Stdio::inherit).await?;
         let status = process.supervisor.wait().await?;
-        Ok(status.code().and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, ExitCode::from))
+        Ok(status.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(1))
     }
 
     /// Runs it to its end, or ends it at the deadline.
@@ -158,27 +183,55 @@ impl Job {
     }
 
     async fn start(self, stdin: OwnedFd, output: fn() -> Stdio) -> Result<Process> {
-        blocking(move || {
-            let (control, theirs) = UnixStream::pair()?;
-            // The job's environment must not reach the supervisor, which runs with more rights.
-            let supervisor = Command::new(own_program()?)
-                .arg0("muster")
-                .arg(SUPERVISE)
-                .env_clear()
-                .stdin(OwnedFd::from(theirs))
-                .stdout(output())
-                .stderr(output())
-                .spawn()
-                .context("cannot start a supervisor")?;
+        let (control, theirs) = UnixStream::pair()?;
+        let gate = self.cell.gate.clone();
+        let handshake = move || {
+            let mut command = Command::from(self.supervisor()?);
+            let supervisor = command.stdin(OwnedFd::from(theirs)).stdout(output()).stderr(output()).spawn();
+            // It holds the other end of the socket, which would never be seen to close.
+            drop(command);
             let lock = self.cell.lock.as_deref().map(File::as_fd);
-            let descriptors: Vec<BorrowedFd<'_>> = [stdin.as_fd()].into_iter().chain(lock).collect();
-            channel::send(&control, &self, &descriptors)?;
-            let (started, _) = channel::receive::<Result<(), String>>(&control)?;
-            started.map_err(anyhow::Error::msg)?;
-            Ok(Process { supervisor, control })
-        })
-        .await
+            let files: Vec<BorrowedFd<'_>> = [stdin.as_fd()].into_iter().chain(lock).collect();
+            let answer = channel::send(&control, &self, &files)
+                .and_then(|()| channel::receive::<Result<(), String>>(&control));
+            Ok((supervisor.context("cannot start a supervisor")?, control, answer))
+        };
+        let (supervisor, control, answer) = blocking(handshake).await?;
+        let Ok((started, doors)) = answer else {
+            drop(control);
+            let ended = supervisor.wait_with_output().await?;
+            bail!(
+                "the supervisor ended with {}: {}",
+                ended.status,
+                String::from_utf8_lossy(&ended.stderr).trim()
+            );
+        };
+        started.map_err(anyhow::Error::msg)?;
+        Ok(Process { supervisor, control, _doors: gate.map(|gate| gate.serve(doors)).transpose()? })
     }
+
+    fn supervisor(&self) -> io::Result<std::process::Command> {
+        let wrapper = self.cell.policy.as_ref().map(platform::wrapper).unwrap_or_default();
+        let mut command =
+            wrapped(&wrapper, &if wrapper.is_empty() { own_program()? } else { installed_program()? });
+        if wrapper.is_empty() {
+            command.arg0("muster");
+        } else {
+            // The supervisor leaves the terminal's process group by itself; its wrapper does not.
+            command.process_group(0);
+        }
+        // The job's environment must not reach the supervisor, which runs with more rights.
+        command.arg(SUPERVISE).env_clear();
+        Ok(command)
+    }
+}
+
+/// `program`, after the words of `wrapper` if there are any.
+fn wrapped(wrapper: &[OsString], program: &Path) -> std::process::Command {
+    let mut words = wrapper.iter().map(OsString::as_os_str).chain([program.as_os_str()]);
+    let mut command = std::process::Command::new(words.next().unwrap_or_default());
+    command.args(words);
+    command
 }
 
 impl Process {

@@ -1,18 +1,20 @@
 //! The supervisor: it starts one job, adopts whatever that leaves behind, and exits only when all of
 //! it has gone. Its stdin is a socket to the daemon, and the job ends when that closes.
 
+use std::ffi::OsString;
 use std::io::{self, Read};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use rustix::io::{Errno, retry_on_intr};
+use rustix::io::retry_on_intr;
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, kill_process_group, setsid, wait};
 
-use super::{Job, channel};
+use super::{Job, channel, wrapped};
+use crate::sandbox::{Policy, platform};
 
 /// Between SIGTERM and SIGKILL: enough for git to remove its locks.
 const GRACE: Duration = Duration::from_secs(1);
@@ -25,11 +27,13 @@ pub fn supervise() -> Result<ExitCode> {
 
     let mut control = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let (job, mut held) = channel::receive::<Job>(&control)?;
-    let started = start(job, held.remove(0));
+    let doors = job.cell.policy.as_ref().map_or(Ok(Vec::new()), Policy::listen);
+    let started = doors.and_then(|doors| Ok((start(job, held.remove(0))?, doors)));
     let report = started.as_ref().map(drop).map_err(|error| format!("{error:#}"));
     // If the daemon has gone, the closed socket says so below.
-    let _ = channel::send(&control, &report, &[]);
-    let Ok(job) = started else { return Ok(ExitCode::FAILURE) };
+    let doors: Vec<_> = started.iter().flat_map(|(_, doors)| doors).map(AsFd::as_fd).collect();
+    let _ = channel::send(&control, &report, &doors);
+    let Ok((job, _)) = started else { return Ok(ExitCode::FAILURE) };
 
     std::thread::spawn(move || {
         let _ = control.read_to_end(&mut Vec::new());
@@ -44,20 +48,35 @@ pub fn supervise() -> Result<ExitCode> {
         }
     };
     let _ = kill_process_group(job, Signal::KILL);
+    #[cfg(target_os = "linux")]
     end_orphans()?;
     let code = status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal));
     Ok(code.and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, ExitCode::from))
 }
 
 fn start(Job { cell, program, args }: Job, stdin: OwnedFd) -> Result<Pid> {
-    let mut command = Command::new(&program);
-    command.args(args).envs(&cell.env).current_dir(&cell.directory).stdin(stdin).process_group(0);
-    let child = command.spawn().with_context(|| format!("cannot start {}", program.display()))?;
-    Ok(Pid::from_child(&child))
+    let command = |wrapper: &[OsString]| {
+        let mut command = wrapped(wrapper, &program);
+        command
+            .args(args)
+            .env_clear()
+            .envs(&cell.env)
+            .current_dir(&cell.directory)
+            .stdin(stdin)
+            .process_group(0);
+        command
+    };
+    let child = match &cell.policy {
+        Some(policy) => platform::spawn(command, policy),
+        None => command(&[]).spawn().map_err(Into::into),
+    };
+    Ok(Pid::from_child(&child.with_context(|| format!("cannot start {}", program.display()))?))
 }
 
 /// Killing a child hands its own children to this process, so this goes on until there are none.
+#[cfg(target_os = "linux")]
 fn end_orphans() -> Result<()> {
+    use rustix::io::Errno;
     loop {
         match wait(WaitOptions::NOHANG) {
             Err(Errno::CHILD) => return Ok(()),
@@ -77,6 +96,7 @@ fn end_orphans() -> Result<()> {
 }
 
 /// Each child of this process, with its process group.
+#[cfg(target_os = "linux")]
 fn children() -> io::Result<Vec<(Pid, Pid)>> {
     let pid = |text: &str| Pid::from_raw(text.parse().ok()?);
     let child = |entry: std::fs::DirEntry| {

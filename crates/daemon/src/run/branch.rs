@@ -177,7 +177,8 @@ impl Ready<'_> {
             Merge::Conflicts(files) => {
                 let files = files.join(", ");
                 self.briefing = Some(format!(
-                    "People added commits to your branch. Merging them left conflicts to resolve first, in: {files}"
+                    "People added commits to your branch. Merging them left conflicts to resolve first, \
+                     in: {files}"
                 ));
             }
         }

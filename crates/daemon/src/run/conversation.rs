@@ -1,20 +1,25 @@
 //! The set-up command and the agent's turn.
 
+use std::mem::take;
 use std::path::Path;
 
+use anyhow::Result;
+use futures_util::future::OptionFuture;
 use muster_api::daemon::{Outcome, Resume as Earlier};
 use muster_api::{Failure, FailureReason, MessageType, Step};
 use muster_drivers::{Driver, Ending, Fault, Resume, Task};
 
 use super::Run;
 use super::place::{Instructions, Place};
-use super::turn::Turn;
+use super::turn::{Played, Turn};
 use crate::discovery::Runtime;
 use crate::files::digest;
 use crate::process::Cell;
+use crate::sandbox::{Enclosure, Lending};
 
 pub struct Stage<'a> {
     pub runtime: &'a Runtime,
+    pub enclosure: &'a Enclosure,
     pub cell: &'a Cell,
     pub scratch: &'a Path,
     /// Follows the prompt.
@@ -29,53 +34,69 @@ struct Opening<'a> {
 
 impl Run<'_> {
     pub(super) async fn converse(&self, place: &mut Place, stage: &Stage<'_>, notices: &[String]) -> Outcome {
-        let earlier = self.order.resume.as_ref().filter(|_| !stage.runtime.is_script());
-        let mut opening = self.open(place, stage, earlier);
+        let mut opening =
+            self.open(place, stage, self.order.resume.as_ref().filter(|_| !stage.runtime.is_script()));
         notices.iter().for_each(|notice| self.reporter.notice(notice));
         if let Some(failed) = self.set_up(place, stage).await {
             return failed;
         }
-        loop {
-            if self.stop.is_cancelled() {
-                return self.stopped();
-            }
-            let Runtime { cli, program, .. } = stage.runtime;
-            let task = Task {
-                instructions: &self.order.instructions,
-                prompt: &opening.prompt,
-                resume: opening.resume,
-                ..self.task(stage)
-            };
-            let played = match self
-                .play(Turn { driver: cli.driver, program, leading_args: &[], cell: stage.cell, task })
-                .await
-            {
+        let mut may_start_over = opening.resume.is_some();
+        let mut lending = stage.enclosure.lending.as_ref();
+        let mut interrupted;
+        while !self.stop.is_cancelled() {
+            let login = OptionFuture::from(lending.map(Lending::current)).await.flatten();
+            let played = match self.take_turn(place, stage, &opening).await {
                 Ok(played) => played,
-                Err(error) => {
-                    let advice = format!("Check that {} runs on {}", program.display(), self.machine_name());
-                    return self.failure(
-                        FailureReason::CliMissing,
-                        format!("{} could not be started: {error:#}", cli.name),
-                        &advice,
-                    );
-                }
+                Err(error) => return self.unstartable(stage.runtime, &error),
             };
-            if played.session.is_some() {
-                self.note_instructions(place, opening.resume.is_some());
-            }
-            match played.ending {
+            let fault = match played.ending {
                 Ending::Completed { summary } => return Outcome::Completed { summary },
-                Ending::Stopped => return self.stopped(),
-                // Whatever its wording, such an error means a conversation that is lost, damaged or full.
-                Ending::Failed(Fault { reason: FailureReason::AgentError, detail })
-                    if opening.resume.is_some() && !played.got_going =>
-                {
-                    self.reporter.notice(format!("The conversation could not be resumed, so a new one starts with the same files: {detail}"));
-                    opening = self.open(place, stage, None);
-                }
-                Ending::Failed(fault) => return Outcome::Failed(self.explain(stage.runtime, &fault)),
+                Ending::Stopped => break,
+                Ending::Failed(fault) => fault,
+            };
+            // Whatever its wording, such an error means a conversation that is lost, damaged or full.
+            if fault.reason == FailureReason::AgentError && !played.got_going && take(&mut may_start_over) {
+                self.reporter.notice(format!(
+                    "The conversation cannot be resumed, so a new one starts. {}",
+                    fault.detail
+                ));
+                opening = self.open(place, stage, None);
+            } else if fault.reason == FailureReason::LoginRejected
+                && let Some(((lending, used), session_id)) = lending.take().zip(login).zip(played.session)
+                && lending.replace(&used, &|secret| self.reporter.conceal(secret)).await
+            {
+                self.reporter.notice("The login had expired, and has been refreshed.");
+                interrupted = Earlier { session_id, prompt: "Go on.".to_owned() };
+                opening = self.open(place, stage, Some(&interrupted));
+            } else {
+                return Outcome::Failed(self.explain(stage.runtime, &fault));
             }
         }
+        self.stopped()
+    }
+
+    async fn take_turn(&self, place: &mut Place, stage: &Stage<'_>, opening: &Opening<'_>) -> Result<Played> {
+        let Runtime { cli, program, .. } = stage.runtime;
+        let task = Task {
+            instructions: &self.order.instructions,
+            prompt: &opening.prompt,
+            resume: opening.resume,
+            ..self.task(stage)
+        };
+        let played = self.play(Turn { driver: cli.driver, program, leading_args: &[], stage, task }).await?;
+        if played.session.is_some() {
+            self.note_instructions(place, opening.resume.is_some());
+        }
+        Ok(played)
+    }
+
+    fn unstartable(&self, runtime: &Runtime, error: &anyhow::Error) -> Outcome {
+        let advice = format!("Check that {} runs on {}", runtime.program.display(), self.machine_name());
+        self.failure(
+            FailureReason::CliMissing,
+            format!("{} did not start: {error:#}", runtime.cli.name),
+            &advice,
+        )
     }
 
     /// Decides what the agent is told, and puts that in the transcript.
@@ -108,8 +129,7 @@ impl Run<'_> {
         self.reporter.notice(format!("Setting up the checkout: {command}"));
         let script = command.replace("\r\n", "\n");
         let (program, leading_args) = (Path::new("/bin/sh"), &["-c", &script]);
-        let turn =
-            Turn { driver: Driver::Command, program, leading_args, cell: stage.cell, task: self.task(stage) };
+        let turn = Turn { driver: Driver::Command, program, leading_args, stage, task: self.task(stage) };
         let detail = match self.play(turn).await.map(|played| played.ending) {
             Ok(Ending::Completed { .. }) => {
                 place.memory.is_set_up = true;

@@ -1,23 +1,69 @@
-//! The variables that a run is given.
+//! What a run's processes are given: their sandbox and their variables.
 
 use std::path::Path;
 
+use anyhow::Result;
+
 use super::Run;
-use crate::process::{Env, VARIABLE_PREFIXES, is_ours};
+use super::place::Place;
+use crate::discovery::Runtime;
+use crate::git::Mirror;
+use crate::process::{Cell, Env, VARIABLE_PREFIXES, is_ours, temporary_env};
+use crate::sandbox::{Enclosure, Site};
 
 /// An agent's own settings cannot replace these.
 const RESERVED: [&str; 10] =
     ["PATH", "HOME", "USER", "SHELL", "TERM", "CODEX_HOME", "CLAUDE_CONFIG_DIR", "TMPDIR", "TMP", "TEMP"];
 
 impl Run<'_> {
+    pub(super) async fn enclose(
+        &self,
+        place: &Place,
+        runtime: &Runtime,
+        mirror: Option<&Mirror>,
+        temporary: &Path,
+    ) -> Result<Enclosure> {
+        let site = Site {
+            work: place.work_dir(),
+            home: place.private_home(),
+            temporary,
+            cache: self
+                .workspace
+                .cache_dir(self.order.checkout.as_ref().map(|checkout| checkout.url.as_str())),
+            mirror: mirror.map(|mirror| mirror.path.as_path()),
+            runtime: Some(runtime),
+            server: Some(self.server),
+            is_strict: self.order.strict_sandbox,
+        };
+        let mut enclosure = self.workspace.machine.sandbox.enclose(site).await?;
+        let cell = &mut enclosure.cell;
+        cell.lock = Some(place.lock.clone());
+        cell.env.extend(self.common_env(cell.env.get("PATH"), temporary));
+        if let Some(lending) = &enclosure.lending {
+            lending.renew(&|secret| self.reporter.conceal(secret)).await?;
+        }
+        Ok(enclosure)
+    }
+
+    /// For the agent and the set-up command. From here on, the secrets in it are masked.
+    pub(super) fn agent_cell(&self, enclosure: &Enclosure, slot: u16, temporary: &Path) -> Cell {
+        let mut cell = enclosure.cell.clone();
+        cell.env.extend(enclosure.agent_env.clone());
+        cell.env.extend(self.order_env(slot, temporary));
+        self.reporter.with_mask(|mask| {
+            cell.env.iter().for_each(|(name, value)| mask.add_variable(name, value));
+            enclosure.settings.iter().for_each(|(name, value)| mask.add_variable(name, value));
+            self.order.env.iter().for_each(|(name, value)| mask.add_setting(name, value.expose()));
+        });
+        cell
+    }
+
     /// For every process in the work directory, the daemon's git included.
-    pub(super) fn common_env(&self, inherited_path: Option<&String>, temporary: &Path) -> Env {
+    fn common_env(&self, inherited_path: Option<&String>, temporary: &Path) -> Env {
         let bin = self.workspace.machine.settings.bin_dir().to_string_lossy().into_owned();
         let path = inherited_path.map_or_else(|| bin.clone(), |rest| format!("{bin}:{rest}"));
         let mut env = Env::from([("PATH".to_owned(), path)]);
-        env.extend(
-            ["TMPDIR", "TMP", "TEMP"].map(|name| (name.to_owned(), temporary.to_string_lossy().into_owned())),
-        );
+        env.extend(temporary_env(temporary));
         // Git refuses a name that is only punctuation.
         let has_letters = self.order.agent_name.contains(char::is_alphanumeric);
         let name = if has_letters { &self.order.agent_name } else { "Agent" };
@@ -32,8 +78,7 @@ impl Run<'_> {
         env
     }
 
-    /// For the agent and the set-up command.
-    pub(super) fn agent_env(&self, slot: u16, temporary: &Path) -> Env {
+    fn order_env(&self, slot: u16, temporary: &Path) -> Env {
         let order = self.order;
         let settings =
             order.env.iter().filter(|(name, _)| !is_ours(name) && !RESERVED.contains(&name.as_str()));

@@ -25,9 +25,11 @@ impl Mask {
 
     /// Takes in any other variable, which is secret only if its name says so.
     pub fn add_variable(&mut self, name: &str, value: &str) {
-        const TELLING: [&str; 7] = ["KEY", "APIKEY", "TOKEN", "SECRET", "PASSWORD", "PASS", "CREDENTIALS"];
-        let is_telling =
-            name.split('_').any(|word| TELLING.iter().any(|telling| word.eq_ignore_ascii_case(telling)));
+        const TELLING: [&str; 8] =
+            ["AUTHORIZATION", "KEY", "APIKEY", "TOKEN", "SECRET", "PASSWORD", "PASS", "CREDENTIALS"];
+        let is_telling = name
+            .split(['_', '-'])
+            .any(|word| TELLING.iter().any(|telling| word.eq_ignore_ascii_case(telling)));
         if is_telling && !value.starts_with('/') {
             self.add_credential(value);
         }
@@ -115,7 +117,11 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
         #[test]
-        fn no_part_of_a_secret_survives_a_cut(before in "[a-zé\0 ]{0,80}", after in "[a-z界\n]{0,80}", limit in 0..200usize) {
+        fn no_part_of_a_secret_survives_a_cut(
+            before in "[a-zé\0 ]{0,80}",
+            after in "[a-z界\n]{0,80}",
+            limit in 0..200usize,
+        ) {
             let mut mask = Mask::default();
             mask.add_credential("@@@@####");
             let cleaned = mask.clean(&format!("{before}@@@@####{after}"), limit);

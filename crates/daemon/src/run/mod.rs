@@ -15,8 +15,9 @@ use std::sync::Mutex;
 
 use anyhow::Result;
 use futures_util::FutureExt;
+use futures_util::future::{OptionFuture, join};
 use muster_api::daemon::{Order, Outcome, Progress};
-use muster_api::{Failure, FailureReason, ModelUsage, Work};
+use muster_api::{Failure, FailureReason, ModelUsage, SandboxReport, Work};
 use muster_client::Url;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -29,7 +30,6 @@ pub use self::screen::Screen;
 use crate::discovery::{self, Runtime};
 use crate::files::{blocking, create_private_dir};
 use crate::git::Checkout;
-use crate::process::Cell;
 use crate::workspace::Workspace;
 
 struct Run<'a> {
@@ -46,6 +46,7 @@ struct Run<'a> {
 struct Finish {
     outcome: Outcome,
     work: Option<Work>,
+    sandbox: Option<SandboxReport>,
 }
 
 /// Always ends with the lease's last report.
@@ -54,7 +55,7 @@ pub async fn carry_out(workspace: &Workspace, order: &Order, server: &Url, stop:
     let run =
         Run { workspace, order, server, stop, reporter, began: Instant::now(), spent: Mutex::default() };
     tracing::debug!(run = %order.lease.run_id, "{} starts on {}", order.agent_name, order.issue_key);
-    let Finish { outcome, work } =
+    let Finish { outcome, work, sandbox } =
         AssertUnwindSafe(run.attempt()).catch_unwind().await.unwrap_or_else(|_| {
             let advice = format!("Report this with the daemon's log from {}", run.machine_name());
             run.failure(
@@ -76,12 +77,12 @@ pub async fn carry_out(workspace: &Workspace, order: &Order, server: &Url, stop:
         order.agent_name,
         order.issue_key.escape_debug()
     );
-    run.reporter.finish(outcome, work, None);
+    run.reporter.finish(outcome, work, sandbox);
 }
 
 impl From<Outcome> for Finish {
     fn from(outcome: Outcome) -> Self {
-        Self { outcome, work: None }
+        Self { outcome, work: None, sandbox: None }
     }
 }
 
@@ -125,22 +126,31 @@ impl Run<'_> {
         // Not in the place, whose path is too long for a socket's.
         let temporary = tempfile::Builder::new().prefix("muster-").tempdir()?;
 
-        let mut cell = Cell { lock: Some(place.lock.clone()), ..Cell::outside(place.work_dir()) };
-        cell.env.extend(self.common_env(cell.env.get("PATH"), temporary.path()));
-        let git_cell = cell.clone();
-        cell.env.extend(self.agent_env(slot.number, temporary.path()));
-        self.reporter.with_mask(|mask| {
-            cell.env.iter().for_each(|(name, value)| mask.add_variable(name, value));
-            self.order.env.iter().for_each(|(name, value)| mask.add_setting(name, value.expose()));
-        });
+        let wanted = self.order.checkout.as_ref();
+        let mirror = wanted.map(|wanted| self.workspace.mirror(&wanted.url)).transpose()?;
+        let enclosed = self.enclose(&place, runtime, mirror.as_deref(), temporary.path());
+        let refreshed = OptionFuture::from(mirror.as_ref().map(|mirror| mirror.refresh()));
+        let Some((enclosed, upstream)) = self.stop.run_until_cancelled(join(enclosed, refreshed)).await
+        else {
+            return Ok(None);
+        };
+        let enclosure = match enclosed {
+            Ok(enclosure) => enclosure,
+            Err(error) => {
+                let advice = format!(
+                    "Run `muster sandbox status` on {} and correct what it shows",
+                    self.machine_name()
+                );
+                let message = format!("The sandbox could not be readied: {error:#}");
+                return Ok(Some(self.failure(FailureReason::SandboxUnavailable, message, &advice).into()));
+            }
+        };
+        let cell = self.agent_cell(&enclosure, slot.number, temporary.path());
 
-        let ready = match &self.order.checkout {
-            Some(wanted) => {
-                let mirror = self.workspace.mirror(&wanted.url)?;
-                let Some(upstream) = self.stop.run_until_cancelled(mirror.refresh()).await else {
-                    return Ok(None);
-                };
-                Some(self.ready_branch(&mut place, wanted, Checkout::new(mirror, git_cell), upstream).await?)
+        let ready = match wanted.zip(mirror).zip(upstream) {
+            Some(((wanted, mirror), upstream)) => {
+                let checkout = Checkout::new(mirror, enclosure.cell.clone());
+                Some(self.ready_branch(&mut place, wanted, checkout, upstream).await?)
             }
             None => {
                 self.ready_directory(&mut place).await?;
@@ -150,16 +160,17 @@ impl Run<'_> {
         self.reporter.report(Progress::Started {
             work_dir: place.work_dir().to_string_lossy().into_owned(),
             branch: ready.as_ref().map(|ready| ready.branch.name.clone()),
-            sandbox: None,
+            sandbox: Some(enclosure.report()),
         });
 
         let briefing = ready.as_ref().and_then(|ready| ready.briefing.as_deref());
-        let stage = Stage { runtime, cell: &cell, scratch: temporary.path(), briefing };
+        let stage =
+            Stage { runtime, enclosure: &enclosure, cell: &cell, scratch: temporary.path(), briefing };
         let outcome =
             self.converse(&mut place, &stage, ready.as_ref().map_or(&[], |ready| &ready.notices)).await;
         let finish = self.keep_work(&mut place, ready.as_ref(), outcome).await;
         tokio::task::spawn_blocking(move || drop(temporary));
-        Ok(Some(finish))
+        Ok(Some(Finish { sandbox: Some(enclosure.report()), ..finish }))
     }
 
     async fn ready_directory(&self, place: &mut Place) -> Result<()> {
@@ -181,7 +192,7 @@ impl Run<'_> {
             None => self.collect_outputs(place).await,
         };
         match kept {
-            Ok(work) => Finish { outcome, work: Some(work) },
+            Ok(work) => Finish { work: Some(work), ..outcome.into() },
             Err(error) => {
                 let message = format!("The run's work could not be saved: {error:#}");
                 if !matches!(outcome, Outcome::Completed { .. }) {

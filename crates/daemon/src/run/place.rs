@@ -75,6 +75,10 @@ impl Place {
         self.root.join("work")
     }
 
+    pub fn private_home(&self) -> PathBuf {
+        self.root.join("home")
+    }
+
     pub fn remember(&self) -> Result<()> {
         write_json(&self.root.join("memory.json"), &self.memory)
     }

@@ -40,6 +40,10 @@ impl<'a> Reporter<'a> {
         change(&mut self.state().mask)
     }
 
+    pub fn conceal(&self, credential: &str) {
+        self.state().mask.add_credential(credential);
+    }
+
     pub fn report(&self, progress: Progress) {
         self.outbox.push(self.lease, progress);
     }
@@ -81,6 +85,13 @@ impl<'a> Reporter<'a> {
             work.left_out.truncate(LISTED_FILES);
             work.publish_error = work.publish_error.map(|error| mask.clean(&error, FAILURE_BYTES));
             Box::new(work)
+        });
+        let sandbox = sandbox.map(|mut sandbox| {
+            // A run chooses these, and can put a secret in a host's name.
+            let is_clean = |text: &String| mask.clean(text, FAILURE_BYTES) == *text;
+            sandbox.blocked_hosts.retain(is_clean);
+            sandbox.suggestions.retain(|suggestion| is_clean(&suggestion.denied));
+            sandbox
         });
         self.report(Progress::Finished { outcome, work, sandbox });
     }

@@ -13,7 +13,7 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::Run;
-use crate::process::Cell;
+use super::conversation::Stage;
 
 /// How long a CLI that is asked to stop may take to report its usage.
 const STOP_GRACE: Duration = Duration::from_secs(5);
@@ -22,7 +22,7 @@ pub struct Turn<'a> {
     pub driver: Driver,
     pub program: &'a Path,
     pub leading_args: &'a [&'a str],
-    pub cell: &'a Cell,
+    pub stage: &'a Stage<'a>,
     pub task: Task<'a>,
 }
 
@@ -47,7 +47,7 @@ impl Run<'_> {
         let launch = turn.driver.launch(&turn.task)?;
         let args = turn.leading_args.iter().map(Into::into).chain(launch.args);
         let (mut process, stdin) =
-            turn.cell.clone().with_env(launch.env).job(turn.program, args).spawn().await?;
+            turn.stage.cell.clone().with_env(launch.env).job(turn.program, args).spawn().await?;
 
         let watch = Mutex::new(Watch {
             last_sign_of_life: Instant::now(),
@@ -57,7 +57,23 @@ impl Run<'_> {
             usage: Vec::new(),
         });
         let call_ended = Notify::new();
-        let events = |event| self.record(event, &mut locked(&watch), &call_ended);
+        let events = |event| {
+            if let Event::Step(step) = &event {
+                let printed =
+                    step.content.iter().filter(|_| turn.driver == Driver::Command).chain(&step.output);
+                printed.for_each(|text| turn.stage.enclosure.observe(text));
+            }
+            self.record(event, &mut locked(&watch), &call_ended);
+        };
+        let renew_login = async {
+            turn.stage
+                .enclosure
+                .lending
+                .as_ref()?
+                .keep_renewing(&|secret| self.reporter.conceal(secret))
+                .await;
+            Some(())
+        };
         let stop = self.stop.child_token();
         let mut overdue = None;
         let give_up = async {
@@ -68,6 +84,7 @@ impl Run<'_> {
         let ending = tokio::select! {
             ending = turn.driver.converse(&turn.task, process.pipes(stdin), &events, &stop) => ending,
             () = give_up => Ending::Stopped,
+            Some(()) = renew_login => Ending::Stopped,
         };
         process.end().await;
 

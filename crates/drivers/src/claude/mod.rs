@@ -1,5 +1,6 @@
 //! Claude Code's stream-json protocol.
 
+pub mod account;
 mod steps;
 mod usage;
 
@@ -14,8 +15,15 @@ use self::usage::Meter;
 use crate::stdio::JsonLines;
 use crate::{Ending, Event, Events, Launch, Pipes, Task, reason_for_status, text};
 
-const STREAM_JSON: [&str; 6] =
-    ["--print", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"];
+const HEADLESS: [&str; 7] = [
+    "--print",
+    "--input-format",
+    "stream-json",
+    "--output-format",
+    "stream-json",
+    "--verbose",
+    "--strict-mcp-config",
+];
 /// These move the work elsewhere, or wait for a later that a run does not have.
 const UNSUITED_TOOLS: &str =
     "EnterWorktree,ExitWorktree,CronCreate,CronDelete,CronList,ScheduleWakeup,Monitor";
@@ -26,8 +34,8 @@ pub fn launch(task: &Task<'_>) -> io::Result<Launch> {
         // Otherwise a CLAUDE.md, even one above the checkout, hides AGENTS.md.
         "pluginConfigs": {"agents-md@builtin": {"options": {"instructionFiles": "claude-md-and-agents-md"}}},
     });
-    let mut args: Vec<OsString> = STREAM_JSON.map(OsString::from).into();
-    args.extend(["--include-partial-messages", "--strict-mcp-config"].map(OsString::from));
+    let mut args: Vec<OsString> = HEADLESS.map(OsString::from).into();
+    args.push("--include-partial-messages".into());
     let mut option = |name: &str, value: OsString| args.extend([name.into(), value]);
     option("--permission-mode", "bypassPermissions".into());
     option("--disallowedTools", UNSUITED_TOOLS.into());
@@ -92,6 +100,23 @@ pub async fn converse(
             _ => {}
         }
     }
+}
+
+pub fn launch_idle() -> Launch {
+    let args =
+        HEADLESS.into_iter().chain(["--no-session-persistence", "--settings", r#"{"disableAllHooks":true}"#]);
+    Launch { args: args.map(OsString::from).collect(), env: Vec::new() }
+}
+
+/// It refreshes in the background once it is initialized, and does not say when it has.
+pub async fn refresh_login(pipes: Pipes<'_>, saved: impl Future<Output = ()>) {
+    let mut lines = JsonLines::new(pipes, &drop);
+    lines.send(&control_request("initialize"));
+    tokio::select! {
+        () = saved => {}
+        () = async { while lines.next().await.is_some() {} } => {}
+    }
+    lines.hang_up().await;
 }
 
 fn control_request(subtype: &str) -> Value {

@@ -1,5 +1,6 @@
 //! Codex's app-server protocol.
 
+pub mod account;
 mod steps;
 
 use std::collections::HashMap;
@@ -36,6 +37,15 @@ pub async fn converse(
     let Some(ending) = ending else { return rpc.lines.vanished().await };
     rpc.lines.hang_up().await;
     ending
+}
+
+pub async fn refresh_login(pipes: Pipes<'_>) {
+    let mut rpc = Rpc::new(JsonLines::new(pipes, &drop));
+    if greet(&mut rpc).await.is_ok() {
+        // The answer can be an error although the new token was saved; the file will tell.
+        let _ = rpc.call("account/read", json!({"refreshToken": true})).await;
+    }
+    rpc.lines.hang_up().await;
 }
 
 async fn greet(rpc: &mut Rpc<'_>) -> Result<(), CallError> {
@@ -77,7 +87,8 @@ async fn start_turn<'a>(
     let thread = text(&opened["thread"], "id").to_owned();
     if task.resume.is_some_and(|resume| resume.instructions_changed_since_last_turn) {
         let text = format!("These instructions replace your earlier ones:\n\n{}", task.instructions);
-        let item = json!({"type": "message", "role": "developer", "content": [{"type": "input_text", "text": text}]});
+        let content = [json!({"type": "input_text", "text": text})];
+        let item = json!({"type": "message", "role": "developer", "content": content});
         rpc.call("thread/inject_items", json!({"threadId": thread, "items": [item]})).await?;
     }
     let input = [json!({"type": "text", "text": task.prompt})];
@@ -192,6 +203,10 @@ impl Turn<'_> {
 }
 
 fn reason(error: &Value) -> FailureReason {
+    // It tries that only after the provider has rejected the login, and gives this error no kind.
+    if text(error, "message").starts_with("Failed to refresh token") {
+        return FailureReason::LoginRejected;
+    }
     match &error["codexErrorInfo"] {
         Value::Object(transport) => {
             let status = transport.values().find_map(|cause| cause["httpStatusCode"].as_u64());

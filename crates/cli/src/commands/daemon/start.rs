@@ -9,7 +9,7 @@ use muster_daemon::{Daemon, Status};
 use tokio_util::sync::CancellationToken;
 
 use super::POLL;
-use crate::commands::block_on;
+use crate::commands::{block_on, sandbox};
 use crate::error::Problem;
 use crate::output;
 use crate::session::current_workspace;
@@ -52,6 +52,8 @@ pub struct Args {
     #[arg(long, value_name = "TIME", value_parser = parse_positive)]
     tool_timeout: Option<Duration>,
     #[command(flatten)]
+    sandbox: sandbox::Choice,
+    #[command(flatten)]
     _ignored: Ignored,
 }
 
@@ -80,7 +82,7 @@ fn parse_positive(text: &str) -> Result<Duration> {
 pub fn run(args: Args, settings: &Settings, sandbox: Option<SandboxMode>) -> Result<()> {
     let mut daemon = settings.daemon()?;
     daemon.standalone = true;
-    daemon.sandbox = sandbox;
+    daemon.sandbox = args.sandbox.mode.or(sandbox);
     daemon.device_name = args.device_name.unwrap_or(daemon.device_name);
     daemon.runtime_name = args.runtime_name.or(daemon.runtime_name);
     daemon.workspaces_root = std::path::absolute(args.workspaces_root.unwrap_or(daemon.workspaces_root))?;

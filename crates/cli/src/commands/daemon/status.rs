@@ -14,7 +14,8 @@ pub async fn run(format: TableByDefault, settings: &Settings) -> Result<()> {
     let Status { offer, workspaces, .. } = &status;
     let uptime = human::duration(Timestamp::now().since(status.started_at));
     let links = workspaces.iter().map(|link| {
-        json!({"id": link.id, "runtimes": link.runtimes.clone().unwrap_or_default(), "server_url": link.server, "error": link.error})
+        let runtimes = link.runtimes.clone().unwrap_or_default();
+        json!({"id": link.id, "runtimes": runtimes, "server_url": link.server, "error": link.error})
     });
     let report = json!({
         "status": "running",

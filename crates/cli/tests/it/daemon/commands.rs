@@ -1,0 +1,53 @@
+use std::os::unix::fs::PermissionsExt;
+
+use muster_testkit::Computer;
+use serde_json::Value;
+
+use crate::flow::MUSTER;
+
+/// Stops a daemon in the background, also when the test fails.
+struct Stopper<'a>(&'a Computer);
+
+impl Drop for Stopper<'_> {
+    fn drop(&mut self) {
+        self.0.command(&["daemon", "stop"]).output().unwrap();
+    }
+}
+
+#[tokio::test]
+async fn a_daemon_in_the_background_starts_reports_restarts_and_stops() {
+    let computer = Computer::new(MUSTER);
+    let refused = computer.try_run(&["daemon", "start"]).await;
+    assert!(refused.code == Some(1) && refused.stderr.contains("--join"), "{refused:?}");
+
+    computer.add_script("builder", "true");
+    let _server = computer.server(&[]).await;
+    let _stopper = Stopper(&computer);
+    computer
+        .run(&["daemon", "start", "--device-name", "Laptop", "--sandbox", "off", "--no-auto-update"])
+        .await;
+    let status: Value = computer.json(&["daemon", "status"]).await;
+    let runtime = computer.team().runtime("builder").await;
+    assert_eq!([&status["status"], &status["device_name"]], ["running", "Laptop"]);
+    assert!(status["workspaces"][0]["runtimes"].as_array().unwrap().contains(&runtime.id.to_string().into()));
+    let identity = computer.muster_home().join("daemon/identity.json").metadata().unwrap();
+    assert_eq!(identity.permissions().mode() & 0o777, 0o600);
+    assert!(computer.try_run(&["daemon", "start", "--foreground"]).await.stderr.contains("already runs"));
+
+    computer.run(&["daemon", "restart"]).await;
+    let restarted: Value = computer.json(&["daemon", "status"]).await;
+    assert!(restarted["pid"] != status["pid"] && restarted["daemon_id"] == status["daemon_id"]);
+    assert_eq!(computer.json::<Value>(&["sandbox", "status"]).await["mode"], "off");
+    assert_eq!(computer.run(&["daemon", "logs"]).await.matches("has started").count(), 2);
+
+    computer.run(&["daemon", "stop"]).await;
+    assert_eq!(computer.json::<Value>(&["daemon", "status"]).await["status"], "stopped");
+}
+
+#[tokio::test]
+async fn stop_leaves_the_daemon_of_up_alone() {
+    let computer = Computer::new(MUSTER);
+    let mut up = computer.up(&[]).await;
+    assert!(computer.try_run(&["daemon", "stop"]).await.stderr.contains("muster up"));
+    assert!(up.is_running());
+}
