@@ -82,10 +82,16 @@ impl Mirror {
     }
 
     async fn list(&self) -> Result<Upstream> {
+        let is_working_copy = self.is_local() && Path::new(&self.url).join(".git").exists();
+        // Git would blame access rights.
+        ensure!(
+            !self.is_local() || is_working_copy || Path::new(&self.url).join("HEAD").exists(),
+            "{} is not a git repository, or not the top of one",
+            self.url
+        );
         let git = Git { deadline: CONTACT_DEADLINE, ..Git::outside(Path::new("/")) };
         let patterns = ["HEAD", "refs/heads/*", "refs/tags/*"];
         let listing = git.run(&[&["ls-remote", "--symref", "--", &self.url], &patterns[..]].concat()).await?;
-        let is_working_copy = self.is_local() && Path::new(&self.url).join(".git").exists();
         Ok(Upstream::parse(&listing, is_working_copy))
     }
 

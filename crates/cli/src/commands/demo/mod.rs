@@ -28,6 +28,8 @@ pub struct Args {
     /// Open no browser, and end with the run instead of serving until Ctrl-C
     #[arg(long)]
     exit: bool,
+    #[command(flatten)]
+    sandbox: super::sandbox::Choice,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -38,7 +40,11 @@ pub fn run(args: Args) -> Result<()> {
 
     let settings = Settings { flags: GlobalFlags::default(), profile_dir: home.clone(), home };
     host::run(ServerFlags::any_local_port(), &settings, async |host| {
-        host.start_daemon(muster_daemon::Settings { scripts_only: true, ..settings.daemon()? }).await?;
+        let daemon =
+            muster_daemon::Settings { scripts_only: true, sandbox: args.sandbox.mode, ..settings.daemon()? };
+        if let Some(hold) = host.start_daemon(daemon).await?.hold {
+            anyhow::bail!(hold);
+        }
         show(&args, &repository, host).await?;
         if !args.exit {
             output::note(format!(

@@ -179,3 +179,21 @@ async fn settings_skills_and_keys_come_from_the_users_configuration() {
         assert!(request.contains("My own rule.") && request.contains("own-pricing"), "{cli:?}");
     }
 }
+
+#[tokio::test]
+async fn a_token_that_runs_out_during_a_turn_is_replaced_in_the_runs_home() {
+    let user = Subscriber::new(AgentCli::Claude);
+    user.sign_in(&access_token(0), 4_000_000_000);
+    let begun = Gate::default();
+    let wait = format!("until grep -q {} ~/{}; do sleep 0.1; done", access_token(1), user.login_file());
+    user.model.script("Look around", [Step::hold(&begun), Step::shell(wait), Step::say("Seen.")]);
+    let _up = user.desk.computer.up(&[]).await;
+    let team = user.desk.computer.team();
+    let key = team.assign("Look around", &team.agent("Builder", "claude").await, None).await;
+    begun.reached().await;
+    user.sign_in(&access_token(0), LONG_AGO);
+    begun.open();
+
+    team.completed(&key, 1).await;
+    assert_eq!(user.tokens_sent_to_the_model(), [access_token(0), access_token(1)]);
+}

@@ -149,3 +149,12 @@ async fn a_trial_passes_on_the_exit_status_and_refuses_the_home_as_its_checkout(
     let refused = desk.computer.try_run(&["sandbox", "run", "true"]).await;
     assert!(refused.code == Some(1) && refused.stderr.contains("whole home"), "{refused:?}");
 }
+
+/// A process can have only one supervisor of its connections, so the inner sandbox gets none.
+#[tokio::test]
+async fn where_connections_cannot_be_brokered_sockets_are_refused_and_that_is_said() {
+    let desk = Desk::new();
+    desk.put(".muster/sandbox.toml", "landlock_abi = 4\n");
+    let inner = "mkdir ~/.muster; echo 'landlock_abi = 4' > ~/.muster/sandbox.toml; muster sandbox status";
+    assert!(works(desk.inside(inner).await).contains("cannot use Unix sockets at all"));
+}
