@@ -101,6 +101,13 @@ test("an issue is made, changed, found and opened by keyboard alone", async ({ m
   await expect(page.getByLabel("Title")).toHaveValue("Tidy the cart");
   await page.keyboard.type("ga");
   await expect(page).toHaveURL(muster.url("/agents"));
+
+  const { identifier } = await muster.issue("Found by its key");
+  await page.reload();
+  await expect(page.getByText("No agents yet")).toBeVisible();
+  await page.keyboard.press("ControlOrMeta+k");
+  await page.keyboard.type(identifier.toLowerCase());
+  await expect(page.getByRole("option", { name: "Found by its key", selected: true })).toBeVisible();
 });
 
 test("a long column pages to its end and keeps its count true", async ({ muster, page }) => {

@@ -1,7 +1,7 @@
 import { writer } from "./support/scripts";
 import { card, choose, expect, test } from "./support/test";
 
-test.use({ programs: { scripts: { writer } } });
+test.use({ setup: { scripts: { writer } } });
 
 test("a sign-in link works once and leaves the address bar", async ({ muster, page, browser }) => {
   const link = await muster.signInLink();
@@ -31,7 +31,7 @@ test("the checklist leads through the forms to an issue in review", async ({ mus
   await checklist.getByRole("link", { name: "Create an agent" }).click();
   await page.getByRole("button", { name: "New agent" }).first().click();
   await dialog.getByLabel("Name").fill("Builder");
-  await choose(page, "Runtime", /writer.*Script/);
+  await choose(page, "Runtime", "Script writer");
   await dialog.getByRole("button", { name: "Create agent" }).click();
   await expect(page.getByRole("heading", { name: "Builder", level: 1 })).toBeVisible();
 

@@ -1,10 +1,12 @@
+import { execFileSync } from "node:child_process";
 import { readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
+import { REMOTES } from "./support/muster";
 import { failing, patient, writer } from "./support/scripts";
 import { card, choose, expect, test } from "./support/test";
 
-test.use({ programs: { scripts: { patient, failing, writer } } });
+test.use({ setup: { scripts: { patient, failing, writer } } });
 
 test("a run is watched to its end on the board, the issue and the transcript", async ({
   muster,
@@ -101,4 +103,21 @@ test("a held hand-off starts nothing, and its note reaches the run that follows"
   const download = page.waitForEvent("download");
   await page.getByRole("button", { name: "Download prompt.txt" }).click();
   expect(readFileSync(await (await download).path(), "utf8")).toContain("Mind the gap");
+});
+
+test("a branch reaches the remote only when a person pushes it", async ({ muster, page }) => {
+  const remote = muster.repository("remote");
+  const branches = () =>
+    execFileSync("git", ["branch", "--list", "agent/*"], { cwd: remote, encoding: "utf8" });
+  const project = await muster.project("Shop", `${REMOTES}remote`);
+  const issue = await muster.issue("Take notes", { ...project, ...(await muster.agent("Scribe", "writer")) });
+  await muster.signIn(page, `/issues/${issue.identifier}`);
+  await page.getByRole("button", { name: "Check out" }).click();
+  await expect(page.getByText(`muster issue checkout ${issue.identifier} --agent Scribe`)).toBeVisible();
+  await page.keyboard.press("Escape");
+  expect(branches()).toBe("");
+
+  await page.getByRole("button", { name: "Push branch" }).click();
+  await expect(page.getByText("In the repository")).toBeVisible();
+  expect(branches()).toContain("agent/scribe/");
 });

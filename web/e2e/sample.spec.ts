@@ -1,9 +1,9 @@
 import AxeBuilder from "@axe-core/playwright";
 
-import { LOOKS, SAMPLE_PROGRAMS, seed, show } from "./support/sample";
+import { LOOKS, SAMPLE_SETUP, seed, show } from "./support/sample";
 import { expect, test } from "./support/test";
 
-test.use({ programs: SAMPLE_PROGRAMS });
+test.use({ setup: SAMPLE_SETUP });
 
 test("a transcript shows commands, failures, diffs and cost, and can be searched", async ({
   muster,

@@ -1,7 +1,7 @@
-import { LOOKS, SAMPLE_PROGRAMS, seed, show } from "../e2e/support/sample";
+import { LOOKS, SAMPLE_SETUP, seed, show } from "../e2e/support/sample";
 import { test } from "../e2e/support/test";
 
-test.use({ programs: SAMPLE_PROGRAMS, deviceScaleFactor: 1.5 });
+test.use({ setup: SAMPLE_SETUP, deviceScaleFactor: 1.5 });
 
 test("the README's pictures, and every page in test-results/pages", async ({ muster, page }) => {
   await muster.signIn(page);
@@ -9,8 +9,11 @@ test("the README's pictures, and every page in test-results/pages", async ({ mus
   await page.screenshot({ path: "test-results/pages/first-run-wide-light.png", scale: "css" });
 
   const views = await seed(muster);
-  for (const name of ["board", "issue"] as const) {
-    await show(page, muster, views[name], { ...LOOKS["wide-light"], width: 1700, height: 1000 });
+  for (const [name, width, height] of [
+    ["board", 1400, 800],
+    ["issue", 1400, 980],
+  ] as const) {
+    await show(page, muster, views[name], { ...LOOKS["wide-light"], width, height });
     await page.screenshot({ path: `../docs/images/${name}.png` });
   }
   for (const [lookName, look] of Object.entries(LOOKS)) {

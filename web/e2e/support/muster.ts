@@ -21,11 +21,15 @@ import type { AgentSettings, CreateIssue, Issue, UpdateIssue, paths } from "../.
 const BINARY = resolve(process.env.MUSTER_BIN ?? "../target/debug/muster");
 const SYSTEM_PATH = ["/usr/bin", "/bin"];
 
-/** Executables by file name. */
-export interface Programs {
-  /** Each becomes a script runtime. */
+/** Git maps this to the test's directory, so that a repository there counts as a remote. */
+export const REMOTES = "https://git.invalid/";
+
+export interface Setup {
+  /** For `muster up`. */
+  flags?: string[];
+  /** Executables by file name, each of which becomes a script runtime. */
   scripts?: Record<string, string>;
-  /** Put on the daemon's PATH. */
+  /** Executables to put on the daemon's PATH. */
   path?: Record<string, string>;
 }
 
@@ -45,8 +49,11 @@ export class Muster {
     GIT_CONFIG_NOSYSTEM: "1",
   };
 
-  async start({ scripts = {}, path = {} }: Programs) {
-    this.write("home/.gitconfig", "[user]\nname = Ada Park\nemail = ada@example.com\n");
+  async start({ scripts = {}, path = {}, flags = [] }: Setup) {
+    this.write(
+      "home/.gitconfig",
+      `[user]\nname = Ada Park\nemail = ada@example.com\n[url "${this.root}/"]\ninsteadOf = ${REMOTES}\n`,
+    );
     // An agent CLI that is installed on this computer must never run.
     const installed = ["claude", "codex"].filter((name) =>
       SYSTEM_PATH.some((directory) => existsSync(join(directory, name))),
@@ -58,14 +65,14 @@ export class Muster {
     for (const [name, text] of Object.entries(programs)) this.write(`bin/${name}`, text, 0o755);
     for (const [name, text] of Object.entries(scripts)) this.write(`muster/scripts/${name}`, text, 0o755);
 
-    const up = this.spawn(["up", "--port", "0", "--no-open"]);
+    const up = this.spawn(["up", "--port", "0", "--no-open", ...flags]);
     const { value: link } = await createInterface(up.stdout)[Symbol.asyncIterator]().next();
     if (!link) throw new Error(`muster up ended before it was ready:\n${this.log}`);
-    this.origin = new URL(link).origin;
 
-    const { token, workspace_id } = JSON.parse(
+    const { server_url, token, workspace_id } = JSON.parse(
       readFileSync(join(this.env.MUSTER_HOME, "config.json"), "utf8"),
     );
+    this.origin = new URL(server_url).origin;
     this.api = createClient<paths>({
       baseUrl: this.origin,
       headers: { Authorization: `Bearer ${token}`, "X-Workspace-ID": workspace_id },

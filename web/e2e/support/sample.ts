@@ -3,11 +3,11 @@ import { readFileSync } from "node:fs";
 import { type Page, expect } from "@playwright/test";
 
 import type { Issue } from "../../src/api/schema";
-import type { Muster, Programs } from "./muster";
+import type { Muster, Setup } from "./muster";
 
 const standIn = readFileSync(new URL("stand-in-claude.cjs", import.meta.url), "utf8");
 
-export const SAMPLE_PROGRAMS: Programs = {
+export const SAMPLE_SETUP: Setup = {
   path: { claude: standIn.replace("/usr/bin/env node", process.execPath) },
   scripts: { triage: `#!/bin/sh\nmuster ask "Should guests keep their cart for 7 days or 30?"\n` },
 };
@@ -128,7 +128,7 @@ export async function seed(muster: Muster) {
     board: { path: "/issues", shows: "Guests lose" },
     issue: { path: issue, shows: "All 43 tests pass" },
     failure: { path: `/issues/${failed.identifier}`, shows: "Retry" },
-    assignee: { path: issue, click: "Assignee", shows: "It is busy with" },
+    assignee: { path: issue, click: "Assignee", shows: "It is busy" },
     "new-issue": { path: "/issues", press: "c", shows: "Create another" },
     palette: { path: issue, press: "ControlOrMeta+k", shows: "Go to Runs" },
     shortcuts: { path: "/issues", press: "?", shows: "Next issue" },

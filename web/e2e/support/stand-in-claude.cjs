@@ -10,7 +10,7 @@ let serial = 0;
 const send = (message) => console.log(JSON.stringify(message));
 
 function reply(block) {
-  const usage = { input_tokens: 900, output_tokens: 240, cache_read_input_tokens: 14_000 };
+  const usage = { input_tokens: 800, output_tokens: 200, cache_read_input_tokens: 9000 };
   send({ type: "assistant", message: { id: `reply-${++serial}`, model: MODEL, content: [block], usage } });
 }
 

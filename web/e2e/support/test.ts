@@ -1,13 +1,13 @@
 import { type Page, test as base, expect } from "@playwright/test";
 
-import { Muster, type Programs } from "./muster";
+import { Muster, type Setup } from "./muster";
 
 export { expect };
 
 /** Each test has a server of its own, and fails on an uncaught error or a breach of the Content-Security-Policy. */
-export const test = base.extend<{ programs: Programs; muster: Muster }>({
-  programs: [{}, { option: true }],
-  muster: async ({ programs, context }, provide) => {
+export const test = base.extend<{ setup: Setup; muster: Muster }>({
+  setup: [{}, { option: true }],
+  muster: async ({ setup, context }, provide) => {
     const faults: string[] = [];
     context.on("weberror", (error) => faults.push(String(error.error().stack)));
     context.on(
@@ -16,7 +16,7 @@ export const test = base.extend<{ programs: Programs; muster: Muster }>({
     );
     const muster = new Muster();
     try {
-      await muster.start(programs);
+      await muster.start(setup);
       await provide(muster);
     } finally {
       await muster.stop();

@@ -34,18 +34,21 @@ export function Frame() {
   );
 
   const group = commands.general;
-  useCommands([
-    { group, label: issues.newIssue, keys: "c", icon: SquarePen, run: () => openNewIssue() },
-    { group, label: commands.palette, keys: "$mod+k", run: openPalette },
-    { group, label: commands.shortcuts, keys: "?", icon: Keyboard, run: openShortcuts },
-    ...DESTINATIONS.map(({ name, to, icon, keys }) => ({
-      group: t.navigation,
-      label: t.goTo(t.pages[name]),
-      icon,
-      keys,
-      run: () => void router.navigate({ to }),
-    })),
-  ]);
+  useCommands(
+    [
+      { group, label: issues.newIssue, keys: "c", icon: SquarePen, run: () => openNewIssue() },
+      { group, label: commands.palette, keys: "$mod+k", run: openPalette },
+      { group, label: commands.shortcuts, keys: "?", icon: Keyboard, run: openShortcuts },
+      ...DESTINATIONS.map(({ name, to, icon, keys }) => ({
+        group: t.navigation,
+        label: t.goTo(t.pages[name]),
+        icon,
+        keys,
+        run: () => void router.navigate({ to }),
+      })),
+    ],
+    "app",
+  );
 
   return (
     <div className="flex h-dvh">

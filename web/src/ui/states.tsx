@@ -8,6 +8,7 @@ import { ApiError } from "@/api/client";
 import { enteredWorkspaceId } from "@/api/session";
 
 import { Button } from "./button";
+import { Sentence } from "./sentence";
 import { t } from "./strings";
 
 interface EmptyProps {
@@ -100,7 +101,7 @@ export function Badge({ tone = "neutral", children }: { tone?: Tone; children: R
 interface CalloutProps {
   tone: Tone;
   icon?: LucideIcon;
-  title: string;
+  title: ReactNode;
   children?: ReactNode;
 }
 
@@ -116,17 +117,29 @@ export function Callout({ tone, icon: Icon = CircleAlert, title, children }: Cal
   );
 }
 
+/** What went wrong and what to do, in the server's words. */
+export function Problem({ what, next }: { what: string; next?: string | null }) {
+  return (
+    <Callout tone="danger" title={<Sentence>{what}</Sentence>}>
+      {next && (
+        <p>
+          <Sentence>{next}</Sentence>
+        </p>
+      )}
+    </Callout>
+  );
+}
+
 export function ErrorNote({ error }: { error: Error | null }) {
   if (!error) return null;
   return (
     <div role="alert">
-      <Callout tone="danger" title={error.message}>
-        {hintOf(error)}
-      </Callout>
+      <Problem what={error.message} next={hintOf(error)} />
     </div>
   );
 }
 
 export function toastError(error: Error) {
-  toast.error(error.message, { description: hintOf(error) });
+  const hint = hintOf(error);
+  toast.error(<Sentence>{error.message}</Sentence>, { description: hint && <Sentence>{hint}</Sentence> });
 }

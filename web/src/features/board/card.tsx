@@ -72,13 +72,12 @@ function Progress({ issue: { id, notice } }: { issue: Issue }) {
   if (!notice) return null;
   const { tone, icon: Icon } = NOTICE_LOOKS[notice.kind];
   return (
-    <div
-      title={notice.text}
-      className={clsx("flex items-center gap-1.5 rounded-md px-2 py-1 text-xs", TONES[tone])}
-    >
-      <Icon className="size-3.5" />
-      <span className="shrink-0 font-medium">{t.notices[notice.kind]}</span>
-      {tone !== "neutral" && <span className="truncate">{notice.text}</span>}
+    <div title={notice.text} className={clsx("flex gap-1.5 rounded-md px-2 py-1 text-xs", TONES[tone])}>
+      <Icon className="mt-px size-3.5" />
+      <span className="line-clamp-2 wrap-anywhere">
+        <span className="mr-1 font-semibold">{t.notices[notice.kind]}</span>{" "}
+        {tone !== "neutral" && notice.text}
+      </span>
     </div>
   );
 }

@@ -1,8 +1,9 @@
+import { useQuery } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
 import { useState } from "react";
 
 import { StatusIcon } from "@/features/issues/icons";
-import { loadedIssues } from "@/features/issues/queries";
+import { issueQuery, loadedIssues } from "@/features/issues/queries";
 import { Dialog } from "@/ui/dialog";
 import { Keys } from "@/ui/kbd";
 import { type Option, OptionList } from "@/ui/picker";
@@ -16,7 +17,10 @@ export function Palette({ onClose }: { onClose: () => void }) {
   const navigate = useNavigate();
   const [search, setSearch] = useState("");
   const [commands] = useState(currentCommands);
-  const [issues] = useState(loadedIssues);
+  const [loaded] = useState(loadedIssues);
+  const key = search.trim().toUpperCase();
+  const named = useQuery({ ...issueQuery(key), enabled: /^\w+-\d+$/.test(key) }).data;
+  const issues = named ? [named, ...loaded.filter(({ id }) => id !== named.id)] : loaded;
 
   const entries: (Option & { run: () => void })[] = commands.flatMap(({ icon: Icon, keys, ...command }) =>
     Icon

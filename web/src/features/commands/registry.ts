@@ -13,15 +13,16 @@ export interface Command {
   icon?: LucideIcon;
 }
 
-const sources = new Set<() => Command[]>();
+type Scope = "page" | "app";
 
-/** The page's own come first, as its effects run before the frame's. */
+const sources: Record<Scope, Set<() => Command[]>> = { page: new Set(), app: new Set() };
+
 export function currentCommands(): Command[] {
-  return [...sources].flatMap((source) => source());
+  return [...sources.page, ...sources.app].flatMap((source) => source());
 }
 
 /** Offers commands for as long as the component is mounted. */
-export function useCommands(commands: Command[]) {
+export function useCommands(commands: Command[], scope: Scope = "page") {
   const latest = useRef(commands);
   useEffect(() => {
     latest.current = commands;
@@ -30,9 +31,9 @@ export function useCommands(commands: Command[]) {
 
   useEffect(() => {
     const source = () => latest.current;
-    sources.add(source);
-    return () => void sources.delete(source);
-  }, []);
+    sources[scope].add(source);
+    return () => void sources[scope].delete(source);
+  }, [scope]);
 
   useEffect(() => {
     const handler = (keys: string) => (event: KeyboardEvent) => {

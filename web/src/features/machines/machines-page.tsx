@@ -14,6 +14,7 @@ import { CopyLine } from "@/ui/copy";
 import { ConfirmButton } from "@/ui/dialog";
 import { Checkbox } from "@/ui/form";
 import { Column, Page } from "@/ui/page";
+import { Sentence } from "@/ui/sentence";
 import { Badge, Callout, Empty, Loaded, toastError } from "@/ui/states";
 import { Ago } from "@/ui/time";
 
@@ -90,7 +91,9 @@ function MachineCard({ machine }: { machine: Machine }) {
       {machine.hold && (
         <div className="p-4">
           <Callout tone="warning" title={t.held}>
-            {machine.hold}
+            <p>
+              <Sentence>{machine.hold}</Sentence>
+            </p>
           </Callout>
         </div>
       )}

@@ -12,9 +12,11 @@ export function RuntimeIcon({ runtime }: { runtime: Runtime }) {
   return <Icon className="size-3.5 text-muted" />;
 }
 
-/** Nobody should take a script for a model. */
+/** Nobody should take a script for a model, whatever it is named. */
 export function ScriptBadge({ runtime }: { runtime: Runtime }) {
-  return runtime.provider === "script" && <Badge>{t.script}</Badge>;
+  return (
+    runtime.provider === "script" && !runtimeName(runtime).startsWith(t.script) && <Badge>{t.script}</Badge>
+  );
 }
 
 export function RuntimeLabel({ runtime }: { runtime: Runtime }) {

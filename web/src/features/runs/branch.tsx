@@ -21,8 +21,7 @@ export function Branch({ run }: { run: Run }) {
       write(api.POST("/api/issues/{id}/branch/push", { params: { path: { id }, query: { agent_id } } })),
     onSuccess: ({ name }) => toast.success(t.pushed(name)),
   });
-  if (!run.branch_name || !key) return null;
-  const hasCommits = work && work.commit !== work.base_commit;
+  if (!run.branch_name || !key || !work || work.commit === work.base_commit) return null;
 
   return (
     <>
@@ -30,34 +29,33 @@ export function Branch({ run }: { run: Run }) {
         <span className="mr-auto flex min-w-0 items-center gap-1.5 max-md:w-full">
           <GitBranch className="size-3.5 text-muted" />
           <code className="truncate font-mono text-xs">{run.branch_name}</code>
-          {hasCommits && work.published && (
+          {work.published && (
             <Badge>
               <Check className="size-3" />
               {t.published}
             </Badge>
           )}
         </span>
-        {hasCommits && (
-          <Popover
-            label={t.checkOut}
-            trigger={
-              <Button>
-                <SquareTerminal className="size-3.5" />
-                {t.checkOut}
-              </Button>
-            }
-          >
-            {() => (
-              <div className="space-y-2 p-3">
-                <p className="text-soft">{t.checkOutHint}</p>
-                <CopyLine
-                  text={`muster issue checkout ${shellWord(key)} --agent ${shellWord(run.agent_name)}`}
-                />
-              </div>
-            )}
-          </Popover>
-        )}
-        {hasCommits && !work.published && (
+
+        <Popover
+          label={t.checkOut}
+          trigger={
+            <Button>
+              <SquareTerminal className="size-3.5" />
+              {t.checkOut}
+            </Button>
+          }
+        >
+          {() => (
+            <div className="space-y-2 p-3">
+              <p className="text-soft">{t.checkOutHint}</p>
+              <CopyLine
+                text={`muster issue checkout ${shellWord(key)} --agent ${shellWord(run.agent_name)}`}
+              />
+            </div>
+          )}
+        </Popover>
+        {!work.published && (
           <Button disabled={push.isPending} onClick={() => push.mutate(key)}>
             <Upload className="size-3.5" />
             {t.push}
@@ -65,7 +63,7 @@ export function Branch({ run }: { run: Run }) {
         )}
       </div>
       <ErrorNote error={push.error} />
-      {work?.publish_error && !work.published && !push.error && (
+      {work.publish_error && !work.published && !push.error && (
         <Callout tone="warning" title={t.publishFailed}>
           {work.publish_error}
         </Callout>

@@ -6,7 +6,7 @@ import { AgentHoverCard } from "@/features/agents/hover-card";
 import { useActorNames } from "@/features/workspace/actor";
 import { formatCount } from "@/lib/format";
 import { Button } from "@/ui/button";
-import { Callout } from "@/ui/states";
+import { Problem } from "@/ui/states";
 import { Ago, Elapsed } from "@/ui/time";
 
 import { Branch } from "./branch";
@@ -23,11 +23,7 @@ export function useTrigger(run: Run): string {
 
 export function RunFailure({ run }: { run: Run }) {
   if (run.status !== "failed") return null;
-  return (
-    <Callout tone="danger" title={run.error ?? t.statuses.failed}>
-      {run.next_step}
-    </Callout>
-  );
+  return <Problem what={run.error ?? t.statuses.failed} next={run.next_step} />;
 }
 
 interface RunCardProps {
@@ -74,7 +70,7 @@ export function RunCard({ run, canRetry, showBranch }: RunCardProps) {
         </div>
       </div>
       <div className="space-y-1.5 border-t px-3.5 py-2.5 empty:hidden">
-        {active && <RunActivity run={run} wrap={run.status === "queued"} />}
+        {active && <RunActivity run={run} />}
         <RunFailure run={run} />
         {showBranch && <Branch run={run} />}
         {run.work && <WorkReport runId={run.id} work={run.work} />}

@@ -29,7 +29,7 @@ export function RunBadge({ status }: { status: RunStatus }) {
 }
 
 /** One line on an active run: its present step, or why it waits. */
-export function RunActivity({ run, wrap }: { run: Run; wrap?: boolean }) {
+export function RunActivity({ run }: { run: Run }) {
   const step = useLive((live) => live.steps[run.id]) ?? run.step;
   // Only the list of active runs is read again when a wait changes.
   const { wait } = useActiveRuns().find(({ id }) => id === run.id) ?? run;
@@ -44,7 +44,12 @@ export function RunActivity({ run, wrap }: { run: Run; wrap?: boolean }) {
       ) : (
         <LoaderCircle className="size-3.5 animate-spin text-progress" />
       )}
-      <span className={clsx(!wrap && "truncate", text.startsWith("$ ") && "font-mono text-[0.92em]")}>
+      <span
+        className={clsx(
+          queued ? "line-clamp-2" : "truncate",
+          text.startsWith("$ ") && "font-mono text-[0.92em]",
+        )}
+      >
         {text}
       </span>
     </span>

@@ -118,7 +118,7 @@ function Transcript({ run }: { run: Run }) {
           </div>
           <Summary run={run} rows={rows} />
           {!isScript && <TimeStrip run={run} rows={rows} />}
-          {run.status === "queued" && <RunActivity run={run} wrap />}
+          {run.status === "queued" && <RunActivity run={run} />}
           <div className="max-h-40 overflow-y-auto empty:hidden">
             <RunFailure run={run} />
           </div>
