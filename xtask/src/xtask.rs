@@ -52,11 +52,9 @@ fn test(full: bool) -> Result<()> {
 
 fn bench(options: &[&str]) -> Result<()> {
     let mut build = cargo(&["build", "--locked", "--release", "--package=muster-bench", "--example=bench"]);
-    let mut bench = Command::new(built("release/examples/bench")?);
     if !options.iter().any(|option| option.starts_with("--binary") || ["--help", "-h"].contains(option)) {
         build.args(["--package=muster", "--bin=muster"]);
-        bench.arg("--binary").arg(built("release/muster")?);
     }
     run(&mut build)?;
-    run(bench.args(options))
+    run(Command::new(built("release/examples/bench")?).args(options))
 }

@@ -24,7 +24,7 @@ struct Options {
     groups: Vec<Group>,
     /// The `muster` to measure; a release build of this checkout if absent
     #[arg(long, value_name = "PATH")]
-    binary: PathBuf,
+    binary: Option<PathBuf>,
     /// Give the API group 100,000 issues and 100,000 comments, not 1,200 issues
     #[arg(long)]
     large: bool,
@@ -52,6 +52,8 @@ enum Group {
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
     let Options { groups, binary, large, postgres, seconds } = Options::parse();
+    let built_with_this = || std::env::current_exe().unwrap().with_file_name("../muster");
+    let binary = binary.unwrap_or_else(built_with_this);
     for group in if groups.is_empty() { Group::value_variants() } else { &groups } {
         let table = match group {
             Group::Runs => runs::measure(&binary).await,
