@@ -5,7 +5,7 @@ mod shell;
 
 use std::process::{Command, ExitCode};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 
 use crate::shell::{built, cargo, npm, run};
 
@@ -17,22 +17,26 @@ Usage: cargo xtask COMMAND
   bench [...]    Measure a release build against its targets; see `bench --help`
   model [...]    Serve the scripted model; see `model --help`";
 
-fn main() -> Result<ExitCode> {
+fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["test"] => test(false)?,
-        ["test", "--full"] => test(true)?,
-        ["bench", ref options @ ..] => bench(options)?,
+    let outcome = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["test"] => test(false),
+        ["test", "--full"] => test(true),
+        ["bench", ref options @ ..] => bench(options),
         ["model", ref options @ ..] => {
-            run(cargo(&["run", "--package=muster-testkit", "--example=model", "--"]).args(options))?
+            run(cargo(&["run", "--package=muster-testkit", "--example=model", "--"]).args(options))
         }
-        ["help" | "--help" | "-h"] => println!("{USAGE}"),
-        _ => {
-            eprintln!("{USAGE}");
-            return Ok(ExitCode::FAILURE);
+        ["help" | "--help" | "-h"] => {
+            println!("{USAGE}");
+            Ok(())
         }
+        _ => Err(anyhow!("that is not a command\n\n{USAGE}")),
+    };
+    if let Err(error) = outcome {
+        eprintln!("error: {error:#}");
+        return ExitCode::FAILURE;
     }
-    Ok(ExitCode::SUCCESS)
+    ExitCode::SUCCESS
 }
 
 /// Quick steps go first. Each build covers the whole workspace, so that all share one set of
