@@ -10,14 +10,12 @@ import { t as commands } from "@/features/commands/strings";
 import { openNewIssue } from "@/features/issues/new-issue";
 import { t as issues } from "@/features/issues/strings";
 import { useIsPhone } from "@/lib/hooks";
-import { useDrawer } from "@/ui/page";
+import { closeDrawer, useDrawer } from "@/ui/page";
 
 import { DESTINATIONS } from "./navigation";
 import { Overlay, closeOverlay } from "./overlay";
 import { Sidebar } from "./sidebar";
 import { t } from "./strings";
-
-const closeDrawer = () => useDrawer.setState({ open: false });
 
 export function Frame() {
   const router = useRouter();

@@ -1,12 +1,15 @@
 import { Fragment, type ReactNode } from "react";
 import { create } from "zustand";
 
+import { closeDrawer } from "@/ui/page";
+
 type Render = (close: () => void) => ReactNode;
 
 const useOverlay = create<{ serial: number; render?: Render }>(() => ({ serial: 0 }));
 
 /** Shows a dialog that belongs to no one place on the page, in place of any other such dialog. */
 export function openOverlay(render: Render) {
+  closeDrawer();
   useOverlay.setState(({ serial }) => ({ serial: serial + 1, render }));
 }
 

@@ -7,6 +7,7 @@ import {
 } from "@tanstack/react-router";
 
 import { BoardPage } from "@/features/board/board-page";
+import { prefetchLanes } from "@/features/board/lanes";
 import { parseBoardSearch } from "@/features/board/search";
 import { Failed, Loading, NotFound } from "@/ui/states";
 
@@ -20,7 +21,13 @@ const IssuePage = lazyRouteComponent(() => import("@/features/issue-page/issue-p
 /** Paths are relative to `/<workspace slug>`. Only the board is in the first download. */
 const routes = [
   createRoute({ getParentRoute, path: "/", beforeLoad: () => redirect({ to: "/issues", replace: true }) }),
-  createRoute({ getParentRoute, path: "/issues", validateSearch: parseBoardSearch, component: BoardPage }),
+  createRoute({
+    getParentRoute,
+    path: "/issues",
+    validateSearch: parseBoardSearch,
+    beforeLoad: ({ search }) => prefetchLanes(search),
+    component: BoardPage,
+  }),
   createRoute({ getParentRoute, path: "/issues/$key", component: IssuePage }),
   createRoute({
     getParentRoute,

@@ -9,6 +9,8 @@ import { t } from "./strings";
 /** Whether the sidebar is drawn over the page, on a phone. */
 export const useDrawer = create(() => ({ open: false }));
 
+export const closeDrawer = () => useDrawer.setState({ open: false });
+
 interface PageProps {
   title: string;
   /** For the browser's tab, if it should say more than the title. */

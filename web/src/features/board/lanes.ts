@@ -1,5 +1,6 @@
 import { useQueries } from "@tanstack/react-query";
 
+import { queryClient } from "@/api/cache";
 import type { Issue, StatusCategory } from "@/api/schema";
 import { editIssue, usePendingEdits, withEdits } from "@/features/issues/edits";
 import { byPosition } from "@/features/issues/issue-window";
@@ -20,8 +21,18 @@ export interface Lane {
   hasMore: boolean;
 }
 
-export function useLanes({ working, project, assignee }: BoardSearch) {
-  const filters = STATUSES.map((status) => ({ status, project_id: project, assignee_id: assignee }));
+function laneFilters({ project, assignee }: BoardSearch): IssueFilter[] {
+  return STATUSES.map((status) => ({ status, project_id: project, assignee_id: assignee }));
+}
+
+/** Starts the requests, so that they travel while the frame renders. */
+export function prefetchLanes(search: BoardSearch) {
+  for (const filter of laneFilters(search)) void queryClient.prefetchQuery(windowQuery(filter));
+}
+
+export function useLanes(search: BoardSearch) {
+  const { working } = search;
+  const filters = laneFilters(search);
   const windows = useQueries({ queries: filters.map(windowQuery) });
   const hasMore = windows.map(({ data }) => !working && data?.complete === false);
   const totals = useQueries({

@@ -1,12 +1,13 @@
 import { expect, test } from "vitest";
 
-import type { ModelUsage } from "@/api/schema";
+import type { ModelUsage, Run } from "@/api/schema";
 
 import { spending } from "./facts";
 
 const costing = (...ticks: (number | undefined)[]) =>
-  spending(ticks.map((cost_usd_ticks) => ({ usage: [{ input_tokens: 5, cost_usd_ticks } as ModelUsage] })))
-    ?.cost;
+  spending(
+    ticks.map((cost_usd_ticks) => ({ usage: [{ input_tokens: 5, cost_usd_ticks } as ModelUsage] }) as Run),
+  )?.cost;
 
 test("a cost that is unknown, partly known or tiny never reads $0.00", () => {
   expect(costing()).toBeUndefined();

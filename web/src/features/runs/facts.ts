@@ -16,7 +16,7 @@ export function newestFirst(a: Run, b: Run): number {
 }
 
 /** What some runs used. It is absent if none reported any. */
-export function spending(runs: Pick<Run, "usage">[]) {
+export function spending(runs: Run[]) {
   const usage = runs.flatMap((run) => run.usage);
   if (usage.length === 0) return undefined;
   const sum = (field: `${"input" | "output" | "cache_read" | "cache_write"}_tokens` | "cost_usd_ticks") =>
@@ -32,7 +32,14 @@ export function spending(runs: Pick<Run, "usage">[]) {
   return {
     classes,
     tokens: Object.values(classes).reduce((total, count) => total + count),
-    cost: priced === 0 ? t.costUnknown : priced < usage.length ? t.atLeast(known) : known,
+    cost:
+      priced === 0
+        ? runs.every(isActive)
+          ? t.costPending
+          : t.costUnknown
+        : priced < usage.length
+          ? t.atLeast(known)
+          : known,
   };
 }
 
