@@ -6,7 +6,7 @@ async function dragAbove(page: Page, source: Locator, target: Locator) {
   await source.hover();
   const to = (await target.boundingBox())!;
   await page.mouse.down();
-  await page.mouse.move(to.x + 60, to.y + 10, { steps: 8 });
+  await page.mouse.move(to.x + 20, to.y + 10, { steps: 8 });
   await page.mouse.up();
 }
 
@@ -23,6 +23,8 @@ test("two browsers see each other's changes", async ({ muster, page, browser }) 
   await expect(column(other, "In progress").getByRole("link")).toHaveText([/Alpha/, /Beta/]);
   await dragAbove(other, card(other, "In progress", "Beta"), card(other, "In progress", "Alpha"));
   await expect(column(page, "In progress").getByRole("link")).toHaveText([/Beta/, /Alpha/]);
+  await dragAbove(page, card(page, "In progress", "Beta"), column(page, "Blocked"));
+  await expect(card(other, "Blocked", "Beta")).toBeVisible();
   await expect(page).toHaveURL(muster.url("/issues"));
   await other.close();
 });

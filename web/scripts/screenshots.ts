@@ -10,7 +10,7 @@ test("the README's pictures, and every page in test-results/pages", async ({ mus
 
   const views = await seed(muster);
   for (const [name, width, height] of [
-    ["board", 1400, 800],
+    ["board", 1600, 860],
     ["issue", 1400, 980],
   ] as const) {
     await show(page, muster, views[name], { ...LOOKS["wide-light"], width, height });

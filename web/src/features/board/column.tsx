@@ -28,7 +28,38 @@ export interface DropZone {
   gapAt: (y: number) => number;
 }
 
-export function Column({ lane, dropGap }: { lane: Lane; dropGap?: number }) {
+interface ColumnProps {
+  lane: Lane;
+  /** Where a dragged card would land, if it is over this column. */
+  dropGap?: number;
+}
+
+export function Column(props: ColumnProps) {
+  const { status, issues: cards, hasMore } = props.lane;
+  const folded = (status === "blocked" || status === "cancelled") && cards.length === 0 && !hasMore;
+  return folded ? <FoldedColumn {...props} /> : <OpenColumn {...props} />;
+}
+
+/** A status off the usual path takes no room while it is empty, but still takes a card. */
+function FoldedColumn({ lane, dropGap }: ColumnProps) {
+  const { setNodeRef } = useDroppable({ id: lane.status, data: { lane, gapAt: () => 0 } satisfies DropZone });
+  const name = issues.statuses[lane.status];
+  return (
+    <section
+      ref={setNodeRef}
+      aria-label={name}
+      className={clsx(
+        "flex w-10 shrink-0 flex-col items-center gap-2 rounded-lg pt-3",
+        dropGap === undefined ? "bg-sunken" : "bg-accent/10",
+      )}
+    >
+      <StatusIcon status={lane.status} />
+      <h2 className="font-medium text-muted [writing-mode:vertical-rl]">{name}</h2>
+    </section>
+  );
+}
+
+function OpenColumn({ lane, dropGap }: ColumnProps) {
   const scroller = useRef<HTMLDivElement>(null);
   const { initialOffset, onScroll } = keptScroll(JSON.stringify(lane.filter));
   const list = useVirtualizer({
@@ -62,7 +93,7 @@ export function Column({ lane, dropGap }: { lane: Lane; dropGap?: number }) {
       ref={setNodeRef}
       aria-label={name}
       className={clsx(
-        "flex w-[17.5rem] shrink-0 flex-col rounded-lg",
+        "flex max-w-84 min-w-62 flex-1 flex-col rounded-lg",
         dropGap === undefined ? "bg-sunken" : "bg-hover",
       )}
     >
