@@ -10,8 +10,8 @@ test("the README's pictures, and every page in test-results/pages", async ({ mus
 
   const views = await seed(muster);
   for (const [name, width, height] of [
-    ["board", 1600, 860],
-    ["issue", 1400, 980],
+    ["board", 1680, 860],
+    ["issue", 1400, 1040],
   ] as const) {
     await show(page, muster, views[name], { ...LOOKS["wide-light"], width, height });
     await page.screenshot({ path: `../docs/images/${name}.png` });
