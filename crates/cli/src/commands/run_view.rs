@@ -1,7 +1,10 @@
 //! Runs and their transcripts, for people.
 
 use anyhow::Result;
-use muster_api::{ChangeKind, LeftOutReason, MessageType, Run, RunStatus, Step, Timestamp, Tokens, Work};
+use muster_api::{
+    ChangeKind, GrantSuggestion, LeftOutReason, MessageType, Run, RunStatus, SandboxReport, Step, Timestamp,
+    Tokens, Work,
+};
 
 use crate::output::{self, Details, IdStyle, Table, Text, human, style};
 
@@ -110,9 +113,21 @@ pub async fn outcome(run: &Run) -> Result<()> {
         .optional("Not pushed", work.publish_error.as_ref())
         .optional("Files", run.work.as_ref().map(files))
         .field("Left out", left_out(&work))
+        .optional("Sandbox", run.sandbox.as_ref().map(sandbox))
         .optional("Tokens", usage(human::tokens(tokens)))
         .optional("Cost", run.started_at.map(|_| human::run_cost(&run.usage)))
         .print()
+}
+
+fn sandbox(report: &SandboxReport) -> String {
+    let allow = |refused: &GrantSuggestion| {
+        format!("{} was refused; the machine's owner can run: {}", refused.denied, refused.command)
+    };
+    [report.mode.to_string()]
+        .into_iter()
+        .chain(report.suggestions.iter().map(allow))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn files(work: &Work) -> String {
