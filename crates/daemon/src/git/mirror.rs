@@ -24,7 +24,7 @@ pub struct Mirror {
 }
 
 /// The repository as it was at one moment.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Upstream {
     pub default_branch: String,
     /// By full name; an annotated tag is given as its commit.
@@ -199,7 +199,10 @@ impl Mirror {
                 .run(&[&["push", "--quiet"], &only_this[..], &["--", &self.url, &refspec]].concat())
                 .await
         };
-        let Err(refusal) = sent else { return Ok(commit) };
+        let Err(refusal) = sent else {
+            self.note_published(branch, &commit).await;
+            return Ok(commit);
+        };
         let Some(theirs) = self.refresh().await.ok().and_then(|now| now.branch(branch).map(str::to_owned))
         else {
             return Err(refusal);
@@ -219,6 +222,16 @@ impl Mirror {
             );
         }
         Err(refusal)
+    }
+
+    /// Spares the next run a fetch that would bring nothing but this.
+    async fn note_published(&self, branch: &str, commit: &str) {
+        let name = format!("refs/heads/{branch}");
+        if let Ok(Some((_, upstream))) = self.latest.try_lock().as_deref_mut()
+            && self.git().run(&["update-ref", &name, commit]).await.is_ok()
+        {
+            Arc::make_mut(upstream).commits.insert(name, commit.to_owned());
+        }
     }
 
     async fn is_checked_out(&self, branch: &str) -> bool {
