@@ -86,6 +86,7 @@ pub struct AgentSettings {
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct AgentQuery {
     pub include_archived: Option<bool>,

@@ -1,5 +1,5 @@
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
 
 use crate::{ActorType, AnyId, CommentId, IssueId, RunId, Timestamp};
 
@@ -21,9 +21,67 @@ pub struct Comment {
     /// The run that wrote it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source_task_id: Option<RunId>,
+    /// Set on the one comment that settles its thread.
+    pub resolved_at: Option<Timestamp>,
+    pub resolved_by_type: Option<ActorType>,
+    pub resolved_by_id: Option<AnyId>,
     pub revision: i64,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
+    #[serde(flatten)]
+    pub digest: CommentDigest,
+}
+
+/// What a filtered list says in place of what it left out.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+pub struct CommentDigest {
+    /// With `roots_only`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reply_count: Option<usize>,
+    /// With `roots_only`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_activity_at: Option<Timestamp>,
+    /// With `fold`, on the root of a resolved thread.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub thread_resolved: Option<bool>,
+    /// With `fold`, on the root of a resolved thread.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folded_count: Option<usize>,
+    /// With `summary`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub content_truncated: Option<bool>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct CommentQuery {
+    /// Only comments made after this time.
+    pub since: Option<String>,
+    /// Only the thread that this comment is in.
+    pub thread: Option<CommentId>,
+    /// With `thread`: its root and this many of its last replies.
+    pub tail: Option<usize>,
+    /// Only this many threads, the most recently active.
+    pub recent: Option<usize>,
+    /// With `tail` or `recent`: the last reply's `X-Multica-Next-Before`, for the page before it.
+    pub before: Option<String>,
+    /// The last reply's `X-Multica-Next-Before-Id`.
+    pub before_id: Option<CommentId>,
+    pub roots_only: Option<bool>,
+    /// Cut each resolved thread to its root and the comment that resolved it.
+    pub fold: Option<bool>,
+    /// Cut each comment to 200 characters.
+    pub summary: Option<bool>,
+}
+
+/// Comments, oldest first. On the wire it is a bare array, and the rest is in headers.
+#[derive(Debug, Clone, Default)]
+pub struct CommentPage {
+    pub items: Vec<Comment>,
+    pub truncated: bool,
+    /// The `before` and `before_id` of the page before this one.
+    pub earlier: Option<(String, CommentId)>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]

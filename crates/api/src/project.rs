@@ -92,6 +92,7 @@ pub struct UpdateProject {
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct ProjectQuery {
     pub status: Option<ProjectStatus>,

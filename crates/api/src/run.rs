@@ -223,6 +223,7 @@ pub struct GrantSuggestion {
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct RunQuery {
     /// One or more, separated by commas; the unfinished ones if absent.
@@ -239,6 +240,7 @@ pub struct RunStatement {
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct BranchQuery {
     /// Whose branch; the latest run's if absent.
@@ -257,6 +259,7 @@ pub struct Branch {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct OutputQuery {
     /// One of the run's `work.outputs`.

@@ -23,7 +23,14 @@ impl Timestamp {
 
     /// For `#[serde(serialize_with)]` on the fields that keep their fraction of a second.
     pub fn precise<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(&format_args!("{:.6}", jiff::Timestamp::from(*self)))
+        serializer.collect_str(self)
+    }
+}
+
+/// With its fraction of a second.
+impl std::fmt::Display for Timestamp {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{:.6}", jiff::Timestamp::from(*self))
     }
 }
 

@@ -223,7 +223,12 @@ CREATE TABLE comments (
     author_id BYTEA NOT NULL,
     kind TEXT NOT NULL,
     parent_id BYTEA,
+    -- The first comment of its thread, which may be itself.
+    root_id BYTEA NOT NULL,
     run_id BYTEA,
+    resolved_at BIGINT,
+    resolved_by_type TEXT,
+    resolved_by_id BYTEA,
     revision BIGINT NOT NULL,
     created_at BIGINT NOT NULL,
     updated_at BIGINT NOT NULL,

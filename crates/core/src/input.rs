@@ -62,6 +62,15 @@ pub fn date(field: &str, value: Option<String>) -> Result<Option<String>> {
     }
 }
 
+pub fn time(field: &str, value: &str) -> Result<muster_api::Timestamp> {
+    value.trim().parse::<jiff::Timestamp>().map(Into::into).map_err(|_| {
+        Error::invalid(format_args!(
+            "{field} must be a time such as 2030-01-31T09:00:00Z, not {:?}",
+            clip(value, 40)
+        ))
+    })
+}
+
 pub fn within<T: PartialOrd + std::fmt::Display>(
     field: &str,
     value: T,

@@ -25,7 +25,7 @@ pub fn of(db: &mut Db, actor: &Actor, issue: &str) -> Result<Bounded<TimelineEnt
         .limit(comments::NEWEST + 1)
         .load(db)?;
     let mut entries: Vec<_> = activity.into_iter().map(activity_entry).collect();
-    entries.extend(comments::newest(db, &issue, 0)?.into_iter().map(comment_entry));
+    entries.extend(comments::newest(db, &issue)?.into_iter().map(comment_entry));
     entries.sort_by_key(|entry| -entry.seq);
     Ok(Bounded::cut(entries, comments::NEWEST).reversed())
 }

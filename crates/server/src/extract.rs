@@ -139,10 +139,13 @@ impl<T: DeserializeOwned> FromRequestParts<App> for Query<T> {
     type Rejection = Refusal;
 
     async fn from_request_parts(parts: &mut Parts, _: &App) -> Result<Self> {
-        let query = axum::extract::Query::try_from_uri(&parts.uri);
-        query
-            .map(|query| Self(query.0))
-            .map_err(|rejection| Refusal::new(rejection.status(), rejection.body_text()))
+        // The workspace is the caller's business, not the route's; any other unknown name is refused.
+        let pairs = url::form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes());
+        let own = pairs.filter(|(name, _)| name != "workspace_id");
+        let own = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(own).finish();
+        let query = serde_urlencoded::Deserializer::new(url::form_urlencoded::parse(own.as_bytes()));
+        let query = serde_path_to_error::deserialize(query);
+        Ok(Self(query.map_err(|error| Error::invalid(format_args!("in the query, {error}")))?))
     }
 }
 

@@ -152,7 +152,7 @@ fn dispatch(tx: &mut Tx, actor: &Actor, gate: &Gate, mut run: RunRow) -> Result<
 }
 
 fn remarks(db: &mut Db, actor: &Actor, issue: &IssueRow, run: &RunRow) -> Result<Vec<Remark>> {
-    let comments = comments::newest(db, issue, 0)?;
+    let comments = comments::newest(db, issue)?;
     if comments.is_empty() {
         return Ok(Vec::new());
     }

@@ -1,7 +1,11 @@
 //! What people, and runs themselves, do to a run.
 
+use std::collections::HashSet;
+
 use diesel::prelude::*;
-use muster_api::{Action, Comment, CommentType, Run, RunId, RunStatement, RunStatus, StatusCategory};
+use muster_api::{
+    Action, Comment, CommentId, CommentType, IssueId, Run, RunId, RunStatement, RunStatus, StatusCategory,
+};
 
 use super::effects::Statement;
 use super::triggers::{self, Cause};
@@ -92,6 +96,26 @@ pub(crate) fn follow_agent(tx: &mut Tx, actor: &Actor, agent: &AgentRow) -> Resu
     for mut run in left_behind {
         (run.runtime_id, run.machine_id) = (agent.runtime_id, machine);
         run.save(tx, actor, Action::Updated)?;
+    }
+    Ok(())
+}
+
+/// A deleted comment is owed to no one, and no run goes on quoting it.
+pub(crate) fn forget_comments(
+    tx: &mut Tx,
+    actor: &Actor,
+    issue: IssueId,
+    gone: &HashSet<CommentId>,
+) -> Result<()> {
+    triggers::withdraw(tx, issue, gone)?;
+    for mut run in super::queries::rows_of_issue(tx.db, issue)? {
+        if run.trigger_comment_id.take_if(|comment| gone.contains(comment)).is_some() {
+            "A deleted comment".clone_into(&mut run.trigger_summary);
+            run.save(tx, actor, Action::Updated)?;
+        }
+        if run.status == RunStatus::Queued && triggers::owed(tx.db, issue, run.agent_id)?.is_empty() {
+            settle(tx, actor, run, Ending::Cancelled)?;
+        }
     }
     Ok(())
 }

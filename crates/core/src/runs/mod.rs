@@ -31,7 +31,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::claim::claim;
 pub use self::commands::{ask, cancel, declare_blocked, rerun};
-pub(crate) use self::commands::{cancel_where, follow_agent};
+pub(crate) use self::commands::{cancel_where, follow_agent, forget_comments};
 use self::effects::Statement;
 pub(crate) use self::queries::many;
 pub use self::queries::{get, list, of_agent, of_issue};

@@ -1,5 +1,7 @@
 //! Stored reasons for an agent to run, and the queue that they feed.
 
+use std::collections::HashSet;
+
 use diesel::prelude::*;
 use muster_api::{
     Action, AgentId, CommentId, IssueId, Purpose, RunId, RunKind, RunStatus, SubjectType, TriggerId, UserId,
@@ -109,6 +111,15 @@ pub(super) fn give_to(tx: &mut Tx, issue: IssueId, run: &RunRow) -> Result<()> {
 pub(super) fn delivered_by(tx: &mut Tx, issue: IssueId, run: &RunRow) -> Result<()> {
     let carried = triggers::table.filter(owed_to(issue, run.agent_id)).filter(triggers::run_id.eq(run.id));
     diesel::update(carried).set(triggers::delivered.eq(true)).execute(tx.db)?;
+    Ok(())
+}
+
+pub(super) fn withdraw(tx: &mut Tx, issue: IssueId, comments: &HashSet<CommentId>) -> Result<()> {
+    for trigger in triggers::table.filter(triggers::issue_id.eq(issue)).load::<TriggerRow>(tx.db)? {
+        if matches!(&*trigger.cause, Cause::Comment { id, .. } if comments.contains(id)) {
+            diesel::delete(triggers::table.find(trigger.id)).execute(tx.db)?;
+        }
+    }
     Ok(())
 }
 

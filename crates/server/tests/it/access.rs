@@ -25,6 +25,8 @@ const RUN_MAY_WRITE: &[&str] = &[
     "POST /api/issues",
     "PUT /api/issues/{id}",
     "POST /api/issues/{id}/comments",
+    "POST /api/comments/{id}/resolve",
+    "DELETE /api/comments/{id}/resolve",
     "POST /api/run/ask",
     "POST /api/run/blocked",
 ];
@@ -51,6 +53,7 @@ async fn no_route_serves_someone_without_the_right(world: World) {
     let (mut daemon, agent) = world.staffed().await;
     world.assign("Fix", &agent).await;
     let order = daemon.begin().await;
+    let comment = world.comment(&order.issue_key, "Hello").await;
     let token = world.owner.tokens().await.unwrap().remove(0);
     let outsider = world.person("outsider", None).await;
     let elsewhere = CreateWorkspace { name: "Elsewhere".into(), ..Default::default() };
@@ -61,6 +64,7 @@ async fn no_route_serves_someone_without_the_right(world: World) {
     for (template, operations) in document["paths"].as_object().unwrap() {
         let id = match template.split('/').nth(2).unwrap() {
             "agents" => agent.id.to_string(),
+            "comments" => comment.id.to_string(),
             "issues" => order.issue_id.to_string(),
             "machines" => daemon.enrolment.machine_id.to_string(),
             "projects" => project.id.to_string(),
@@ -72,7 +76,7 @@ async fn no_route_serves_someone_without_the_right(world: World) {
         };
         let path =
             template.replace("{id}", &id).replace("{resource_id}", &project.resources[0].id.to_string())
-                + "?path=a";
+                + if template.ends_with("/output") { "?path=a" } else { "" };
         for method in operations.as_object().unwrap().keys().map(|method| method.to_uppercase()) {
             let route = format!("{method} {template}");
             if PUBLIC.contains(&route.as_str()) {

@@ -101,6 +101,7 @@ async fn bad_input_is_named_and_changes_nothing(world: World) {
     for (path, expected) in [
         ("/api/issues?limit=abc", 400),
         ("/api/issues?status=nope", 400),
+        ("/api/issues?stauts=todo", 400),
         ("/api/agents/abc", 400),
         ("/api/issues/%00", 404),
         ("/api/nothing", 404),

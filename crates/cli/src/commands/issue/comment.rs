@@ -1,6 +1,6 @@
 use anyhow::{Context, Result};
 use clap::Subcommand;
-use muster_api::{Comment, CommentId, CommentType, CreateComment, JsonObject};
+use muster_api::{Comment, CommentId, CommentQuery, CommentType, CreateComment, JsonObject};
 use serde_json::Value;
 
 use super::{Target, assign};
@@ -16,12 +16,52 @@ pub enum Command {
     List(ListArgs),
     /// Comment on an issue; a person's comment wakes the assigned agent
     Add(AddArgs),
+    /// Mark the comment that settles its thread
+    Resolve(OneArgs),
+    /// Reopen a comment's thread
+    Unresolve(OneArgs),
+    /// Delete a comment and its replies
+    Delete { id: CommentId },
+}
+
+#[derive(clap::Args)]
+pub struct OneArgs {
+    id: CommentId,
+    #[command(flatten)]
+    output: JsonByDefault,
 }
 
 #[derive(clap::Args)]
 pub struct ListArgs {
     #[command(flatten)]
     issue: Target,
+    /// Only comments made after this time, such as 2030-01-31T09:00:00Z
+    #[arg(long, value_name = "TIME")]
+    since: Option<String>,
+    /// Only the thread that this comment is in
+    #[arg(long, value_name = "ID")]
+    thread: Option<CommentId>,
+    /// With --thread: its first comment and last N replies
+    #[arg(long, value_name = "N")]
+    tail: Option<usize>,
+    /// Only the N most recently active threads
+    #[arg(long, value_name = "N")]
+    recent: Option<usize>,
+    /// With --tail or --recent: the cursor of an earlier page
+    #[arg(long, value_name = "TIME")]
+    before: Option<String>,
+    /// The other half of that cursor
+    #[arg(long, value_name = "ID")]
+    before_id: Option<CommentId>,
+    /// Only the first comment of each thread
+    #[arg(long)]
+    roots_only: bool,
+    /// Cut each comment to 200 characters
+    #[arg(long)]
+    summary: bool,
+    /// Show resolved threads whole
+    #[arg(long)]
+    full: bool,
     /// Leave out of the JSON what is empty or says nothing new
     #[arg(long)]
     compact: bool,
@@ -50,11 +90,34 @@ pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
     match command {
         Command::List(args) => list(args, session).await,
         Command::Add(args) => add(args, session).await,
+        Command::Resolve(args) => show(&args, session.client.resolve_comment(args.id).await?, session).await,
+        Command::Unresolve(args) => {
+            show(&args, session.client.unresolve_comment(args.id).await?, session).await
+        }
+        Command::Delete { id } => {
+            session.client.delete_comment(id).await?;
+            output::print(format!("Deleted comment {} and its replies.", id.short()))
+        }
     }
 }
 
+async fn show(args: &OneArgs, comment: Comment, session: &Session<'_>) -> Result<()> {
+    args.output.show(&comment, conversation(std::slice::from_ref(&comment), session)).await
+}
+
 async fn list(args: ListArgs, session: &Session<'_>) -> Result<()> {
-    let comments = session.client.comments(&args.issue.key).await?;
+    let query = CommentQuery {
+        fold: Some(!(args.full || args.roots_only || args.since.is_some() || args.tail.is_some())),
+        since: args.since,
+        thread: args.thread,
+        tail: args.tail,
+        recent: args.recent,
+        before: args.before,
+        before_id: args.before_id,
+        roots_only: Some(args.roots_only),
+        summary: Some(args.summary),
+    };
+    let comments = session.client.comments_where(&args.issue.key, &query).await?;
     if args.compact && args.output.is_json() {
         output::print_json(&comments.items.iter().map(compact).collect::<Result<Vec<_>>>()?)?;
     } else {
@@ -63,6 +126,10 @@ async fn list(args: ListArgs, session: &Session<'_>) -> Result<()> {
     if comments.truncated {
         let read = human::number(comments.items.len());
         output::warn(format!("older comments are left out: the server sends only the newest {read}"));
+        output::hint("Page through every thread with --recent 100.");
+    }
+    if let Some((before, id)) = comments.earlier {
+        output::note(format!("For earlier ones, add --before {before} --before-id {id}"));
     }
     Ok(())
 }
@@ -112,8 +179,23 @@ async fn conversation(comments: &[Comment], session: &Session<'_>) -> Result<()>
                 + Text::styled(style::STRONG, author)
                 + format!(" {verb} {}  ", human::when(comment.created_at))
                 + Text::styled(style::FAINT, comment.id.to_string())
+                + Text::styled(style::FAINT, aside(comment))
                 + format!("\n{}", comment.content.trim_end()).replace('\n', "\n  "),
         )?;
     }
     Ok(())
+}
+
+/// What there is to know about the comment's thread that the list does not show.
+fn aside(comment: &Comment) -> String {
+    let notes = [
+        comment.resolved_at.map(|_| "  resolves the thread".to_owned()),
+        comment.digest.reply_count.map(|count| format!("  replies: {count}")),
+        comment
+            .digest
+            .folded_count
+            .filter(|count| *count > 0)
+            .map(|count| format!("  {count} folded; see --full")),
+    ];
+    notes.into_iter().flatten().collect()
 }
