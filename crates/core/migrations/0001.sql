@@ -195,7 +195,8 @@ CREATE TABLE issues (
     UNIQUE (workspace_id, number)
 );
 CREATE INDEX issues_in_order ON issues (workspace_id, position, number);
-CREATE INDEX issues_by_status ON issues (workspace_id, status, position, number);
+-- Ends in the priority so that a filter on it reads no row in vain.
+CREATE INDEX issues_by_status ON issues (workspace_id, status, position, number, priority);
 CREATE INDEX issues_by_title ON issues (workspace_id, title_key);
 CREATE INDEX issues_of_assignee ON issues (assignee_id, workspace_id, position) WHERE assignee_id IS NOT NULL;
 CREATE INDEX issues_of_project ON issues (project_id, workspace_id, position) WHERE project_id IS NOT NULL;
