@@ -1,4 +1,5 @@
 import { type Ref, useEffect, useEffectEvent, useImperativeHandle, useRef, useState } from "react";
+import { flushSync } from "react-dom";
 
 import { isSubmit } from "@/lib/keys";
 import { toastError } from "@/ui/states";
@@ -51,7 +52,8 @@ export function MarkdownEditor({
         onSubmit: submit,
       });
       if (document.activeElement === standIn.current) opened.focus();
-      setEditor(opened);
+      // At once, so that the two are never on the page together.
+      flushSync(() => setEditor(opened));
     }, toastError);
     return () => opened?.close();
   }, [label, placeholder]);
