@@ -1,7 +1,9 @@
 //! Where the server listens, and what it stores its data in.
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::os::unix::process::CommandExt;
 use std::path::Path;
+use std::process::Command;
 
 use anyhow::{Context, Result};
 use clap::Args;
@@ -26,8 +28,8 @@ pub struct ServerFlags {
     /// The URL at which people and other computers reach the server
     #[arg(long, value_name = "URL", value_parser = parse_url)]
     public_url: Option<Url>,
-    /// A postgres:// URL to use instead of SQLite; MUSTER_DATABASE_URL keeps its password out of `ps`
-    #[arg(long, value_name = "URL")]
+    /// A postgres:// URL to use instead of SQLite
+    #[arg(long, value_name = "URL", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     database_url: Option<String>,
 }
 
@@ -53,12 +55,15 @@ impl ServerFlags {
 
     /// Fills in from the environment what no flag gave.
     pub fn or_environment(self) -> Result<Self> {
+        if let Some(url) = &self.database_url {
+            restart_hiding(url)?;
+        }
         let flag_port = self.port.or(self.listen.and_then(|listen| listen.port));
         Ok(Self {
             port: flag_port.or(env::PORT.parse(|port| Ok(port.parse()?))?),
             listen: self.listen.or(env::LISTEN.parse(parse_listen)?),
             public_url: self.public_url.or(env::PUBLIC_URL.parse(parse_url)?),
-            database_url: self.database_url.or_else(|| env::DATABASE_URL.get()),
+            database_url: env::DATABASE_URL.get(),
         })
     }
 
@@ -72,6 +77,17 @@ impl ServerFlags {
             founder: founder(home),
         }
     }
+}
+
+/// Replaces this process with one that has the URL in its environment instead. Any process, a
+/// sandboxed run too, can read another's command line, and the URL may hold a password.
+fn restart_hiding(database_url: &str) -> Result<()> {
+    let joined = format!("--database-url={database_url}");
+    let hidden = ["--database-url", database_url, &joined];
+    let others = std::env::args_os().skip(1).filter(|argument| !hidden.iter().any(|part| argument == part));
+    let error =
+        Command::new(std::env::current_exe()?).args(others).env(env::DATABASE_URL.name, database_url).exec();
+    Err(error).context("cannot start again with the database URL out of sight")
 }
 
 /// Who owns a new database: the person that git knows, or else the system's user.

@@ -1,7 +1,7 @@
 //! Whole runs in the sandbox.
 
 use muster_api::{AgentSettings, FailureReason, RunStatus, SandboxMode, UpdateProject, WaitReason};
-use muster_testkit::{AgentCli, Model, Repo, Step};
+use muster_testkit::{AgentCli, Model, Postgres, Repo, Step};
 
 use super::Desk;
 
@@ -42,6 +42,21 @@ async fn real_clis_commit_and_resume_in_both_modes() {
             "Builder: By the agent"
         );
     }
+}
+
+#[tokio::test]
+async fn a_run_cannot_learn_the_database_url_from_the_servers_process() {
+    let (desk, database) = (Desk::new(), Postgres::database().unwrap());
+    desk.computer.add_script(
+        "builder",
+        "pid=$(sed -n 's/.*: Look at //p'); cat /proc/$pid/cmdline /proc/$pid/environ | tr -d '\\0'",
+    );
+    let up = desk.computer.up(&["--database-url", database.url()]).await;
+    let team = desk.computer.team();
+    let key =
+        team.assign(&format!("Look at {}", up.pid()), &team.agent("Builder", "builder").await, None).await;
+    let seen = format!("{:?}", team.steps(&team.completed(&key, 1).await).await);
+    assert!(seen.contains("--no-open") && !seen.contains("postgres"), "{seen}");
 }
 
 #[tokio::test]
