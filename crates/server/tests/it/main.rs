@@ -20,6 +20,7 @@ mod leases;
 mod live;
 mod replicas;
 mod runs;
+mod storm;
 mod world;
 
 #[test]
