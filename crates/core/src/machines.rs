@@ -174,6 +174,6 @@ pub(crate) fn nudge_all(tx: &mut Tx, actor: &Actor) -> Result<()> {
 }
 
 fn spent_join_token() -> Error {
-    Error::unauthenticated("this join token has been used or has expired")
+    Error::unauthenticated("this join token is unknown, used or expired")
         .hint("Get a new one with `muster machine add`.")
 }

@@ -127,7 +127,7 @@ pub fn check(db: &mut Db, actor: &Actor, mut repository: ResourceRef) -> Result<
 fn machine_with_path(mut own: Vec<MachineRow>, repository: &ResourceRef) -> Result<MachineRow> {
     own.retain(|machine| repository.daemon_id.is_none_or(|named| named == machine.daemon_id));
     match own.pop() {
-        None => Err(Error::forbidden("only a machine's owner can link a path on it")
+        None => Err(Error::forbidden("a path must be on a connected machine that you own")
             .hint("Link the repository's URL, or connect this computer with `muster daemon start`.")),
         Some(_) if !own.is_empty() => {
             Err(Error::invalid("you have several machines; daemon_id must say which has the path"))

@@ -100,7 +100,7 @@ pub fn create_sign_in_code(tx: &mut Tx, account: &Account) -> Result<IssuedToken
 
 pub fn sign_in(tx: &mut Tx, code: &Secret) -> Result<Session> {
     let link = spend(tx, code, TokenKind::SignIn)?.ok_or_else(|| {
-        Error::unauthenticated("this sign-in link has been used or has expired")
+        Error::unauthenticated("this sign-in link is unknown, used or expired")
             .hint("Run `muster open` for a new one.")
     })?;
     let session =

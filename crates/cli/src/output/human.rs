@@ -23,8 +23,8 @@ fn relative(time: Timestamp, now: Timestamp) -> String {
 
 pub fn duration(length: Duration) -> String {
     match length.as_secs() {
-        0..10 => format!("{:.1} s", length.as_secs_f32()),
-        seconds @ 10..60 => format!("{seconds} s"),
+        0 => "under 1 s".to_owned(),
+        seconds @ 1..60 => format!("{seconds} s"),
         seconds @ 60..3_600 => format!("{} min {} s", seconds / 60, seconds % 60),
         seconds => format!("{} h {} min", seconds / 3_600, seconds % 3_600 / 60),
     }

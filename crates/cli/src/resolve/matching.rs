@@ -68,7 +68,7 @@ pub fn choose<T: Named>(reference: &str, mut matches: Vec<T>) -> Result<T> {
             listed.push(format!("and {} more", matches.len() - MAX_LISTED));
         }
         let message = format!("`{reference}` fits more than one {}:\n  {}", T::KIND, listed.join("\n  "));
-        bail!(Problem::new(message).hint("Give more of the name, or the id."));
+        bail!(Problem::new(message).hint("Give its id, or more of the name if they differ."));
     }
     matches.pop().ok_or_else(|| {
         // The server would have answered 404 for a whole id.

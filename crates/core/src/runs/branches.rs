@@ -33,7 +33,7 @@ pub fn find(db: &mut Db, actor: &Actor, issue: &str, query: &BranchQuery) -> Res
     let runs = rows_of_issue(db, issue.id)?;
     let mut wanted = runs.iter().filter(|run| query.agent_id.is_none_or(|agent| agent == run.agent_id));
     wanted.find_map(locate).ok_or_else(|| {
-        Error::not_found(format_args!("a branch of {}", actor.issue_key(issue.number)))
+        Error::not_found(format_args!("{}'s branch", actor.issue_key(issue.number)))
             .hint("An issue has one once a run has ended in its project's repository.")
     })
 }

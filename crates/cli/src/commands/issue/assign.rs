@@ -116,7 +116,7 @@ async fn what_follows(issue: &Issue, session: &Session<'_>) -> Result<String> {
 pub fn progress(run: &Run) -> String {
     let (agent, key) = (&run.agent_name, run.issue_identifier.as_deref().unwrap_or("the issue"));
     let sentence = match (run.status, &run.wait) {
-        (_, Some(wait)) => format!("{agent} is queued for {key}. {}.", wait.text),
+        (_, Some(wait)) => format!("{agent} is queued for {key}. {}.", wait.text.trim_end_matches('.')),
         (RunStatus::Queued | RunStatus::Dispatched, _) => format!("{agent} is starting on {key}."),
         (RunStatus::Running, _) => format!("{agent} is working on {key}."),
         (ended, _) => format!("{agent}'s run on {key} is already {ended}."),

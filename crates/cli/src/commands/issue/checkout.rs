@@ -94,6 +94,9 @@ fn switch(Branch { name, commit, base_commit, .. }: &Branch, git: &Git<'_>) -> R
     };
     git.run(&[vec!["switch", "--quiet", "--no-overwrite-ignore"], target].concat())
         .context(format!("cannot switch to {name}"))?;
-    output::note(format!("Switched to {name}{remark}. To see the changes: git diff {base_commit:.10}"));
+    // A branch of an empty repository has no base.
+    let show =
+        if base_commit.is_empty() { "git log -p".to_owned() } else { format!("git diff {base_commit:.10}") };
+    output::note(format!("Switched to {name}{remark}. To see the changes: {show}"));
     Ok(())
 }

@@ -21,11 +21,15 @@ pub enum Command {
     /// Reopen a comment's thread
     Unresolve(OneArgs),
     /// Delete a comment and its replies
-    Delete { id: CommentId },
+    Delete {
+        /// The comment's id
+        id: CommentId,
+    },
 }
 
 #[derive(clap::Args)]
 pub struct OneArgs {
+    /// The comment's id
     id: CommentId,
     #[command(flatten)]
     output: JsonByDefault,
