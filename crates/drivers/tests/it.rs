@@ -229,8 +229,13 @@ async fn errors_have_their_reasons_and_keep_the_usage(bench: Bench) {
 }
 
 async fn an_unreachable_provider_ends_the_turn(mut bench: Bench) {
-    // The CLI still has the address of the first.
-    bench.model = Model::start();
+    // Bound and not listening, the port refuses connections and cannot become anyone else's.
+    let closed = tokio::net::TcpSocket::new_v4().unwrap();
+    closed.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let url = format!("http://{}", closed.local_addr().unwrap());
+    let config = bench.home.path().join(".codex/config.toml");
+    write(&config, &std::fs::read_to_string(&config).unwrap_or_default().replace(bench.model.url(), &url));
+    bench.home.set_env("ANTHROPIC_BASE_URL", url);
     assert_eq!(bench.play(bench.task("Fix it")).await.failure(), FailureReason::ProviderError);
 }
 
