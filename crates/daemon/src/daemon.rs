@@ -60,8 +60,7 @@ impl Daemon {
             pid: std::process::id(),
             started_at: Timestamp::now(),
             daemon_id: daemon_id(&settings.home)?,
-            standalone: settings.standalone,
-            chosen_sandbox: settings.sandbox,
+            settings: settings.clone(),
             offer: Offer {
                 device_name: settings.device_name.clone(),
                 device_info: format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),

@@ -6,11 +6,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use muster_api::daemon::Offer;
-use muster_api::{DaemonId, RuntimeId, SandboxMode, Timestamp, WorkspaceId};
+use muster_api::{DaemonId, RuntimeId, Timestamp, WorkspaceId};
 use muster_client::Url;
 use rustix::process::{Pid, Signal, kill_process};
 use serde::{Deserialize, Serialize};
 
+use crate::Settings;
 use crate::files::{open_to_append, read_json, state_dir, write_json};
 
 /// A larger log is set aside at the next start, in place of the one before.
@@ -21,10 +22,8 @@ pub struct Status {
     pub pid: u32,
     pub started_at: Timestamp,
     pub daemon_id: DaemonId,
-    /// False inside `muster up`.
-    pub standalone: bool,
-    /// The mode that it was started with, in place of the saved one.
-    pub chosen_sandbox: Option<SandboxMode>,
+    /// What it was started with.
+    pub settings: Settings,
     pub offer: Offer,
     pub active_runs: usize,
     pub workspaces: Vec<WorkspaceStatus>,
@@ -77,7 +76,7 @@ pub fn claim(home: &Path) -> Result<File> {
         }
     }
     match status(home)? {
-        Some(Status { pid, standalone: false, .. }) => {
+        Some(Status { pid, settings: Settings { standalone: false, .. }, .. }) => {
             bail!("`muster up` (process {pid}) already runs a daemon in {}", home.display())
         }
         _ => bail!("a daemon already runs in {}; `muster daemon stop` ends it", home.display()),

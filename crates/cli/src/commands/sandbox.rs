@@ -68,7 +68,7 @@ pub async fn run(command: Command, settings: &Settings) -> Result<()> {
             .exit(Exit::Denied)
     );
     let mut daemon = settings.daemon()?;
-    daemon.sandbox = muster_daemon::status(&settings.home)?.and_then(|running| running.chosen_sandbox);
+    daemon.sandbox = muster_daemon::status(&settings.home)?.and_then(|running| running.settings.sandbox);
     match command {
         Command::Status(format) => status(format, &Sandbox::new(&daemon)?).await,
         Command::Run { strict, program, args } => {

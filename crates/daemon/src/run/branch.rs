@@ -50,6 +50,7 @@ impl Run<'_> {
             notices =
                 checkout.save(&last.name, head.as_deref(), &self.commit_message(), screen).await?.notices;
         }
+        let mut briefing = None;
         let (upstream, branch) = match (upstream, known) {
             (Err(error), Some(known)) if exists => {
                 notices.push(format!(
@@ -64,12 +65,21 @@ impl Run<'_> {
                     (Err(_), Some(known)) => known.base.clone(),
                     (base, _) => base?,
                 };
+                let was_here = exists || wanted.branch_is_new || upstream.branch(&wanted.branch).is_some();
+                if !was_here && mirror.head(&wanted.branch).await.is_none() {
+                    let lost = format!(
+                        "Earlier runs' work on {} was never pushed and is not on this computer, so the branch starts again from its base.",
+                        wanted.branch
+                    );
+                    notices.push(lost.clone());
+                    briefing = Some(lost);
+                }
                 let branch = self.enter_branch(place, wanted, &checkout, &upstream, base, known).await?;
                 (Some(upstream), branch)
             }
         };
 
-        let mut ready = Ready { wanted, checkout, head: None, branch, notices, briefing: None };
+        let mut ready = Ready { wanted, checkout, head: None, branch, notices, briefing };
         if let Some(theirs) = upstream.as_ref().and_then(|upstream| upstream.branch(&ready.branch.name)) {
             ready.take_in(theirs).await?;
         }

@@ -19,7 +19,7 @@ pub enum Command {
     Start(start::Args),
     /// Stop the daemon. Its runs save their work, and go on when it is back
     Stop,
-    /// Stop the daemon if it is running, and start it
+    /// Stop the daemon if it is running, and start it with the same settings and any new flags
     Restart(start::Args),
     /// Show whether the daemon is running, and what it offers
     Status(TableByDefault),
@@ -41,9 +41,7 @@ pub fn run(command: Command, settings: &Settings) -> Result<()> {
             });
             Ok(())
         }
-        Command::Restart(args) => {
-            start::run(args, settings, stop(settings)?.and_then(|old| old.chosen_sandbox))
-        }
+        Command::Restart(args) => start::run(args, settings, stop(settings)?.map(|old| old.settings)),
         Command::Status(output) => block_on(status::run(output, settings)),
         Command::Logs(args) => logs::run(args, settings),
         Command::Serve => start::serve(serde_json::from_reader(std::io::stdin())?),
@@ -54,7 +52,7 @@ pub fn run(command: Command, settings: &Settings) -> Result<()> {
 fn stop(settings: &Settings) -> Result<Option<Status>> {
     let Some(status) = muster_daemon::status(&settings.home)? else { return Ok(None) };
     ensure!(
-        status.standalone,
+        status.settings.standalone,
         Problem::new(format!("the daemon is part of `muster up` (process {})", status.pid))
             .hint("Stop that with Ctrl-C in its terminal.")
     );

@@ -4,7 +4,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use muster_api::{DaemonId, SandboxMode};
+use muster_api::DaemonId;
 use muster_daemon::{Daemon, Status};
 use tokio_util::sync::CancellationToken;
 
@@ -12,6 +12,7 @@ use super::POLL;
 use crate::commands::{block_on, sandbox};
 use crate::error::Problem;
 use crate::output;
+use crate::profile::Profile;
 use crate::session::current_workspace;
 use crate::settings::{Settings, parse_duration};
 use crate::signals::StopSignals;
@@ -33,7 +34,7 @@ pub struct Args {
     /// Put this before the names of its runtimes
     #[arg(long, value_name = "NAME")]
     runtime_name: Option<String>,
-    /// Where to keep mirrors, checkouts and caches [default: workspaces in MUSTER_HOME]
+    /// Where to keep mirrors, checkouts and caches, from now on [default: workspaces in MUSTER_HOME]
     #[arg(long, value_name = "DIR")]
     workspaces_root: Option<PathBuf>,
     /// How many runs to carry out at once [default: 20]
@@ -78,11 +79,12 @@ fn parse_positive(text: &str) -> Result<Duration> {
     Some(parse_duration(text)?).filter(|time| !time.is_zero()).context("it must be more than zero")
 }
 
-/// `sandbox` is the mode that a daemon being restarted was given.
-pub fn run(args: Args, settings: &Settings, sandbox: Option<SandboxMode>) -> Result<()> {
-    let mut daemon = settings.daemon()?;
+/// `before` is what a daemon that is being restarted ran with.
+pub fn run(args: Args, settings: &Settings, before: Option<muster_daemon::Settings>) -> Result<()> {
+    let mut daemon = before.map_or_else(|| settings.daemon(), Ok)?;
+    let names_a_root = args.workspaces_root.is_some();
     daemon.standalone = true;
-    daemon.sandbox = args.sandbox.mode.or(sandbox);
+    daemon.sandbox = args.sandbox.mode.or(daemon.sandbox);
     daemon.device_name = args.device_name.unwrap_or(daemon.device_name);
     daemon.runtime_name = args.runtime_name.or(daemon.runtime_name);
     daemon.workspaces_root = std::path::absolute(args.workspaces_root.unwrap_or(daemon.workspaces_root))?;
@@ -97,6 +99,11 @@ pub fn run(args: Args, settings: &Settings, sandbox: Option<SandboxMode>) -> Res
         muster_daemon::set_daemon_id(&settings.home, id)?;
     }
     block_on(enrol(args.join.as_deref(), settings, &daemon))?;
+    if names_a_root && running.is_none() {
+        // Unpushed branches live there, so every later start must find it.
+        let workspaces_root = Some(daemon.workspaces_root.clone());
+        settings.save_profile(&Profile { workspaces_root, ..settings.profile()? })?;
+    }
     match running {
         Some(Status { pid, .. }) if args.join.is_some() && !args.foreground => {
             output::note(format!(

@@ -87,6 +87,21 @@ async fn a_deleted_checkout_is_made_again_from_the_branch() {
 }
 
 #[tokio::test]
+async fn a_run_says_so_when_its_unpushed_branch_is_not_here() {
+    let shop = Shop::obedient().await;
+    let remote = Remote::with_files(FILES);
+    let project = shop.team.project(&remote.url()).await;
+    let key = shop.team.assign("$ echo 2 > price", &shop.builder, Some(&project)).await;
+    shop.team.completed(&key, 1).await;
+    std::fs::remove_dir_all(shop.computer.muster_home().join("workspaces")).unwrap();
+
+    let run = shop.follow_up(&key, "true").await;
+    for kind in [MessageType::Notice, MessageType::Prompt] {
+        assert!(shop.said(&run, kind).await.contains("starts again from its base"), "{kind}");
+    }
+}
+
+#[tokio::test]
 async fn empty_shallow_and_sha256_repositories_work() {
     let shop = Shop::obedient().await;
     shop.repo.commit("Second", &[]);

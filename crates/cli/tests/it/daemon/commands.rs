@@ -23,9 +23,10 @@ async fn a_daemon_in_the_background_starts_reports_restarts_and_stops() {
     computer.add_script("builder", "true");
     let _server = computer.server(&[]).await;
     let _stopper = Stopper(&computer);
-    computer
-        .run(&["daemon", "start", "--device-name", "Laptop", "--sandbox", "off", "--no-auto-update"])
-        .await;
+    let root = computer.home.path().join("elsewhere").display().to_string();
+    let flags =
+        ["--device-name", "Laptop", "--sandbox", "off", "--workspaces-root", &root, "--no-auto-update"];
+    computer.run(&[&["daemon", "start"], &flags[..]].concat()).await;
     let status: Value = computer.json(&["daemon", "status"]).await;
     let runtime = computer.team().runtime("builder").await;
     assert_eq!([&status["status"], &status["device_name"]], ["running", "Laptop"]);
@@ -37,11 +38,17 @@ async fn a_daemon_in_the_background_starts_reports_restarts_and_stops() {
     computer.run(&["daemon", "restart"]).await;
     let restarted: Value = computer.json(&["daemon", "status"]).await;
     assert!(restarted["pid"] != status["pid"] && restarted["daemon_id"] == status["daemon_id"]);
+    assert_eq!(restarted["device_name"], "Laptop");
     assert_eq!(computer.json::<Value>(&["sandbox", "status"]).await["mode"], "off");
     assert_eq!(computer.run(&["daemon", "logs"]).await.matches("has started").count(), 2);
 
     computer.run(&["daemon", "stop"]).await;
     assert_eq!(computer.json::<Value>(&["daemon", "status"]).await["status"], "stopped");
+
+    computer.run(&["daemon", "start"]).await;
+    let team = computer.team();
+    let key = team.assign("Anything", &team.agent("Builder", "builder").await, None).await;
+    assert!(team.completed(&key, 1).await.work_dir.unwrap().starts_with(&root));
 }
 
 #[tokio::test]
