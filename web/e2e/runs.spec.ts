@@ -77,6 +77,7 @@ test("a failure shows on the card and the run, and can be retried", async ({ mus
   await expect(card(page, "Todo", issue.title)).toContainText("Run failed");
   await card(page, "Todo", issue.title).click();
   const runs = page.getByRole("article", { name: "Run by Builder" });
+  await runs.getByRole("button", { name: "Show all" }).click();
   await expect(runs).toContainText("the compiler is missing");
   await page.getByRole("button", { name: "Retry" }).click();
   await expect(runs).toHaveCount(2);

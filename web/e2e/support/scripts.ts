@@ -11,6 +11,7 @@ echo "Fixed the rounding."
 `;
 
 export const failing = `#!/bin/sh
+seq 10 >&2
 echo "the compiler is missing" >&2
 exit 3
 `;

@@ -1,7 +1,7 @@
 import { catalogue } from "./i18n";
 import { currentLanguage } from "./preferences";
 
-const TICKS_PER_DOLLAR = 1e10;
+export const TICKS_PER_CENT = 1e8;
 const DAY_SECONDS = 86_400;
 
 const t = catalogue(
@@ -22,7 +22,7 @@ const t = catalogue(
 );
 
 export function formatCost(ticks: number): string {
-  const dollars = ticks / TICKS_PER_DOLLAR;
+  const dollars = ticks / TICKS_PER_CENT / 100;
   if (dollars > 0 && dollars < 0.01) return "<$0.01";
   return dollars.toLocaleString("en-US", { style: "currency", currency: "USD" });
 }

@@ -8,6 +8,7 @@ import { ApiError } from "@/api/client";
 import { enteredWorkspaceId } from "@/api/session";
 
 import { Button } from "./button";
+import { Clamped } from "./clamped";
 import { Sentence } from "./sentence";
 import { t } from "./strings";
 
@@ -120,7 +121,7 @@ export function Callout({ tone, icon: Icon = CircleAlert, title, children }: Cal
 /** What went wrong and what to do, in the server's words. */
 export function Problem({ what, next }: { what: string; next?: string | null }) {
   return (
-    <Callout tone="danger" title={<Sentence>{what}</Sentence>}>
+    <Callout tone="danger" title={<Clamped>{what}</Clamped>}>
       {next && (
         <p>
           <Sentence>{next}</Sentence>

@@ -14,6 +14,7 @@ import { t as issues } from "@/features/issues/strings";
 import { useRerun } from "@/features/runs/run-actions";
 import { useIsNarrow } from "@/lib/hooks";
 import { Button, IconButton } from "@/ui/button";
+import { Clamped } from "@/ui/clamped";
 import { copyText } from "@/ui/copy";
 import { Page } from "@/ui/page";
 import { Callout, Loaded } from "@/ui/states";
@@ -94,7 +95,9 @@ function IssueNotice({ issue: { id, notice, assignee_type } }: { issue: Issue })
   if (!notice) return null;
   return (
     <Callout {...NOTICE_LOOKS[notice.kind]} title={issues.notices[notice.kind]}>
-      <p className="whitespace-pre-wrap">{notice.text}</p>
+      <p className="whitespace-pre-wrap">
+        {notice.kind === "no_changes" ? t.noChanges : <Clamped>{notice.text}</Clamped>}
+      </p>
       {notice.kind === "not_started" && assignee_type === "agent" && (
         <Button disabled={start.isPending} onClick={() => start.mutate()}>
           <Play className="size-3.5" />

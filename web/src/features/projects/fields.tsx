@@ -70,7 +70,12 @@ export function RepositoryFields({ values, onChange }: FieldsProps<ResourceRef>)
   const mine = useMachines().filter(({ owner_id }) => owner_id === me.id);
   return (
     <>
-      <Field label={t.location} hint={!values.url && t.locationHint}>
+      <Field
+        label={t.location}
+        hint={
+          values.url ? /^\s*[~.]/.test(values.url) && t.absolutePath : `${t.absolutePath} ${t.locationHint}`
+        }
+      >
         <Input
           className="font-mono"
           spellCheck={false}

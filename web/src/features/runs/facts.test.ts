@@ -13,6 +13,7 @@ test("a cost that is unknown, partly known or tiny never reads $0.00", () => {
   expect(costing()).toBeUndefined();
   expect(costing(undefined)).toBe("Cost unknown");
   expect(costing(4_200_000_000, undefined)).toBe("At least $0.42");
+  expect(costing(1000, undefined)).toBe("Cost unknown");
   expect(costing(1000)).toBe("<$0.01");
   expect(costing(4_200_000_000, 10_000_000_000)).toBe("$1.42");
 });

@@ -1,5 +1,5 @@
 import type { Run } from "@/api/schema";
-import { formatCost } from "@/lib/format";
+import { TICKS_PER_CENT, formatCost } from "@/lib/format";
 
 import { t } from "./strings";
 
@@ -28,18 +28,13 @@ export function spending(runs: Run[]) {
     cacheWrite: sum("cache_write_tokens"),
   };
   const priced = usage.filter((model) => typeof model.cost_usd_ticks === "number").length;
-  const known = formatCost(sum("cost_usd_ticks"));
+  const ticks = sum("cost_usd_ticks");
+  const unknown = runs.every(isActive) ? t.costPending : t.costUnknown;
+  const partial = ticks < TICKS_PER_CENT ? unknown : t.atLeast(formatCost(ticks));
   return {
     classes,
     tokens: Object.values(classes).reduce((total, count) => total + count),
-    cost:
-      priced === 0
-        ? runs.every(isActive)
-          ? t.costPending
-          : t.costUnknown
-        : priced < usage.length
-          ? t.atLeast(known)
-          : known,
+    cost: priced === usage.length ? formatCost(ticks) : partial,
   };
 }
 

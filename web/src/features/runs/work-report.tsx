@@ -58,7 +58,7 @@ export function WorkReport({ runId, work }: { runId: string; work: Work }) {
         </Disclosure>
       )}
       {leftOut.length > 0 && (
-        <Disclosure summary={t.leftOut(leftOut.length)}>
+        <Disclosure summary={(work.commit ? t.leftOut : t.withheld)(leftOut.length)}>
           <ul>
             {leftOut.map(({ path, reason }) => (
               <FileRow key={path} path={path}>
