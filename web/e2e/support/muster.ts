@@ -52,7 +52,7 @@ export class Muster {
   async start({ scripts = {}, path = {}, flags = [] }: Setup) {
     this.write(
       "home/.gitconfig",
-      `[user]\nname = Ada Park\nemail = ada@example.com\n[url "${this.root}/"]\ninsteadOf = ${REMOTES}\n`,
+      `[user]\nname = Sample User\nemail = user@example.com\n[url "${this.root}/"]\ninsteadOf = ${REMOTES}\n`,
     );
     // An agent CLI that is installed on this computer must never run.
     const installed = ["claude", "codex"].filter((name) =>

@@ -47,7 +47,7 @@ export async function show(
 
 /** Fills the workspace as a team's would be, through real runs, and returns the views worth a look. */
 export async function seed(muster: Muster) {
-  const me = (await muster.api.PATCH("/api/me", { body: { name: "Ada Park", email: "ada@example.com" } }))
+  const me = (await muster.api.PATCH("/api/me", { body: { name: "Sample User", email: "user@example.com" } }))
     .data!;
   const ada = { assignee_type: "member", assignee_id: me.id } as const;
   const workspace = { params: { path: { id: (await muster.api.GET("/api/workspaces")).data![0]!.id } } };

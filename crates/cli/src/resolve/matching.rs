@@ -104,7 +104,7 @@ fn starts_id<T: Named>(text: &str, id: AnyId) -> bool {
     digits.len() >= T::SHORTEST_ID && id.0.simple().to_string().starts_with(&digits)
 }
 
-/// An id on its own, or in a link such as `[@Ada](mention://member/<id>)`.
+/// An id on its own, or in a link such as `[@Name](mention://member/<id>)`.
 fn whole_id(reference: &str) -> Option<Uuid> {
     let reference = reference.trim();
     match reference.rsplit_once("mention://") {

@@ -153,7 +153,7 @@ mod tests {
     use super::*;
 
     fn remark(seq: i64, content: &str) -> Remark {
-        Remark { seq, author: "Ada".into(), content: content.into(), own: false, owed: false }
+        Remark { seq, author: "Owner".into(), content: content.into(), own: false, owed: false }
     }
 
     fn brief(remarks: &[Remark]) -> Brief<'_> {
@@ -179,7 +179,7 @@ mod tests {
         let remarks =
             [remark(3, "Old"), Remark { own: true, ..remark(8, "Done") }, remark(9, "And refunds\nplease")];
         let news = News { told_seq: 5, ..News::default() };
-        assert_eq!(brief(&remarks).since(&news), "Ada wrote:\n> And refunds\n> please");
+        assert_eq!(brief(&remarks).since(&news), "Owner wrote:\n> And refunds\n> please");
     }
 
     #[test]

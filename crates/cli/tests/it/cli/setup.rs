@@ -19,8 +19,8 @@ async fn workspaces_are_made_switched_and_changed() {
     assert_eq!(json(&computer, &["workspace", "update", "--context", r"a\nb"]).await["context"], "a\nb");
     let listed = json(&computer, &["workspace", "list", "--output", "json"]).await;
     assert!(listed.as_array().unwrap().contains(&json!({"id": acme["id"], "name": "Acme", "slug": "acme"})));
-    computer.run(&["user", "profile", "update", "--name", "Ada"]).await;
-    assert_has(&computer.run(&["workspace", "member", "list"]).await, "Ada");
+    computer.run(&["user", "profile", "update", "--name", "Renamed"]).await;
+    assert_has(&computer.run(&["workspace", "member", "list"]).await, "Renamed");
     assert_fails(&computer.try_run(&["workspace", "update"]).await, 1, "nothing to change");
 }
 
