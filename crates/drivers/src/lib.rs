@@ -7,6 +7,7 @@ mod catalogue;
 mod claude;
 mod codex;
 mod command;
+mod excerpt;
 mod loan;
 mod rpc;
 mod stdio;

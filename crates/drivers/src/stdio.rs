@@ -11,12 +11,13 @@ use muster_api::{FailureReason, MessageType, Step};
 use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
+use crate::excerpt::Excerpt;
 use crate::{Ending, Event, Events};
 
 /// A longer line is handed on in pieces.
 const MAX_LINE_BYTES: usize = 64 << 20;
 const READ_BYTES: usize = 64 << 10;
-const STDERR_TAIL_BYTES: usize = 2000;
+const STDERR_TAIL_BYTES: usize = 16 << 10;
 /// How long a CLI may take to save its conversation after its last word.
 const LINGER: Duration = Duration::from_secs(5);
 
@@ -39,7 +40,7 @@ pub struct Stdio<'a> {
     closing: bool,
     stdout: LineReader,
     stderr: LineReader,
-    stderr_tail: String,
+    complaint: Excerpt,
     exit: Pin<Box<dyn Future<Output = io::Result<ExitStatus>> + Send + 'a>>,
 }
 
@@ -51,7 +52,7 @@ impl<'a> Stdio<'a> {
             closing: false,
             stdout: LineReader::new(pipes.stdout),
             stderr: LineReader::new(pipes.stderr),
-            stderr_tail: String::new(),
+            complaint: Excerpt::default(),
             exit: pipes.exit,
         }
     }
@@ -82,7 +83,7 @@ impl<'a> Stdio<'a> {
                 },
                 lines = self.stdout.next(), if self.stdout.open => return Some(Output::Stdout(lines)),
                 lines = self.stderr.next(), if self.stderr.open => {
-                    keep_tail(&mut self.stderr_tail, &lines, STDERR_TAIL_BYTES);
+                    self.complaint.add(&lines);
                     return Some(Output::Stderr(lines));
                 }
             }
@@ -90,7 +91,7 @@ impl<'a> Stdio<'a> {
         None
     }
 
-    /// Waits for the process. A failure is described with the end of what it wrote to stderr.
+    /// Waits for the process. A failure is described with an excerpt of what it wrote to stderr.
     pub async fn exit(self) -> Result<(), String> {
         let how = match self.exit.await {
             Ok(status) if status.success() => return Ok(()),
@@ -100,9 +101,10 @@ impl<'a> Stdio<'a> {
             ),
             Err(error) => format!("it was lost ({error})"),
         };
-        Err(match self.stderr_tail.trim() {
-            "" => format!("{how}."),
-            said => format!("{how}, saying: {said}"),
+        Err(if self.complaint.is_empty() {
+            format!("{how}.")
+        } else {
+            format!("{how}, saying: {}", self.complaint)
         })
     }
 }
@@ -111,12 +113,13 @@ impl<'a> Stdio<'a> {
 pub struct JsonLines<'a> {
     stdio: Stdio<'a>,
     received: VecDeque<Value>,
+    stderr_tail: String,
     events: Events<'a>,
 }
 
 impl<'a> JsonLines<'a> {
     pub fn new(pipes: Pipes<'a>, events: Events<'a>) -> Self {
-        Self { stdio: Stdio::new(pipes), received: VecDeque::new(), events }
+        Self { stdio: Stdio::new(pipes), received: VecDeque::new(), stderr_tail: String::new(), events }
     }
 
     pub fn send(&mut self, message: &Value) {
@@ -126,7 +129,13 @@ impl<'a> JsonLines<'a> {
     /// `None` once the process has gone. Nothing is lost if the future is dropped.
     pub async fn next(&mut self) -> Option<Value> {
         while self.received.is_empty() {
-            let Output::Stdout(lines) = self.stdio.next().await? else { continue };
+            let lines = match self.stdio.next().await? {
+                Output::Stdout(lines) => lines,
+                Output::Stderr(lines) => {
+                    keep_tail(&mut self.stderr_tail, &lines, STDERR_TAIL_BYTES);
+                    continue;
+                }
+            };
             (self.events)(Event::Activity);
             for line in lines.lines().filter(|line| !line.trim().is_empty()) {
                 match serde_json::from_str(line)
@@ -151,6 +160,10 @@ impl<'a> JsonLines<'a> {
 
     /// The ending of a process that went away in the middle of its turn.
     pub async fn vanished(self) -> Ending {
+        if self.stdio.complaint.is_partial() {
+            let said = format!("The CLI wrote to stderr: {}", self.stderr_tail.trim());
+            (self.events)(Event::Step(Step::saying(MessageType::Notice, said)));
+        }
         let how = self.stdio.exit().await.err();
         let detail = how.unwrap_or_else(|| "it exited before it had finished its turn.".to_owned());
         Ending::failed(FailureReason::AgentError, detail)

@@ -47,11 +47,17 @@ async fn the_set_up_command_runs_once_per_checkout_before_the_agent() {
 #[tokio::test]
 async fn a_set_up_that_fails_is_shown_and_tried_again() {
     let shop = Shop::with_script("cp .git/set-up seen").await;
-    set_up_with(&shop, "echo 'No such package.' >&2; exit 1").await;
+    set_up_with(&shop, "(echo 'No such package.'; seq -f 'Try --flag-%g, or another.' 150) >&2; exit 1")
+        .await;
     let key = shop.assign("Change the price").await;
     let run = shop.team.ended(&key, 1).await;
     assert_eq!(run.failure_reason, Some(FailureReason::SetupFailed));
-    assert!(run.error.as_ref().unwrap().contains("No such package."), "{run:#?}");
+    let error = run.error.as_ref().unwrap();
+    assert!(
+        error.contains("No such package.") && error.contains("--flag-150") && error.len() < 500,
+        "{error}"
+    );
+    assert!(format!("{:?}", shop.team.steps(&run).await).contains("--flag-75"));
 
     set_up_with(&shop, "echo ready > .git/set-up").await;
     shop.computer.run(&["issue", "rerun", &key]).await;
