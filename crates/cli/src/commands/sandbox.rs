@@ -15,7 +15,7 @@ use crate::settings::Settings;
 pub enum Command {
     /// Test the sandbox, and show what it enforces on this computer
     Status(TableByDefault),
-    /// Try a command under a run's policy, with this directory as its checkout
+    /// Try a command under a run's policy, with this repository or directory as its checkout
     Run {
         /// As an agent in strict mode
         #[arg(long)]

@@ -110,6 +110,13 @@ pub fn temporary_env(directory: &Path) -> [(String, String); 3] {
     ["TMPDIR", "TMP", "TEMP"].map(|name| (name.to_owned(), directory.to_string_lossy().into_owned()))
 }
 
+pub fn git_identity(name: &str, mailbox: &str) -> Env {
+    let email = format!("{mailbox}@agents.muster.invalid");
+    let of =
+        |role| [(format!("GIT_{role}_NAME"), name.to_owned()), (format!("GIT_{role}_EMAIL"), email.clone())];
+    ["AUTHOR", "COMMITTER"].into_iter().flat_map(of).collect()
+}
+
 /// The daemon's environment, less Muster's own variables and those that would redirect git.
 pub fn inherited_env() -> Env {
     const GIT_PLACES: [&str; 5] =

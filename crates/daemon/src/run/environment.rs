@@ -8,7 +8,7 @@ use super::Run;
 use super::place::Place;
 use crate::discovery::Runtime;
 use crate::git::Mirror;
-use crate::process::{Cell, Env, VARIABLE_PREFIXES, is_ours, temporary_env};
+use crate::process::{Cell, Env, VARIABLE_PREFIXES, git_identity, is_ours, temporary_env};
 use crate::sandbox::{Enclosure, Site};
 
 /// An agent's own settings cannot replace these.
@@ -67,13 +67,7 @@ impl Run<'_> {
         // Git refuses a name that is only punctuation.
         let has_letters = self.order.agent_name.contains(char::is_alphanumeric);
         let name = if has_letters { &self.order.agent_name } else { "Agent" };
-        for role in ["AUTHOR", "COMMITTER"] {
-            env.insert(format!("GIT_{role}_NAME"), name.to_owned());
-            env.insert(
-                format!("GIT_{role}_EMAIL"),
-                format!("{}@agents.muster.invalid", self.order.agent_id.short()),
-            );
-        }
+        env.extend(git_identity(name, &self.order.agent_id.short()));
         env.insert("GIT_TERMINAL_PROMPT".to_owned(), "0".to_owned());
         env
     }

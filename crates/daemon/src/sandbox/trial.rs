@@ -8,10 +8,11 @@ use muster_api::{SandboxMode, SandboxReport};
 
 use super::{Sandbox, Site};
 use crate::discovery;
+use crate::process::{git_identity, temporary_env};
 
 impl Sandbox {
-    /// Runs `program` on this terminal, with `directory` in the place of a checkout, and gives its
-    /// exit status.
+    /// Runs `program` on this terminal, in `directory`, and gives its exit status. The enclosing
+    /// repository, or else the directory, takes the place of a checkout.
     pub async fn try_out(
         &self,
         directory: &Path,
@@ -19,13 +20,15 @@ impl Sandbox {
         program: &str,
         args: &[OsString],
     ) -> Result<(u8, SandboxReport)> {
-        let work =
+        let directory =
             self.guard.grantable(directory).context("this directory cannot stand in for a checkout")?;
         ensure!(
-            !self.guard.is_private(&work),
+            !self.guard.is_private(&directory),
             "{} holds keys, and cannot stand in for a checkout",
-            work.display()
+            directory.display()
         );
+        let mut enclosing = directory.ancestors().map_while(|above| self.guard.harmless(above));
+        let work = enclosing.find(|above| above.join(".git").exists()).unwrap_or_else(|| directory.clone());
         let root = self.settings.workspaces_root.join("by-hand");
         let temporary = tempfile::Builder::new().prefix("muster-").tempdir()?;
         let runtime = discovery::known(program).and_then(|cli| discovery::find(&self.settings, cli.provider));
@@ -46,8 +49,10 @@ impl Sandbox {
         );
 
         let mut cell = enclosure.cell.clone();
+        cell.directory = directory;
+        cell.env.extend(git_identity("Muster sandbox", "sandbox"));
         cell.env.extend(enclosure.agent_env.clone());
-        cell.env.extend(crate::process::temporary_env(temporary.path()));
+        cell.env.extend(temporary_env(temporary.path()));
         let running = cell.job("/usr/bin/env", [&program.into()].into_iter().chain(args)).attached();
         let code = match &enclosure.lending {
             None => running.await?,

@@ -7,6 +7,7 @@ mod runs;
 mod strict;
 #[cfg(feature = "heavy")]
 mod toolchains;
+mod trials;
 mod walls;
 
 use std::io::{Read, Write};
