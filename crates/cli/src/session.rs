@@ -38,6 +38,13 @@ impl<'a> Session<'a> {
         Ok(url)
     }
 
+    /// This computer's daemon, if it runs and has an executable script of that name.
+    pub fn daemon_with_script(&self, name: &str) -> Option<muster_daemon::Status> {
+        self.this_computer()?;
+        let daemon = muster_daemon::status(&self.settings.home).ok()??;
+        muster_daemon::has_script(&daemon.settings, name).then_some(daemon)
+    }
+
     /// `None` unless this computer is one of the workspace's machines.
     pub fn this_computer(&self) -> Option<DaemonId> {
         let home = &self.settings.home;

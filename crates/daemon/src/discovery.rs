@@ -41,6 +41,10 @@ pub fn find(settings: &Settings, key: &str) -> Option<Runtime> {
     }
 }
 
+pub fn has_script(settings: &Settings, name: &str) -> bool {
+    script(settings, name).is_some()
+}
+
 pub fn known(key: &str) -> Option<&'static Cli> {
     CLIS.iter().find(|cli| cli.provider == key)
 }

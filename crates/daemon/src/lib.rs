@@ -16,7 +16,7 @@ mod status;
 mod workspace;
 
 pub use crate::daemon::Daemon;
-pub use crate::discovery::install_hints;
+pub use crate::discovery::{has_script, install_hints};
 pub use crate::enrolment::{Enrolled, daemon_id, enrol, enrol_self, enrolments, repoint, set_daemon_id};
 pub use crate::process::run_as_helper;
 pub use crate::sandbox::{Config as SandboxConfig, Grant, Sandbox};

@@ -3,6 +3,8 @@
 mod actors;
 mod matching;
 
+use std::time::{Duration, Instant};
+
 use anyhow::{Context, Result, bail};
 use muster_api::*;
 use muster_client::Client;
@@ -11,7 +13,11 @@ pub use self::actors::{Actor, Actors};
 use self::matching::Named;
 pub use self::matching::{pick, pick_exactly};
 use crate::error::Problem;
+use crate::output;
 use crate::session::Session;
+
+const REGISTRATION_GRACE: Duration = Duration::from_secs(15);
+const REGISTRATION_POLL: Duration = Duration::from_millis(250);
 
 pub async fn workspace(client: &Client, reference: &str) -> Result<WorkspaceId> {
     match reference.parse() {
@@ -51,7 +57,7 @@ impl Session<'_> {
         if let Ok(id) = reference.parse() {
             return Ok(id);
         }
-        let runtimes = self.client.runtimes().await?;
+        let runtimes = self.runtimes_awaiting(reference).await?;
         let (mut matches, others): (Vec<_>, _) = runtimes.into_iter().partition(|runtime| {
             runtime.key.eq_ignore_ascii_case(reference) || runtime.provider.eq_ignore_ascii_case(reference)
         });
@@ -60,12 +66,29 @@ impl Session<'_> {
         }
         if matches.is_empty() {
             bail!(Problem::new(format!("no runtime matches `{reference}`")).hint(
-                "An agent CLI must be on the PATH of a running daemon. `muster runtime list` shows what was found."
+                "A running daemon must find the agent CLI on its PATH, or the script, executable, in \
+                 ~/.muster/scripts. `muster runtime list` shows what was found."
             ));
         }
         let here = self.this_computer();
         let matches = prefer(matches, |runtime| Some(runtime.daemon_id) == here);
         Ok(matching::choose(reference, prefer(matches, |runtime| runtime.status == Presence::Online))?.id)
+    }
+
+    /// A script that was just written here is registered only at the daemon's next heartbeat.
+    async fn runtimes_awaiting(&self, script: &str) -> Result<Vec<Runtime>> {
+        let mut runtimes = self.client.runtimes().await?;
+        let Some(daemon) = self.daemon_with_script(script) else { return Ok(runtimes) };
+        let is_it = |runtime: &Runtime| runtime.key == script && runtime.daemon_id == daemon.daemon_id;
+        if !runtimes.iter().any(is_it) {
+            output::note("Waiting for the daemon to find the new script…");
+        }
+        let deadline = Instant::now() + daemon.settings.heartbeat + REGISTRATION_GRACE;
+        while !runtimes.iter().any(is_it) && Instant::now() < deadline {
+            tokio::time::sleep(REGISTRATION_POLL).await;
+            runtimes = self.client.runtimes().await?;
+        }
+        Ok(runtimes)
     }
 
     pub async fn issue_id(&self, reference: &str) -> Result<IssueId> {

@@ -58,3 +58,19 @@ async fn stop_leaves_the_daemon_of_up_alone() {
     assert!(computer.try_run(&["daemon", "stop"]).await.stderr.contains("muster up"));
     assert!(up.is_running());
 }
+
+#[tokio::test]
+async fn an_agent_can_be_made_from_a_script_that_was_just_written() {
+    let computer = Computer::new(MUSTER);
+    computer.add_script("format-all", "true");
+    let _server = computer.server(&[]).await;
+    let _stopper = Stopper(&computer);
+    computer.run(&["daemon", "start", "--heartbeat-interval", "3s"]).await;
+    computer.add_script("format", "true");
+    let agent: Value =
+        computer.json(&["agent", "create", "--name", "Formatter", "--runtime", "format"]).await;
+    assert_eq!(agent["runtime_id"], computer.team().runtime("format").await.id.to_string());
+
+    let refused = computer.try_run(&["agent", "create", "--name", "Linter", "--runtime", "lint"]).await;
+    assert!(refused.stderr.contains("executable"), "{refused:?}");
+}
