@@ -149,9 +149,15 @@ impl Machine {
         }
     }
 
-    async fn check_sandbox(&self) {
+    /// Holds this computer's runs, or lets them go again, and says whether they are held.
+    pub async fn check_sandbox(&self) -> bool {
         let hold = self.sandbox.hold().await;
+        let is_held = hold.is_some();
         self.status.send_if_modified(|status| {
+            // A stopping daemon keeps its own hold.
+            if self.stopping.is_cancelled() {
+                return false;
+            }
             let changed = status.offer.hold != hold;
             if let Some(hold) = hold.as_ref().filter(|_| changed && self.settings.standalone) {
                 tracing::warn!("{hold}");
@@ -159,6 +165,7 @@ impl Machine {
             status.offer.hold = hold;
             changed
         });
+        is_held
     }
 
     async fn keep_status_file(&self) {

@@ -136,6 +136,10 @@ impl Run<'_> {
         };
         let enclosure = match enclosed {
             Ok(enclosure) => enclosure,
+            // The server queues the run again, and the hold keeps it there.
+            Err(_) if self.workspace.machine.check_sandbox().await => {
+                return Ok(Some(Outcome::Interrupted.into()));
+            }
             Err(error) => {
                 let advice = format!(
                     "Run `muster sandbox status` on {} and correct what it shows",

@@ -1,6 +1,6 @@
 //! Whole runs in the sandbox.
 
-use muster_api::{AgentSettings, FailureReason, RunStatus, SandboxMode, UpdateProject, WaitReason};
+use muster_api::{AgentSettings, FailureReason, Run, RunStatus, SandboxMode, UpdateProject, WaitReason};
 use muster_testkit::{AgentCli, Model, Postgres, Repo, Step};
 
 use super::Desk;
@@ -113,6 +113,40 @@ async fn without_a_sandbox_runs_wait_until_the_owner_turns_it_off() {
     let run = desk.computer.team().completed(&key, 1).await;
     assert_eq!(run.result.unwrap().output, desk.computer.home.path().display().to_string());
     assert_eq!(run.sandbox.unwrap().mode, SandboxMode::Off);
+}
+
+#[tokio::test]
+async fn the_first_run_after_the_sandbox_breaks_waits_too() {
+    let desk = Desk::new();
+    desk.computer.add_script("builder", "true");
+    let mut up = desk.computer.up(&[]).await;
+    let team = desk.computer.team();
+    let agent = team.agent("Builder", "builder").await;
+    desk.put(".muster/sandbox.toml", "landlock_abi = 1\n");
+    let key = team.assign("Anything", &agent, None).await;
+    let is_held = |run: &Run| run.wait.as_ref().is_some_and(|wait| wait.reason == WaitReason::MachineHeld);
+    let run = team.run_where(&key, 1, |run| is_held(run) || run.error.is_some()).await;
+    assert_eq!(run.status, RunStatus::Queued, "{run:#?}");
+    up.stop().await;
+
+    desk.put(".muster/sandbox.toml", "");
+    let _up = desk.computer.up(&[]).await;
+    desk.computer.team().completed(&key, 1).await;
+}
+
+#[tokio::test]
+async fn a_strict_agent_fails_where_there_is_no_bubblewrap() {
+    let mut desk = Desk::new();
+    desk.computer.home.set_env("PATH", desk.computer.home.root().join("bin"));
+    desk.computer.add_script("builder", "true");
+    let _up = desk.computer.up(&[]).await;
+    let team = desk.computer.team();
+    let agent = team.agent("Builder", "builder").await;
+    let strict = AgentSettings { strict_sandbox: Some(true), ..Default::default() };
+    team.client.update_agent(agent.id, &strict).await.unwrap();
+
+    let run = team.ended(&team.assign("Anything", &agent, None).await, 1).await;
+    assert_eq!(run.failure_reason, Some(FailureReason::SandboxUnavailable));
 }
 
 #[tokio::test]
