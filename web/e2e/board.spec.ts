@@ -2,11 +2,17 @@ import type { Locator, Page, WebSocketRoute } from "@playwright/test";
 
 import { card, column, expect, test } from "./support/test";
 
-async function dragAbove(page: Page, source: Locator, target: Locator) {
+/** A card lands where the board shows that it will, so this lets go only once that is the top. */
+async function dragToTop(page: Page, source: Locator, name: string) {
   await source.hover();
-  const to = (await target.boundingBox())!;
   await page.mouse.down();
-  await page.mouse.move(to.x + 20, to.y + 10, { steps: 8 });
+  await expect(async () => {
+    // The board may scroll while a card is held.
+    const to = (await column(page, name).boundingBox())!;
+    await page.mouse.move(to.x + 15, to.y + 15, { steps: 8 });
+    await page.mouse.move(to.x + 20, to.y + 10);
+    expect(await column(page, name).getAttribute("data-drop-gap")).toBe("0");
+  }).toPass();
   await page.mouse.up();
 }
 
@@ -19,11 +25,11 @@ test("two browsers see each other's changes", async ({ muster, page, browser }) 
   await expect(card(other, "Todo", "Alpha")).toBeVisible();
   await expect(card(other, "In progress", "Beta")).toBeVisible();
 
-  await dragAbove(page, card(page, "Todo", "Alpha"), card(page, "In progress", "Beta"));
+  await dragToTop(page, card(page, "Todo", "Alpha"), "In progress");
   await expect(column(other, "In progress").getByRole("link")).toHaveText([/Alpha/, /Beta/]);
-  await dragAbove(other, card(other, "In progress", "Beta"), card(other, "In progress", "Alpha"));
+  await dragToTop(other, card(other, "In progress", "Beta"), "In progress");
   await expect(column(page, "In progress").getByRole("link")).toHaveText([/Beta/, /Alpha/]);
-  await dragAbove(page, card(page, "In progress", "Beta"), column(page, "Blocked"));
+  await dragToTop(page, card(page, "In progress", "Beta"), "Blocked");
   await expect(card(other, "Blocked", "Beta")).toBeVisible();
   await expect(page).toHaveURL(muster.url("/issues"));
   await other.close();

@@ -48,6 +48,7 @@ function FoldedColumn({ lane, dropGap }: ColumnProps) {
     <section
       ref={setNodeRef}
       aria-label={name}
+      data-drop-gap={dropGap}
       className={clsx(
         "flex w-10 shrink-0 flex-col items-center gap-2 rounded-lg pt-3",
         dropGap === undefined ? "bg-sunken" : "bg-accent/10",
@@ -92,6 +93,7 @@ function OpenColumn({ lane, dropGap }: ColumnProps) {
     <section
       ref={setNodeRef}
       aria-label={name}
+      data-drop-gap={dropGap}
       className={clsx(
         "flex max-w-84 min-w-62 flex-1 flex-col rounded-lg",
         dropGap === undefined ? "bg-sunken" : "bg-hover",

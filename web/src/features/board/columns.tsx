@@ -19,17 +19,27 @@ import { type Lane, moveIssue } from "./lanes";
 
 const MOUSE = { activationConstraint: { distance: 5 } };
 const TOUCH = { activationConstraint: { delay: 250, tolerance: 6 } };
+/** Only at the very edge: by default a narrow column near it would slide away from the pointer. */
+const AUTO_SCROLL = { threshold: { x: 0.04, y: 0.15 } };
 /** Dragging is for pointers; the keyboard moves cards by shortcut. dnd-kit would announce raw ids, in English. */
 const SILENT = {
   screenReaderInstructions: { draggable: "" },
   announcements: { onDragStart: () => "", onDragOver: () => "", onDragEnd: () => "", onDragCancel: () => "" },
 };
 
-const columnUnderPointer: CollisionDetection = (drag) =>
-  pointerWithin(drag).map(({ id, data }) => ({
-    id,
-    data: { zone: data?.droppableContainer.data.current, y: drag.pointerCoordinates?.y },
-  }));
+const COLUMN_GAP = 8;
+
+/** A gap counts as the column to its left: over no column, dnd-kit confuses its scrollers and the board jumps. */
+const columnUnderPointer: CollisionDetection = (drag) => {
+  const pointer = drag.pointerCoordinates;
+  const beside = pointer && { ...pointer, x: pointer.x - COLUMN_GAP };
+  return [...pointerWithin(drag), ...pointerWithin({ ...drag, pointerCoordinates: beside })].map(
+    ({ id, data }) => ({
+      id,
+      data: { zone: data?.droppableContainer.data.current, y: pointer?.y },
+    }),
+  );
+};
 
 function targetOf({ collisions }: DragMoveEvent) {
   const hit = collisions?.[0]?.data as { zone: DropZone; y: number } | undefined;
@@ -67,6 +77,7 @@ export function Columns({ lanes }: { lanes: Lane[] }) {
     <DndContext
       sensors={sensors}
       collisionDetection={columnUnderPointer}
+      autoScroll={AUTO_SCROLL}
       accessibility={SILENT}
       onDragStart={({ active }) =>
         setDragged(lanes.flatMap((lane) => lane.issues).find(({ id }) => id === active.id))
