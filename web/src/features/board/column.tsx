@@ -2,7 +2,7 @@ import { useDraggable, useDroppable } from "@dnd-kit/core";
 import { useVirtualizer } from "@tanstack/react-virtual";
 import clsx from "clsx";
 import { Plus } from "lucide-react";
-import { useEffect, useRef } from "react";
+import { type ReactNode, useEffect, useRef } from "react";
 
 import type { Issue } from "@/api/schema";
 import { StatusIcon } from "@/features/issues/icons";
@@ -40,23 +40,36 @@ export function Column(props: ColumnProps) {
   return folded ? <FoldedColumn {...props} /> : <OpenColumn {...props} />;
 }
 
-/** A status off the usual path takes no room while it is empty, but still takes a card. */
-function FoldedColumn({ lane, dropGap }: ColumnProps) {
-  const { setNodeRef } = useDroppable({ id: lane.status, data: { lane, gapAt: () => 0 } satisfies DropZone });
-  const name = issues.statuses[lane.status];
+type DropTargetProps = ColumnProps & DropZone & { className: string; highlight: string; children: ReactNode };
+
+function DropTarget({ lane, dropGap, gapAt, className, highlight, children }: DropTargetProps) {
+  const { setNodeRef } = useDroppable({ id: lane.status, data: { lane, gapAt } satisfies DropZone });
   return (
     <section
       ref={setNodeRef}
-      aria-label={name}
+      aria-label={issues.statuses[lane.status]}
       data-drop-gap={dropGap}
-      className={clsx(
-        "flex w-10 shrink-0 flex-col items-center gap-2 rounded-lg pt-3",
-        dropGap === undefined ? "bg-sunken" : "bg-accent/10",
-      )}
+      className={clsx("flex flex-col rounded-lg", className, dropGap === undefined ? "bg-sunken" : highlight)}
+    >
+      {children}
+    </section>
+  );
+}
+
+/** A status off the usual path takes no room while it is empty, but still takes a card. */
+function FoldedColumn({ lane, dropGap }: ColumnProps) {
+  const name = issues.statuses[lane.status];
+  return (
+    <DropTarget
+      lane={lane}
+      dropGap={dropGap}
+      gapAt={() => 0}
+      className="w-10 shrink-0 items-center gap-2 pt-3"
+      highlight="bg-accent/10"
     >
       <StatusIcon status={lane.status} />
       <h2 className="font-medium text-muted [writing-mode:vertical-rl]">{name}</h2>
-    </section>
+    </DropTarget>
   );
 }
 
@@ -78,7 +91,6 @@ function OpenColumn({ lane, dropGap }: ColumnProps) {
     const item = list.getVirtualItemForOffset(offset);
     return item ? item.index + Number(offset > item.start + item.size / 2) : 0;
   }
-  const { setNodeRef } = useDroppable({ id: lane.status, data: { lane, gapAt } satisfies DropZone });
   const gapOffset = items.find((item) => item.index === dropGap)?.start ?? list.getTotalSize();
 
   const selected = useSelection(({ id, byKey }) =>
@@ -90,14 +102,12 @@ function OpenColumn({ lane, dropGap }: ColumnProps) {
 
   const name = issues.statuses[lane.status];
   return (
-    <section
-      ref={setNodeRef}
-      aria-label={name}
-      data-drop-gap={dropGap}
-      className={clsx(
-        "flex max-w-84 min-w-62 flex-1 flex-col rounded-lg",
-        dropGap === undefined ? "bg-sunken" : "bg-hover",
-      )}
+    <DropTarget
+      lane={lane}
+      dropGap={dropGap}
+      gapAt={gapAt}
+      className="max-w-84 min-w-62 flex-1"
+      highlight="bg-hover"
     >
       <div className="flex h-10 shrink-0 items-center gap-2 pr-1.5 pl-3">
         <StatusIcon status={lane.status} />
@@ -134,7 +144,7 @@ function OpenColumn({ lane, dropGap }: ColumnProps) {
           <More lane={lane} eager={(items.at(-1)?.index ?? 0) >= lane.issues.length - LOOK_AHEAD} />
         )}
       </div>
-    </section>
+    </DropTarget>
   );
 }
 
