@@ -2,34 +2,9 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::{
-    ActorType, Agent, AnyId, Comment, CommentId, CommentType, Issue, IssueId, JsonObject, Project, Run,
-    RunId, Timestamp,
+    Action, ActorType, Agent, AnyId, Comment, CommentId, CommentType, Issue, IssueId, JsonObject, Project,
+    Run, RunId, SubjectType, Timestamp,
 };
-
-keyword! {
-    pub enum SubjectType { Workspace, Member, Project, Machine, Agent, Issue, Comment, Task }
-}
-
-keyword! {
-    pub enum Action {
-        Created,
-        Updated,
-        Deleted,
-        StatusChanged,
-        PriorityChanged,
-        AssigneeChanged,
-        TitleChanged,
-        DescriptionUpdated,
-        StartDateChanged,
-        DueDateChanged,
-        ProjectChanged,
-        TaskCompleted,
-        TaskFailed,
-        TaskCancelled,
-        BranchPushed,
-        SecretsRead,
-    }
-}
 
 /// An entry of a workspace's log.
 ///

@@ -53,20 +53,32 @@ macro_rules! ids {
 
 ids! {
     AgentId,
+    AttachmentId,
     CommentId,
     /// A computer's own name for itself, the same in every workspace that it serves.
     DaemonId,
+    InboxId,
+    InvitationId,
     IssueId,
+    LabelId,
     MachineId,
+    McpServerId,
     MemberId,
+    OptionId,
+    ProfileId,
     ProjectId,
+    PropertyId,
     RequestId,
     ResourceId,
     RunId,
     RuntimeId,
+    SkillFileId,
+    SkillId,
+    StatusId,
     TokenId,
     TriggerId,
     UserId,
+    ViewId,
     WorkspaceId,
 }
 

@@ -18,6 +18,8 @@ pub enum ErrorKind {
     Forbidden,
     NotFound,
     Conflict,
+    TooLarge,
+    TooOften,
     /// Our fault or the database's. The sentence is for the log only.
     Internal,
 }
@@ -47,6 +49,14 @@ impl Error {
         let mut error = Self::new(ErrorKind::Conflict, sentence);
         error.body.code = Some(code.to_owned());
         error
+    }
+
+    pub fn too_large(sentence: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::TooLarge, sentence)
+    }
+
+    pub fn too_often(sentence: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::TooOften, sentence)
     }
 
     pub fn internal(cause: impl fmt::Display) -> Self {

@@ -1,4 +1,3 @@
-use std::net::IpAddr;
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -8,6 +7,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use url::Url;
 
+use crate::Config;
 use crate::hub::Hub;
 
 /// What every handler shares.
@@ -18,7 +18,7 @@ pub struct Shared {
     store: Store,
     pub hub: Arc<Hub>,
     pub public_url: Url,
-    pub listen: IpAddr,
+    pub config: Config,
     pub stopping: CancellationToken,
     /// Sockets and workers, which the server waits for when it stops.
     pub tasks: TaskTracker,
@@ -33,12 +33,12 @@ impl Deref for App {
 }
 
 impl App {
-    pub fn new(store: Store, hub: Arc<Hub>, public_url: Url, listen: IpAddr) -> Self {
+    pub fn new(store: Store, hub: Arc<Hub>, public_url: Url, config: Config) -> Self {
         Self(Arc::new(Shared {
             store,
             hub,
             public_url,
-            listen,
+            config,
             stopping: CancellationToken::new(),
             tasks: TaskTracker::new(),
         }))

@@ -156,16 +156,25 @@ impl<T: DeserializeOwned> FromRequest<App> for Json<T> {
     type Rejection = Refusal;
 
     async fn from_request(request: Request, app: &App) -> Result<Self> {
-        let body = Bytes::from_request(request, app).await.map_err(|rejection| match rejection.status() {
-            status @ StatusCode::PAYLOAD_TOO_LARGE => {
-                Refusal::new(status, "the request's body is over the limit of 2 MiB")
-            }
-            status => Refusal::new(status, rejection.body_text()),
-        })?;
-        let json = axum::Json::from_bytes(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body));
+        Self::parse(&body(request, app).await?)
+    }
+}
+
+impl<T: DeserializeOwned> Json<T> {
+    pub fn parse(body: &[u8]) -> Result<Self> {
+        let json = axum::Json::from_bytes(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body));
         json.map(|json| Self(json.0))
             .map_err(|rejection| Refusal::new(StatusCode::BAD_REQUEST, rejection.body_text()))
     }
+}
+
+pub async fn body(request: Request, app: &App) -> Result<Bytes> {
+    Bytes::from_request(request, app).await.map_err(|rejection| match rejection.status() {
+        status @ StatusCode::PAYLOAD_TOO_LARGE => {
+            Refusal::new(status, "the request's body is over the limit of 2 MiB")
+        }
+        status => Refusal::new(status, rejection.body_text()),
+    })
 }
 
 impl<T: Serialize> IntoResponse for Json<T> {

@@ -33,8 +33,8 @@ fn check(app: &App, headers: &HeaderMap) -> muster_core::Result<()> {
     let ours = Host::parse(name).is_ok_and(|host| match &host {
         _ if app.public_url.host().is_some_and(|public| public == host) => true,
         Host::Domain(name) => name == "localhost",
-        Host::Ipv4(address) => address.is_loopback() || !app.listen.is_loopback(),
-        Host::Ipv6(address) => address.is_loopback() || !app.listen.is_loopback(),
+        Host::Ipv4(address) => address.is_loopback() || !app.config.listen.ip().is_loopback(),
+        Host::Ipv6(address) => address.is_loopback() || !app.config.listen.ip().is_loopback(),
     });
     if !ours {
         return Err(Error::forbidden("this server does not answer to that host name")

@@ -1,8 +1,10 @@
 //! HTTP routes, live streams, the daemon link and the web app's files, on one port.
 
 mod app;
+mod creation;
 mod error;
 mod extract;
+mod files;
 mod guard;
 mod home;
 mod hub;
@@ -84,8 +86,12 @@ impl Server {
             Store::open(location, key, move |signal| listening.hear(signal))
         })
         .await??;
-        let app =
-            App::new(store, hub, config.public_url.unwrap_or_else(|| local_url.clone()), config.listen.ip());
+        let app = App::new(
+            store,
+            hub,
+            config.public_url.clone().unwrap_or_else(|| local_url.clone()),
+            config.clone(),
+        );
         app.write(Lock::Accounts, move |tx| accounts::found(tx, &config.founder)).await?;
         Ok(Self { app, listener, local_url })
     }

@@ -1,7 +1,7 @@
 //! What must happen because time has passed. Every replica sweeps; doing it twice changes nothing.
 
 use muster_api::daemon::HEARTBEAT;
-use muster_core::{Lock, Result, link, tokens};
+use muster_core::{Lock, Result, idempotency, link, tokens};
 use tokio::time::{Instant, sleep};
 
 use crate::app::App;
@@ -21,5 +21,6 @@ async fn sweep(app: &App, started: Instant) -> Result<()> {
         app.write(Lock::Workspace(workspace), move |tx| link::sweep(tx, workspace, started.elapsed()))
             .await?;
     }
+    app.write(Lock::Nothing, idempotency::forget_expired).await?;
     app.write(Lock::Accounts, tokens::forget_expired).await
 }

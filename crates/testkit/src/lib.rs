@@ -8,6 +8,7 @@ mod postgres;
 mod process;
 mod repo;
 mod service;
+pub mod services;
 mod team;
 mod wait;
 

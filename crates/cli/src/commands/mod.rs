@@ -1,26 +1,37 @@
 //! The command line: a file per command, with its arguments and its function.
 
+mod admin;
 mod agent;
+mod attachment;
 mod auth;
 mod completion;
 mod config;
 mod daemon;
 mod demo;
+mod doctor;
+mod inbox;
 mod issue;
+mod label;
 mod login;
 mod machine;
 mod open;
 mod project;
+mod property;
 mod reference;
+mod repo;
 mod run_view;
 mod runtime;
 mod sandbox;
 mod server;
+mod setup;
+mod skill;
 mod statement;
+mod status;
 mod token;
 mod up;
 mod user;
 mod version;
+mod view;
 mod workspace;
 
 use std::path::PathBuf;
@@ -61,12 +72,33 @@ enum Command {
     /// Issues, with their comments, runs and branches
     #[command(subcommand)]
     Issue(issue::Command),
+    /// What needs you, and what you follow
+    #[command(subcommand)]
+    Inbox(inbox::Command),
     /// Projects, which give issues a repository
     #[command(subcommand)]
     Project(project::Command),
+    /// Labels for issues
+    #[command(subcommand)]
+    Label(label::Command),
+    /// Custom properties of issues
+    #[command(subcommand)]
+    Property(property::Command),
+    /// The statuses that an issue can have
+    #[command(subcommand)]
+    Status(status::Command),
+    /// Saved views of issues
+    #[command(subcommand)]
+    View(view::Command),
+    /// Files on issues and comments
+    #[command(subcommand)]
+    Attachment(attachment::Command),
     /// Agents: saved settings for an agent CLI
     #[command(subcommand)]
     Agent(agent::Command),
+    /// Skills: instructions and files that agents load when they need them
+    #[command(subcommand)]
+    Skill(skill::Command),
     /// Runtimes: the agent CLIs and scripts that machines offer
     #[command(subcommand)]
     Runtime(runtime::Command),
@@ -76,19 +108,30 @@ enum Command {
     /// The daemon, which carries out runs on this computer
     #[command(subcommand)]
     Daemon(daemon::Command),
+    /// Check the server, git and each agent CLI, and say how to fix what is wrong
+    Doctor(doctor::Args),
     /// The sandbox that runs get on this computer
     #[command(subcommand)]
     Sandbox(sandbox::Command),
     /// Workspaces and their members
     #[command(subcommand)]
     Workspace(workspace::Command),
+    /// The workspace's repositories
+    #[command(subcommand)]
+    Repo(repo::Command),
     /// Run the server and the web app, without a daemon
     Server(ServerFlags),
+    /// What an operator does in the server's shell
+    #[command(subcommand)]
+    Admin(admin::Command),
     /// In a run: ask a person a question, then end your turn
     Ask(statement::Args),
     /// In a run: say why you cannot go on, then end your turn
     Blocked(statement::Args),
-    /// Sign in to a server with a personal token
+    /// Connect this computer to a server
+    #[command(subcommand)]
+    Setup(setup::Command),
+    /// Sign in to a server, in the browser or with a personal token
     Login(login::Args),
     /// Check or end your sign-in
     #[command(subcommand)]
@@ -130,6 +173,17 @@ pub fn run() -> Result<()> {
         Command::Agent(command) => in_session(settings, command, agent::run),
         Command::Runtime(command) => in_session(settings, command, runtime::run),
         Command::Machine(command) => in_session(settings, command, machine::run),
+        Command::Inbox(command) => in_session(settings, command, inbox::run),
+        Command::Label(command) => in_session(settings, command, label::run),
+        Command::Property(command) => in_session(settings, command, property::run),
+        Command::Status(command) => in_session(settings, command, status::run),
+        Command::View(command) => in_session(settings, command, view::run),
+        Command::Attachment(command) => in_session(settings, command, attachment::run),
+        Command::Skill(command) => in_session(settings, command, skill::run),
+        Command::Repo(command) => in_session(settings, command, repo::run),
+        Command::Admin(command) => block_on(admin::run(command, settings)),
+        Command::Setup(command) => block_on(setup::run(command, settings)),
+        Command::Doctor(args) => block_on(doctor::run(args, settings)),
         Command::Daemon(command) => daemon::run(command, settings),
         Command::Sandbox(command) => block_on(sandbox::run(command, settings)),
         Command::Workspace(command) => block_on(workspace::run(command, settings)),
@@ -159,7 +213,8 @@ fn parse() -> Result<Cli> {
 
 /// An agent pays for every line of the help, so it is shown only what a run has a use for.
 fn for_agents(command: clap::Command) -> clap::Command {
-    const USEFUL: [&str; 6] = ["ask", "blocked", "issue", "project", "agent", "workspace"];
+    const USEFUL: [&str; 9] =
+        ["ask", "blocked", "issue", "project", "label", "property", "attachment", "agent", "workspace"];
     command
         .about("The issue tracker that started your run. Commands act as you, the agent.")
         .after_help(

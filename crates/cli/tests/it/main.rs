@@ -1,6 +1,13 @@
 //! Tests of the real binary.
 
+mod agents;
 mod cli;
+mod compat;
 mod daemon;
+mod fields;
 mod flow;
+mod people;
+mod runtimes;
 mod sandbox;
+mod skills;
+mod talk;

@@ -11,10 +11,19 @@ struct Migration {
     postgres: &'static str,
 }
 
+macro_rules! sql {
+    ($folder:literal: $($file:literal),*) => {
+        concat!($(include_str!(concat!("../../migrations/", $folder, "/", $file, ".sql"))),*)
+    };
+}
+
+/// Ids are 16 bytes and times are microseconds since 1970.
 const MIGRATIONS: &[Migration] = &[Migration {
-    shared: include_str!("../../migrations/0001.sql"),
-    sqlite: "",
-    postgres: include_str!("../../migrations/0001.postgres.sql"),
+    shared: sql!("0001":
+        "accounts", "events", "agents", "projects", "issues", "comments", "inbox", "runs", "skills", "requests"
+    ),
+    sqlite: sql!("0001": "only-sqlite"),
+    postgres: sql!("0001": "only-postgres"),
 }];
 
 diesel::table! {

@@ -62,22 +62,6 @@ diesel::table! {
 }
 
 diesel::table! {
-    events (workspace_id, seq) {
-        workspace_id -> Binary,
-        seq -> BigInt,
-        subject_type -> Text,
-        subject_id -> Binary,
-        action -> Text,
-        details -> Text,
-        issue_id -> Nullable<Binary>,
-        actor_type -> Text,
-        actor_id -> Nullable<Binary>,
-        audience -> Text,
-        created_at -> BigInt,
-    }
-}
-
-diesel::table! {
     machines (id) {
         id -> Binary,
         workspace_id -> Binary,
@@ -137,36 +121,39 @@ diesel::table! {
 }
 
 diesel::table! {
-    projects (id) {
+    comments (id) {
         id -> Binary,
         workspace_id -> Binary,
-        title -> Text,
-        icon -> Nullable<Text>,
-        status -> Text,
-        priority -> Text,
-        lead_type -> Nullable<Text>,
-        lead_id -> Nullable<Binary>,
-        start_date -> Nullable<Text>,
-        due_date -> Nullable<Text>,
-        setup_command -> Nullable<Text>,
-        publish -> Text,
+        issue_id -> Binary,
+        seq -> BigInt,
+        author_type -> Text,
+        author_id -> Binary,
+        kind -> Text,
+        parent_id -> Nullable<Binary>,
+        root_id -> Binary,
+        run_id -> Nullable<Binary>,
+        resolved_at -> Nullable<BigInt>,
+        resolved_by_type -> Nullable<Text>,
+        resolved_by_id -> Nullable<Binary>,
+        revision -> BigInt,
         created_at -> BigInt,
         updated_at -> BigInt,
-        description -> Nullable<Text>,
+        content -> Text,
     }
 }
 
 diesel::table! {
-    resources (id) {
-        id -> Binary,
+    events (workspace_id, seq) {
         workspace_id -> Binary,
-        project_id -> Binary,
-        resource_type -> Text,
-        resource_ref -> Text,
-        label -> Nullable<Text>,
-        position -> Integer,
-        link_error -> Nullable<Text>,
-        created_by -> Binary,
+        seq -> BigInt,
+        subject_type -> Text,
+        subject_id -> Binary,
+        action -> Text,
+        details -> Text,
+        issue_id -> Nullable<Binary>,
+        actor_type -> Text,
+        actor_id -> Nullable<Binary>,
+        audience -> Text,
         created_at -> BigInt,
     }
 }
@@ -213,24 +200,46 @@ diesel::table! {
 }
 
 diesel::table! {
-    comments (id) {
+    projects (id) {
         id -> Binary,
         workspace_id -> Binary,
-        issue_id -> Binary,
-        seq -> BigInt,
-        author_type -> Text,
-        author_id -> Binary,
-        kind -> Text,
-        parent_id -> Nullable<Binary>,
-        root_id -> Binary,
-        run_id -> Nullable<Binary>,
-        resolved_at -> Nullable<BigInt>,
-        resolved_by_type -> Nullable<Text>,
-        resolved_by_id -> Nullable<Binary>,
-        revision -> BigInt,
+        title -> Text,
+        icon -> Nullable<Text>,
+        status -> Text,
+        priority -> Text,
+        lead_type -> Nullable<Text>,
+        lead_id -> Nullable<Binary>,
+        start_date -> Nullable<Text>,
+        due_date -> Nullable<Text>,
+        setup_command -> Nullable<Text>,
+        publish -> Text,
         created_at -> BigInt,
         updated_at -> BigInt,
-        content -> Text,
+        description -> Nullable<Text>,
+    }
+}
+
+diesel::table! {
+    resources (id) {
+        id -> Binary,
+        workspace_id -> Binary,
+        project_id -> Binary,
+        resource_type -> Text,
+        resource_ref -> Text,
+        label -> Nullable<Text>,
+        position -> Integer,
+        link_error -> Nullable<Text>,
+        created_by -> Binary,
+        created_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    replies (hash) {
+        hash -> Binary,
+        request_hash -> Binary,
+        created_at -> BigInt,
+        sealed_reply -> Binary,
     }
 }
 
@@ -332,6 +341,7 @@ diesel::allow_tables_to_appear_in_same_query!(
     members,
     messages,
     projects,
+    replies,
     resources,
     run_usage,
     runs,

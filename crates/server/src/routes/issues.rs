@@ -1,12 +1,12 @@
 use axum::extract::State;
-use axum::http::StatusCode;
 use axum::response::Response;
 use muster_api::{CreateIssue, Issue, IssueList, IssueQuery, TimelineEntry, UpdateIssue};
 use muster_core::{Actor, issues, timeline};
 use utoipa_axum::routes;
 
-use super::{Routes, created, flagged};
+use super::{Routes, flagged};
 use crate::app::App;
+use crate::creation::{Created, Creation};
 use crate::error::Result;
 use crate::extract::{Json, Path, Query};
 
@@ -29,13 +29,13 @@ async fn list_issues(
 }
 
 /// Make an issue. Assigning it to an agent starts a run, unless it is in the backlog.
-#[utoipa::path(post, path = "/api/issues", responses((status = 201, body = Issue)))]
+#[utoipa::path(post, path = "/api/issues", request_body = CreateIssue, responses((status = 201, body = Issue)))]
 async fn create_issue(
     State(app): State<App>,
     actor: Actor,
-    Json(new): Json<CreateIssue>,
-) -> Result<(StatusCode, Json<Issue>)> {
-    Ok(created(app.command(actor, move |tx, actor| issues::create(tx, actor, new)).await?))
+    request: Creation<CreateIssue>,
+) -> Result<Created<Issue>> {
+    request.run(&app, actor, issues::create).await
 }
 
 /// One issue, by id or key, as in every route below it.

@@ -2,13 +2,23 @@
 
 mod accounts;
 mod agents;
+mod attachments;
 mod branches;
 mod comments;
+mod fields;
+mod inbox;
 mod issues;
 mod live;
 mod machines;
+mod mcp;
+mod members;
+mod profiles;
 mod projects;
 mod runs;
+mod search;
+mod sign_in;
+mod skills;
+mod views;
 mod workspaces;
 
 use axum::Router;
@@ -56,6 +66,16 @@ fn documented() -> Routes {
         .merge(comments::routes())
         .merge(runs::routes())
         .merge(branches::routes())
+        .merge(attachments::routes())
+        .merge(fields::routes())
+        .merge(inbox::routes())
+        .merge(mcp::routes())
+        .merge(members::routes())
+        .merge(profiles::routes())
+        .merge(search::routes())
+        .merge(sign_in::routes())
+        .merge(skills::routes())
+        .merge(views::routes())
         .merge(live::routes())
 }
 

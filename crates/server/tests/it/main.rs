@@ -13,13 +13,21 @@ macro_rules! on_both_databases {
 }
 
 mod access;
+mod agents;
+mod attachments;
 mod comments;
 mod daemon;
+mod fields;
+mod inbox;
+mod input;
 mod issues;
 mod leases;
 mod live;
+mod people;
 mod replicas;
 mod runs;
+mod search;
+mod skills;
 mod storm;
 mod world;
 

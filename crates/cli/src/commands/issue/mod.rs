@@ -9,6 +9,7 @@ mod list;
 mod push;
 mod reorder;
 mod runs;
+mod subscriber;
 mod timeline;
 mod usage;
 mod watch;
@@ -45,6 +46,9 @@ pub enum Command {
     /// Read and write comments
     #[command(subcommand)]
     Comment(comment::Command),
+    /// Who hears of an issue's changes
+    #[command(subcommand)]
+    Subscriber(subscriber::Command),
     /// Follow an issue's run live; exits with 1 unless it completes
     Watch(watch::Args),
     /// List an issue's runs, newest first
@@ -77,6 +81,7 @@ pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
         Command::Children(args) => children::run(args, session).await,
         Command::Timeline(args) => timeline::run(args, session).await,
         Command::Comment(command) => comment::run(command, session).await,
+        Command::Subscriber(command) => subscriber::run(command, session).await,
         Command::Watch(args) => watch::run(args, session).await,
         Command::Runs(args) => runs::list(args, session).await,
         Command::Rerun(args) => runs::rerun(args, session).await,

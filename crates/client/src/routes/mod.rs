@@ -1,0 +1,53 @@
+//! A method per route. An `issue` is an id or a key.
+
+mod accounts;
+mod agents;
+mod attachments;
+mod comments;
+mod events;
+mod fields;
+mod inbox;
+mod issues;
+mod machines;
+mod mcp;
+mod projects;
+mod runs;
+mod search;
+mod skills;
+mod workspaces;
+
+use bytes::Bytes;
+use futures_util::{Stream, TryStreamExt};
+use reqwest::Method;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::{Client, Error, Path, Result};
+
+/// A list that the server may have cut.
+#[derive(Debug)]
+pub struct Page<T> {
+    pub items: Vec<T>,
+    pub truncated: bool,
+}
+
+impl Client {
+    async fn page<T: DeserializeOwned>(
+        &self,
+        path: Path<'_>,
+        query: &impl Serialize,
+        flag: &str,
+    ) -> Result<Page<T>> {
+        let response = self.send(self.timed(Method::GET, path).query(query)).await?;
+        let truncated = response.headers().contains_key(flag);
+        Ok(Page { items: self.parse(response).await?, truncated })
+    }
+
+    async fn download(
+        &self,
+        request: reqwest::RequestBuilder,
+    ) -> Result<impl Stream<Item = Result<Bytes>> + use<>> {
+        let server = self.server.clone();
+        Ok(self.send(request).await?.bytes_stream().map_err(move |source| Error::network(&server, source)))
+    }
+}

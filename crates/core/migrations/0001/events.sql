@@ -1,0 +1,16 @@
+CREATE TABLE events (
+    workspace_id BYTEA NOT NULL,
+    seq BIGINT NOT NULL,
+    subject_type TEXT NOT NULL,
+    subject_id BYTEA NOT NULL,
+    action TEXT NOT NULL,
+    details TEXT NOT NULL,
+    issue_id BYTEA,
+    actor_type TEXT NOT NULL,
+    actor_id BYTEA,
+    -- The lowest role that may see it.
+    audience TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    PRIMARY KEY (workspace_id, seq)
+);
+CREATE INDEX events_of_issue ON events (issue_id, seq) WHERE issue_id IS NOT NULL;

@@ -1,0 +1,1 @@
+//! Reads skills from archives and from where they are published.

@@ -1,0 +1,1 @@
+//! Real outside services, on loopback.
