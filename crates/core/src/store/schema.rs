@@ -329,7 +329,60 @@ diesel::table! {
     }
 }
 
+diesel::table! {
+    skills (id) {
+        id -> Binary,
+        workspace_id -> Binary,
+        name -> Text,
+        name_key -> Text,
+        description -> Text,
+        version -> Integer,
+        digest -> Text,
+        config -> Text,
+        source -> Nullable<Text>,
+        created_by -> Binary,
+        created_at -> BigInt,
+        updated_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    skill_versions (skill_id, number) {
+        skill_id -> Binary,
+        number -> Integer,
+        cause -> Text,
+        restored_from -> Nullable<Integer>,
+        created_by -> Binary,
+        created_at -> BigInt,
+        manifest -> Text,
+    }
+}
+
+diesel::table! {
+    skill_blobs (skill_id, hash) {
+        skill_id -> Binary,
+        hash -> Text,
+        bytes -> Binary,
+    }
+}
+
+diesel::table! {
+    agent_skills (agent_id, skill_id) {
+        agent_id -> Binary,
+        skill_id -> Binary,
+        enabled -> Bool,
+    }
+}
+
+diesel::table! {
+    run_briefings (run_id) {
+        run_id -> Binary,
+        briefing -> Text,
+    }
+}
+
 diesel::allow_tables_to_appear_in_same_query!(
+    agent_skills,
     agents,
     comments,
     conversations,
@@ -343,9 +396,13 @@ diesel::allow_tables_to_appear_in_same_query!(
     projects,
     replies,
     resources,
+    run_briefings,
     run_usage,
     runs,
     runtimes,
+    skill_blobs,
+    skill_versions,
+    skills,
     tokens,
     triggers,
     users,

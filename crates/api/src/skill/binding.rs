@@ -1,0 +1,60 @@
+//! Skills as agents and runs have them.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::SkillId;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct AgentSkill {
+    pub id: SkillId,
+    pub name: String,
+    pub description: String,
+    /// A disabled skill stays attached, and is left out of runs.
+    pub enabled: bool,
+}
+
+/// How an order names a skill. The daemon fetches the files unless it has that digest already.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OrderedSkill {
+    pub id: SkillId,
+    pub name: String,
+    pub version: i32,
+    /// The name in the form that agent CLIs accept, which is also its folder's.
+    pub slug: String,
+    pub description: String,
+    /// Differs whenever the files do.
+    pub digest: String,
+}
+
+/// What a run was given to read besides its prompt.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Briefing {
+    pub instruction_files: Vec<InstructionFile>,
+    pub skills: Vec<GivenSkill>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct InstructionFile {
+    /// From the root of the checkout, or absolute if it lies outside.
+    pub path: String,
+    pub sha256: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct GivenSkill {
+    pub id: SkillId,
+    pub name: String,
+    pub version: i32,
+    /// Its folder on the machine, once the run has started.
+    pub path: Option<String>,
+}
+
+/// A skill that a daemon found among its owner's own.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct FoundSkill {
+    /// Its folder, such as `~/.claude/skills/review`.
+    pub path: String,
+    /// The start of its SKILL.md.
+    pub head: String,
+}

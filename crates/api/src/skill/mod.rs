@@ -1,0 +1,3 @@
+mod binding;
+
+pub use self::binding::*;
