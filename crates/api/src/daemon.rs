@@ -12,8 +12,8 @@ use serde_with::base64::Base64;
 use utoipa::ToSchema;
 
 use crate::{
-    AgentId, DaemonId, Failure, IssueId, MachineId, ModelUsage, RequestId, RunId, RuntimeId, SandboxReport,
-    Secret, Step, Timestamp, Work, WorkspaceId,
+    AgentId, DaemonId, Failure, Given, IssueId, LoginState, MachineId, ModelChoice, ModelUsage, Profile,
+    ProfileId, RequestId, RunId, RuntimeId, SandboxReport, Secret, Step, Timestamp, Work, WorkspaceId,
 };
 
 /// Raised only by a change that an older peer could not ignore.
@@ -83,6 +83,8 @@ pub enum ToDaemon {
         reason: String,
     },
     Heartbeat,
+    /// The workspace's enabled runtime profiles: after the hello, and whenever they change.
+    Profiles(Vec<Profile>),
     Start(Box<Order>),
     /// The lease is over. Stop, keep the work, and report as usual.
     Cancel(Lease),
@@ -102,18 +104,29 @@ pub struct Offer {
     pub daemon_version: String,
     pub max_concurrent: i32,
     pub runtimes: Vec<RuntimeOffer>,
+    /// The profiles that the machine's owner has not accepted as they are now.
+    pub unaccepted_profiles: Vec<ProfileId>,
     /// Why no run should be sent, and what the owner can do about it.
     pub hold: Option<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RuntimeOffer {
-    /// Unique on the machine: the provider, or a script's file name.
+    /// Unique on the machine: the provider, a script's file name, or a profile's id.
     pub key: String,
     pub provider: String,
     /// Such as `Claude Code`.
     pub name: String,
     pub version: String,
+    /// The accepted profile that it stands for.
+    pub profile_id: Option<ProfileId>,
+    /// Empty if the CLI does not say.
+    pub models: Vec<ModelChoice>,
+    /// The flags that would break the CLI's protocol, which no agent may add.
+    pub reserved_flags: Vec<String>,
+    pub login: LoginState,
+    /// What the machine's owner must do before it works, such as a grant to give.
+    pub notice: Option<String>,
 }
 
 /// Everything needed to carry a run out, fixed at the moment it was claimed.
@@ -129,6 +142,10 @@ pub struct Order {
     pub runtime_key: String,
     pub model: Option<String>,
     pub effort: Option<String>,
+    pub service_tier: Option<String>,
+    /// Go last on the CLI's command line.
+    pub custom_args: Vec<String>,
+    pub mcp_servers: Vec<McpServer>,
     pub strict_sandbox: bool,
     #[serde(serialize_with = "Secret::reveal_map")]
     pub env: BTreeMap<String, Secret>,
@@ -143,6 +160,31 @@ pub struct Order {
     pub resume: Option<Resume>,
     /// Without one, the run gets a plain directory.
     pub checkout: Option<Checkout>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct McpServer {
+    /// Letters, digits, `_` and `-`; unique in an order.
+    pub name: String,
+    pub transport: Transport,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Transport {
+    Stdio {
+        command: String,
+        args: Vec<String>,
+        #[serde(serialize_with = "Secret::reveal_map")]
+        env: BTreeMap<String, Secret>,
+    },
+    Http {
+        /// Some services put the key in it.
+        #[serde(serialize_with = "Secret::reveal")]
+        url: Secret,
+        #[serde(serialize_with = "Secret::reveal_map")]
+        headers: BTreeMap<String, Secret>,
+    },
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -178,6 +220,8 @@ pub struct Report {
 pub enum Progress {
     /// The directory is ready; the set-up command or the CLI starts next.
     Started { work_dir: String, branch: Option<String>, sandbox: Option<SandboxReport> },
+    /// What the CLI finds beside its prompt.
+    Given(Given),
     /// The conversation has an id, and can be resumed.
     Session { id: String },
     Step {
@@ -187,7 +231,7 @@ pub enum Progress {
         at: Timestamp,
         step: Step,
     },
-    /// The attempt's totals so far.
+    /// The attempt's totals so far. Without this report, they are unknown.
     Usage(Vec<ModelUsage>),
     /// The last report. No process of the run is left.
     Finished { outcome: Outcome, work: Option<Box<Work>>, sandbox: Option<SandboxReport> },

@@ -44,6 +44,21 @@ keyword! {
     pub enum RuntimeMode { Local }
 }
 
+keyword! {
+    /// Whether a CLI has an account to work with, as far as it says.
+    #[derive(Default)]
+    pub enum LoginState { #[default] Unknown, SignedIn, SignedOut }
+}
+
+/// A model that a CLI lists.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct ModelChoice {
+    pub id: String,
+    pub name: String,
+    /// The values of `thinking_level` that it takes; empty if the CLI does not say.
+    pub efforts: Vec<String>,
+}
+
 /// One agent CLI, or one script, on one machine.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct Runtime {

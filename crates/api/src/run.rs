@@ -73,13 +73,28 @@ pub struct Run {
     /// What it left behind, however it ended.
     pub work: Option<Work>,
     pub sandbox: Option<SandboxReport>,
-    /// Empty if the CLI reported none.
+    pub given: Option<Given>,
+    /// Empty if the CLI reported none: unknown, which is not zero.
     pub usage: Vec<ModelUsage>,
     pub dispatched_at: Option<Timestamp>,
     pub started_at: Option<Timestamp>,
     pub completed_at: Option<Timestamp>,
     #[serde(serialize_with = "Timestamp::precise")]
     pub created_at: Timestamp,
+}
+
+/// What a run's CLI was given beside its prompt.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Given {
+    pub instruction_files: Vec<InstructionFile>,
+    pub skill_paths: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct InstructionFile {
+    pub path: String,
+    /// In hexadecimal.
+    pub sha256: String,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]

@@ -57,4 +57,6 @@ pub struct IssueUsage {
     pub cost_usd_ticks: i64,
     /// The runs that reported usage.
     pub task_count: i64,
+    /// The runs that started and reported none. What they spent is unknown, and in no total.
+    pub unreported_task_count: i64,
 }

@@ -67,6 +67,7 @@ impl Daemon {
                 daemon_version: env!("CARGO_PKG_VERSION").to_owned(),
                 max_concurrent: settings.max_concurrent.into(),
                 runtimes: Versions::default().offers(&settings, &discovery::all(&settings)),
+                unaccepted_profiles: Vec::new(),
                 hold: None,
             },
             active_runs: 0,

@@ -84,6 +84,7 @@ impl Versions {
                 (false, None) => runtime.cli.name.to_owned(),
             },
             version: runtime.build().and_then(|build| self.0.get(&build).cloned()).unwrap_or_default(),
+            ..RuntimeOffer::default()
         };
         runtimes.iter().map(offer).collect()
     }

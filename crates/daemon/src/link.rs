@@ -120,7 +120,7 @@ impl Link<'_> {
                 status.runtimes = Some(runtimes);
             }),
             ToDaemon::Refused { reason } => bail!(reason),
-            ToDaemon::Heartbeat => {}
+            ToDaemon::Heartbeat | ToDaemon::Profiles(_) => {}
             ToDaemon::Start(order) => self.workspace.start(*order, self.server.clone()),
             ToDaemon::Cancel(lease) => self.workspace.cancel(lease),
             ToDaemon::Ack => self.workspace.outbox.acknowledge(std::mem::take(&mut self.in_flight)),

@@ -33,6 +33,7 @@ CREATE TABLE runs (
     completed_at BIGINT,
     summary TEXT,
     work TEXT,
+    given TEXT,
     CHECK ((completed_at IS NULL) = (status IN ('queued', 'dispatched', 'running')))
 );
 CREATE UNIQUE INDEX one_active_run ON runs (issue_id, agent_id) WHERE completed_at IS NULL;

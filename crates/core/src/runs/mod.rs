@@ -24,8 +24,8 @@ pub(crate) mod wake;
 use diesel::prelude::*;
 use muster_api::daemon::Lease;
 use muster_api::{
-    Action, AgentId, CommentId, Failure, IssueId, MachineId, Purpose, RunId, RunKind, RunStatus, RuntimeId,
-    SandboxReport, SubjectType, Timestamp, UserId, Work, WorkspaceId,
+    Action, AgentId, CommentId, Failure, Given, IssueId, MachineId, Purpose, RunId, RunKind, RunStatus,
+    RuntimeId, SandboxReport, SubjectType, Timestamp, UserId, Work, WorkspaceId,
 };
 use serde::{Deserialize, Serialize};
 
@@ -81,6 +81,7 @@ pub(crate) struct RunRow {
     completed_at: Option<Timestamp>,
     summary: Option<String>,
     work: Option<Json<Work>>,
+    given: Option<Json<Given>>,
 }
 
 /// What a run was given when it was last claimed.

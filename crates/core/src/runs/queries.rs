@@ -121,6 +121,7 @@ fn views(db: &mut Db, actor: &Actor, rows: Vec<RunRow>) -> Result<Vec<Run>> {
             work_dir: row.work_dir,
             branch_name: row.branch,
             work: row.work.map(Json::into_inner),
+            given: row.given.map(Json::into_inner),
             sandbox: row.sandbox.map(Json::into_inner),
             usage: usage.remove(&row.id).unwrap_or_default(),
             dispatched_at: row.dispatched_at,

@@ -1,7 +1,7 @@
 //! Storing what a daemon says of a run. Any report may come twice, and then changes nothing.
 
 use muster_api::daemon::{Outcome, Progress, Report};
-use muster_api::{Action, Failure, MachineId, RunStatus, SandboxReport, Work};
+use muster_api::{Action, Failure, Given, MachineId, RunStatus, SandboxReport, Work};
 
 use super::conversation::Conversation;
 use super::settle::situation;
@@ -22,6 +22,7 @@ pub(crate) fn apply_report(tx: &mut Tx, actor: &Actor, machine: MachineId, repor
         Progress::Started { work_dir, branch, sandbox } => {
             started(tx, actor, run, &work_dir, branch, sandbox)
         }
+        Progress::Given(files) => given(tx, actor, run, files),
         Progress::Session { id } => session(tx, actor, run, input::clip(&id, 500)),
         Progress::Usage(models) => usage::record(tx, actor, &run, models),
         Progress::Finished { outcome, work, sandbox } => {
@@ -65,6 +66,16 @@ fn started(
         issues::save(tx, &actor.keeping_books_for(run.agent_id), &issue, moved)?;
     }
     Ok(())
+}
+
+fn given(tx: &mut Tx, actor: &Actor, mut run: RunRow, mut given: Given) -> Result<()> {
+    given.instruction_files.truncate(1_000);
+    given.skill_paths.truncate(1_000);
+    if run.given.as_deref() == Some(&given) {
+        return Ok(());
+    }
+    run.given = Some(Json::new(given));
+    run.save(tx, actor, Action::Updated)
 }
 
 fn session(tx: &mut Tx, actor: &Actor, mut run: RunRow, id: String) -> Result<()> {

@@ -192,6 +192,7 @@ fn enqueue(
         completed_at: None,
         summary: None,
         work: None,
+        given: None,
     };
     diesel::insert_into(runs::table).values(&run).execute(tx.db)?;
     give_to(tx, issue.id, &run)?;

@@ -13,6 +13,10 @@ use crate::{Actor, Db, Result, Tx, issues};
 pub fn of_issue(db: &mut Db, actor: &Actor, issue: &str) -> Result<IssueUsage> {
     let issue = issues::resolve(db, actor, issue)?;
     let runs = of_runs_on(db, issue.id)?;
+    let started: Vec<RunId> = runs::table
+        .filter(runs::issue_id.eq(issue.id).and(runs::started_at.is_not_null()))
+        .select(runs::id)
+        .load(db)?;
     let (mut total, mut uncosted) = (Tokens::default(), Tokens::default());
     for model in runs.values().flatten() {
         total += model.tokens;
@@ -31,6 +35,7 @@ pub fn of_issue(db: &mut Db, actor: &Actor, issue: &str) -> Result<IssueUsage> {
         uncosted_cache_write_tokens: uncosted.cache_write_tokens,
         cost_usd_ticks: known_cost(&runs).unwrap_or(0),
         task_count: runs.len() as i64,
+        unreported_task_count: started.iter().filter(|run| !runs.contains_key(run)).count() as i64,
     })
 }
 

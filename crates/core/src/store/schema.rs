@@ -276,6 +276,7 @@ diesel::table! {
         completed_at -> Nullable<BigInt>,
         summary -> Nullable<Text>,
         work -> Nullable<Text>,
+        given -> Nullable<Text>,
     }
 }
 

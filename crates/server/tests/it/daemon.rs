@@ -34,6 +34,7 @@ impl Daemon {
             provider: "claude".into(),
             name: "Claude Code".into(),
             version: "1".into(),
+            ..Default::default()
         };
         let offer = Offer {
             device_name: "laptop".into(),
@@ -41,6 +42,7 @@ impl Daemon {
             daemon_version: "0".into(),
             max_concurrent: slots,
             runtimes: vec![runtime],
+            unaccepted_profiles: Vec::new(),
             hold: None,
         };
         socket.send(&FromDaemon::Hello { protocol: PROTOCOL, offer, held }).await.unwrap();
