@@ -1,4 +1,4 @@
-import { Fragment, type ReactNode } from "react";
+import { type ReactNode, Suspense } from "react";
 import { create } from "zustand";
 
 import { closeDrawer } from "@/ui/page";
@@ -19,5 +19,5 @@ export function closeOverlay() {
 
 export function Overlay() {
   const { serial, render } = useOverlay();
-  return <Fragment key={serial}>{render?.(closeOverlay)}</Fragment>;
+  return <Suspense key={serial}>{render?.(closeOverlay)}</Suspense>;
 }

@@ -50,28 +50,37 @@ interface ConfirmProps {
   run: () => Promise<unknown>;
 }
 
-/** A button for something that cannot be taken back. */
-export function ConfirmButton({ action, question, consequence, run }: ConfirmProps) {
+/** Asks before something that cannot be taken back. */
+export function Confirm({
+  action,
+  question,
+  consequence,
+  run,
+  onClose,
+}: ConfirmProps & { onClose: () => void }) {
+  const confirm = useMutation({ mutationFn: run, onSuccess: onClose });
+  return (
+    <Dialog title={question} onClose={onClose}>
+      <p className="mb-4 text-soft">{consequence}</p>
+      <ErrorNote error={confirm.error} />
+      <div className="mt-4 flex justify-end gap-2">
+        <Button onClick={onClose}>{t.cancel}</Button>
+        <Button variant="danger" busy={confirm.isPending} onClick={() => confirm.mutate()}>
+          {action}
+        </Button>
+      </div>
+    </Dialog>
+  );
+}
+
+export function ConfirmButton(props: ConfirmProps) {
   const [asking, setAsking] = useState(false);
-  const close = () => setAsking(false);
-  const confirm = useMutation({ mutationFn: run, onSuccess: close });
   return (
     <>
       <Button variant="ghost" onClick={() => setAsking(true)}>
-        {action}
+        {props.action}
       </Button>
-      {asking && (
-        <Dialog title={question} onClose={close}>
-          <p className="mb-4 text-soft">{consequence}</p>
-          <ErrorNote error={confirm.error} />
-          <div className="mt-4 flex justify-end gap-2">
-            <Button onClick={close}>{t.cancel}</Button>
-            <Button variant="danger" busy={confirm.isPending} onClick={() => confirm.mutate()}>
-              {action}
-            </Button>
-          </div>
-        </Dialog>
-      )}
+      {asking && <Confirm {...props} onClose={() => setAsking(false)} />}
     </>
   );
 }
