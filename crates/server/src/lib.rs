@@ -8,6 +8,7 @@ mod files;
 mod guard;
 mod home;
 mod hub;
+mod indexer;
 mod link;
 mod relay;
 mod routes;
@@ -113,6 +114,7 @@ impl Server {
         let Self { app, listener, .. } = self;
         let _stop_if_dropped = app.stopping.clone().drop_guard();
         app.tasks.spawn(sweeper::run(app.clone()));
+        app.tasks.spawn(indexer::run(app.clone()));
         // Replies and frames are small, and each is awaited.
         let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
         let routes = routes::router(app.clone()).into_make_service();

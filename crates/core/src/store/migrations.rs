@@ -20,7 +20,8 @@ macro_rules! sql {
 /// Ids are 16 bytes and times are microseconds since 1970.
 const MIGRATIONS: &[Migration] = &[Migration {
     shared: sql!("0001":
-        "accounts", "events", "agents", "projects", "issues", "comments", "inbox", "runs", "skills", "requests"
+        "accounts", "events", "agents", "projects", "issues", "comments", "inbox", "runs", "skills", "search",
+        "requests"
     ),
     sqlite: sql!("0001": "only-sqlite"),
     postgres: sql!("0001": "only-postgres"),

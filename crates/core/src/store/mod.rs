@@ -32,6 +32,8 @@ pub enum Lock {
     Workspace(WorkspaceId),
     /// Users, their tokens and the list of workspaces.
     Accounts,
+    /// A workspace's search index, whose commands lock a row of their own.
+    Index(WorkspaceId),
     /// Transcripts and heartbeats, which append no event.
     Nothing,
 }

@@ -148,7 +148,7 @@ fn run_batch(db: &mut Db, batch: &mut [Box<dyn Job>], key: &Key, bus: &Bus) -> R
         match job.lock() {
             Lock::Workspace(workspace) => drop(tx.counters(workspace)?),
             Lock::Accounts => lock_accounts(tx.db)?,
-            Lock::Nothing => {}
+            Lock::Index(_) | Lock::Nothing => {}
         }
         tx.now = Timestamp::now();
         job.run(&mut tx)?;
