@@ -331,6 +331,13 @@ diesel::table! {
 }
 
 diesel::table! {
+    search_progress (workspace_id) {
+        workspace_id -> Binary,
+        seq -> BigInt,
+    }
+}
+
+diesel::table! {
     skills (id) {
         id -> Binary,
         workspace_id -> Binary,
@@ -401,6 +408,7 @@ diesel::allow_tables_to_appear_in_same_query!(
     run_usage,
     runs,
     runtimes,
+    search_progress,
     skill_blobs,
     skill_versions,
     skills,
