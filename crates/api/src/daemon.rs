@@ -12,8 +12,9 @@ use serde_with::base64::Base64;
 use utoipa::ToSchema;
 
 use crate::{
-    AgentId, DaemonId, Failure, Given, IssueId, LoginState, MachineId, ModelChoice, ModelUsage, Profile,
-    ProfileId, RequestId, RunId, RuntimeId, SandboxReport, Secret, Step, Timestamp, Work, WorkspaceId,
+    AgentId, DaemonId, Failure, Given, IssueId, LoginState, MachineId, ModelChoice, ModelUsage, OrderedSkill,
+    Profile, ProfileId, RequestId, RunId, RuntimeId, SandboxReport, Secret, Step, Timestamp, Work,
+    WorkspaceId,
 };
 
 /// Raised only by a change that an older peer could not ignore.
@@ -149,6 +150,7 @@ pub struct Order {
     pub strict_sandbox: bool,
     #[serde(serialize_with = "Secret::reveal_map")]
     pub env: BTreeMap<String, Secret>,
+    pub skills: Vec<OrderedSkill>,
     /// Acts as the agent until the run ends.
     #[serde(serialize_with = "Secret::reveal")]
     pub token: Secret,

@@ -88,6 +88,7 @@ pub struct Run {
 pub struct Given {
     pub instruction_files: Vec<InstructionFile>,
     pub skill_paths: Vec<String>,
+    pub skills: Vec<crate::GivenSkill>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

@@ -27,27 +27,12 @@ pub struct OrderedSkill {
     pub digest: String,
 }
 
-/// What a run was given to read besides its prompt.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-pub struct Briefing {
-    pub instruction_files: Vec<InstructionFile>,
-    pub skills: Vec<GivenSkill>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-pub struct InstructionFile {
-    /// From the root of the checkout, or absolute if it lies outside.
-    pub path: String,
-    pub sha256: String,
-}
-
+/// The version of a skill that a run had.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct GivenSkill {
     pub id: SkillId,
     pub name: String,
     pub version: i32,
-    /// Its folder on the machine, once the run has started.
-    pub path: Option<String>,
 }
 
 /// A skill that a daemon found among its owner's own.

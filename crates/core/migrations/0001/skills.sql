@@ -42,8 +42,3 @@ CREATE TABLE agent_skills (
     PRIMARY KEY (agent_id, skill_id)
 );
 CREATE INDEX agents_of_skill ON agent_skills (skill_id);
-
-CREATE TABLE run_briefings (
-    run_id BYTEA PRIMARY KEY REFERENCES runs (id) ON DELETE CASCADE,
-    briefing TEXT NOT NULL
-);

@@ -138,6 +138,7 @@ fn dispatch(tx: &mut Tx, actor: &Actor, gate: &Gate, mut run: RunRow) -> Result<
         mcp_servers: Vec::new(),
         strict_sandbox: agent.strict_sandbox,
         env: agents::env::open(tx.key, agent)?,
+        skills: crate::skills::for_order(tx.db, agent.id)?,
         token,
         prompt: brief.in_full(),
         resume,

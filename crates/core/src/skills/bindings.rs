@@ -3,8 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 
 use diesel::prelude::*;
-use muster_api::{AgentId, AgentSkill, SkillId};
+use muster_api::{AgentId, AgentSkill, OrderedSkill, SkillId};
 
+use super::slug;
 use crate::store::schema::{agent_skills, skills};
 use crate::{Actor, Db, Error, Result, Tx, input};
 
@@ -55,4 +56,23 @@ pub(crate) fn attach(tx: &mut Tx, actor: &Actor, agent: AgentId, ids: &[SkillId]
         diesel::insert_into(agent_skills::table).values(binding).execute(tx.db)?;
     }
     Ok(())
+}
+
+/// The agent's enabled skills, as they are now.
+pub(crate) fn for_order(db: &mut Db, agent: AgentId) -> Result<Vec<OrderedSkill>> {
+    let rows: Vec<(SkillId, String, i32, String, String)> = agent_skills::table
+        .inner_join(skills::table.on(skills::id.eq(agent_skills::skill_id)))
+        .filter(agent_skills::agent_id.eq(agent).and(agent_skills::enabled))
+        .select((skills::id, skills::name, skills::version, skills::description, skills::digest))
+        .order(skills::name_key)
+        .load(db)?;
+    let ordered = |(id, name, version, description, digest): (_, String, _, _, _)| OrderedSkill {
+        id,
+        slug: slug(&name),
+        name,
+        version,
+        description,
+        digest,
+    };
+    Ok(rows.into_iter().map(ordered).collect())
 }

@@ -1,10 +1,8 @@
 //! A SKILL.md with supporting files, attached to any number of agents.
 
 pub mod bindings;
-pub mod briefing;
 
-pub(crate) use self::bindings::{attach, of_agents};
-pub(crate) use self::briefing::{for_order, record_briefing};
+pub(crate) use self::bindings::{attach, for_order, of_agents};
 use crate::input;
 
 /// A skill's name in the form that agent CLIs accept.
