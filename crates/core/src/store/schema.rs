@@ -382,13 +382,6 @@ diesel::table! {
     }
 }
 
-diesel::table! {
-    run_briefings (run_id) {
-        run_id -> Binary,
-        briefing -> Text,
-    }
-}
-
 diesel::allow_tables_to_appear_in_same_query!(
     agent_skills,
     agents,
@@ -404,7 +397,6 @@ diesel::allow_tables_to_appear_in_same_query!(
     projects,
     replies,
     resources,
-    run_briefings,
     run_usage,
     runs,
     runtimes,
