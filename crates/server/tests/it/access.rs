@@ -213,7 +213,7 @@ async fn an_admin_can_manage_a_private_agent_but_not_run_it(world: World) {
     let key = world.assign("Fix", &agent).await;
     let order = daemon.begin().await;
     daemon.complete(&order, "Done").await;
-    admin.add_comment(&key, &CreateComment { content: "Again".into(), parent_id: None }).await.unwrap();
+    admin.add_comment(&key, &CreateComment { content: "Again".into(), ..Default::default() }).await.unwrap();
     admin.update_issue(&key, &status_change("todo")).await.unwrap();
     assert_eq!(refusal(admin.rerun(&key).await), 403);
     assert_eq!(world.runs(&key).await.len(), 1);
