@@ -54,7 +54,7 @@ impl Team {
     }
 
     pub async fn comment(&self, key: &str, content: &str) -> Comment {
-        let comment = CreateComment { content: content.into(), parent_id: None };
+        let comment = CreateComment { content: content.into(), ..Default::default() };
         self.client.add_comment(key, &comment).await.unwrap()
     }
 
