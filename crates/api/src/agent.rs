@@ -1,9 +1,13 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use serde_with::rust::double_option;
 use utoipa::{IntoParams, ToSchema};
 
-use crate::{AgentId, AnyId, RuntimeId, RuntimeMode, Secret, Timestamp, UserId, WorkspaceId};
+use crate::{
+    AgentId, AgentSkill, AnyId, JsonObject, McpServers, Patch, RuntimeId, RuntimeMode, Secret, SkillId,
+    Timestamp, UserId, Wait, WorkspaceId,
+};
 
 keyword! {
     /// Derived from the agent's runs and its runtime.
@@ -40,12 +44,25 @@ pub struct Agent {
     pub avatar_url: Option<String>,
     pub owner_id: UserId,
     pub runtime_id: RuntimeId,
+    /// False once its runtime has been deleted or its machine removed.
     pub runtime_bound: bool,
     pub runtime_mode: RuntimeMode,
+    /// Kept for other programs. Muster does not read it.
+    #[schema(value_type = HashMap<String, serde_json::Value>)]
+    pub runtime_config: JsonObject,
     /// Empty for the CLI's own default.
     pub model: String,
     /// Empty for the CLI's own default.
     pub thinking_level: String,
+    /// Empty for the CLI's own default.
+    pub service_tier: String,
+    pub custom_args: Vec<String>,
+    /// Its own MCP servers, with `****` for each secret. Only its owner gets them, and not in lists.
+    pub mcp_config: Option<McpServers>,
+    /// It has MCP servers of its own, so `mcp_config` is absent or masked.
+    pub mcp_config_redacted: bool,
+    pub mcp_config_count: i32,
+    pub skills: Vec<AgentSkill>,
     pub has_custom_env: bool,
     pub custom_env_key_count: i32,
     pub max_concurrent_tasks: i32,
@@ -57,6 +74,8 @@ pub struct Agent {
     pub invocation_targets: Vec<InvocationTarget>,
     /// Whether the caller may assign work to it.
     pub can_run: bool,
+    /// Why work that it is given now would wait.
+    pub wait: Option<Wait>,
     pub archived_at: Option<Timestamp>,
     pub archived_by: Option<UserId>,
     pub created_at: Timestamp,
@@ -71,8 +90,25 @@ pub struct AgentSettings {
     pub runtime_id: Option<RuntimeId>,
     pub description: Option<String>,
     pub instructions: Option<String>,
+    /// An upload's `url`. Empty clears it.
+    pub avatar_url: Option<String>,
     pub model: Option<String>,
+    /// One of the model's `efforts`, if the runtime lists any.
     pub thinking_level: Option<String>,
+    pub service_tier: Option<String>,
+    /// Go last on the CLI's command line, and through no shell.
+    pub custom_args: Option<Vec<String>>,
+    #[schema(value_type = Option<HashMap<String, serde_json::Value>>)]
+    pub runtime_config: Option<JsonObject>,
+    /// Replaces its own MCP servers. The value `****` keeps what a variable or header had.
+    #[serde(default, with = "double_option", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<McpServers>)]
+    pub mcp_config: Patch<McpServers>,
+    /// Refused, as an agent's status follows from its runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<String>,
+    /// Only on creation; afterwards they have routes of their own.
+    pub skill_ids: Option<Vec<SkillId>>,
     /// 1 to 50; 6 for a new agent.
     pub max_concurrent_tasks: Option<i32>,
     pub strict_sandbox: Option<bool>,
@@ -105,4 +141,13 @@ pub struct AgentEnv {
 pub struct SetAgentEnv {
     #[serde(serialize_with = "Secret::reveal_map")]
     pub custom_env: BTreeMap<String, Secret>,
+}
+
+/// A starting point for an agent with a common role.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct AgentTemplate {
+    pub key: String,
+    pub name: String,
+    pub description: String,
+    pub instructions: String,
 }

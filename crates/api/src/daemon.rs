@@ -24,6 +24,14 @@ pub const HEARTBEAT: Duration = Duration::from_secs(15);
 pub const SILENCE_LIMIT: Duration = Duration::from_secs(45);
 pub const MAX_FRAME_BYTES: usize = 16 << 20;
 pub const CHUNK_BYTES: usize = 256 << 10;
+/// An agent's own variables cannot replace these.
+pub const RESERVED_VARIABLES: [&str; 10] =
+    ["PATH", "HOME", "USER", "SHELL", "TERM", "CODEX_HOME", "CLAUDE_CONFIG_DIR", "TMPDIR", "TMP", "TEMP"];
+
+pub fn is_variable_name(name: &str) -> bool {
+    name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct Join {

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::Issue;
+use crate::{Agent, Issue};
 
 /// The body of every reply with a status of 400 or above.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
@@ -17,4 +17,7 @@ pub struct ErrorBody {
     /// With `active_duplicate_issue` or `revision_conflict`: the issue as it stands.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub issue: Option<Box<Issue>>,
+    /// With `runtime_has_active_agents`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub active_agents: Vec<Agent>,
 }

@@ -1,7 +1,9 @@
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
 
-use crate::{AnyId, DaemonId, MachineId, RuntimeId, Secret, Timestamp, UserId, WorkspaceId};
+use crate::{
+    AgentId, DaemonId, MachineId, ModelUsage, ProfileId, RuntimeId, Secret, Timestamp, UserId, WorkspaceId,
+};
 
 keyword! {
     pub enum Presence { Online, Offline }
@@ -21,6 +23,8 @@ pub struct Machine {
     pub max_concurrent_tasks: i32,
     /// Why it takes no runs although it is online.
     pub hold: Option<String>,
+    /// The profiles that wait for its owner to accept them.
+    pub unaccepted_profiles: Vec<ProfileId>,
     pub last_seen_at: Option<Timestamp>,
     pub created_at: Timestamp,
 }
@@ -69,9 +73,9 @@ pub struct Runtime {
     /// Such as `Claude Code (laptop)`.
     pub name: String,
     pub custom_name: Option<String>,
-    /// `claude`, `codex` or `script`.
+    /// Such as `claude`, `codex` or `script`.
     pub provider: String,
-    /// Unique on its machine: the provider, or a script's file name.
+    /// Unique on its machine: the provider, a script's file name, or a profile's id.
     pub key: String,
     pub runtime_mode: RuntimeMode,
     /// Offline also when the machine is online but no longer has the CLI.
@@ -80,7 +84,12 @@ pub struct Runtime {
     pub metadata: RuntimeMetadata,
     pub owner_id: UserId,
     pub visibility: RuntimeVisibility,
-    pub profile_id: Option<AnyId>,
+    pub profile_id: Option<ProfileId>,
+    /// Empty if the CLI lists none; any model can be named all the same.
+    pub models: Vec<ModelChoice>,
+    pub login: LoginState,
+    /// What the machine's owner must do before it works.
+    pub notice: Option<String>,
     pub last_seen_at: Option<Timestamp>,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
@@ -103,4 +112,44 @@ pub struct UpdateRuntime {
     #[serde(default)]
     pub apply_to_machine: bool,
     pub visibility: Option<RuntimeVisibility>,
+}
+
+/// Names the agents that the caller knows will lose their runtime.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct UnbindAgents {
+    pub expected_active_agent_ids: Vec<AgentId>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct RuntimeDeletion {
+    /// Always `ok`.
+    pub status: String,
+    pub agents_unbound: usize,
+    pub tasks_cancelled: usize,
+    pub autopilots_paused: usize,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct PeriodQuery {
+    /// Today and the days before it, in UTC: 1 to 365, and 90 if absent.
+    pub days: Option<u16>,
+}
+
+/// What the runs that started on one day spent on one model.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct RuntimeUsage {
+    pub runtime_id: RuntimeId,
+    pub date: String,
+    #[serde(flatten)]
+    pub usage: ModelUsage,
+}
+
+/// How many runs started in one hour of the day, in UTC.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct RuntimeActivity {
+    pub hour: i8,
+    pub count: i64,
 }

@@ -116,6 +116,7 @@ pub struct Wait {
 keyword! {
     pub enum WaitReason {
         NoAccess,
+        RuntimeGone,
         ChainLimit,
         RepositoryElsewhere,
         MachineOffline,

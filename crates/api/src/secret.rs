@@ -11,6 +11,11 @@ use utoipa::ToSchema;
 pub struct Secret(SecretString);
 
 impl Secret {
+    /// Stands for a stored value in a reply, and keeps that value when it is sent back.
+    pub const KEPT: &str = "****";
+    /// Begins `${machine:NAME}`, for which a daemon puts in a secret of its machine.
+    pub const REFERENCE: &str = "${machine:";
+
     pub fn expose(&self) -> &str {
         self.0.expose_secret()
     }

@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use diesel::prelude::*;
 use muster_api::daemon::{Lease, Offer, Order, Report, SILENCE_LIMIT};
-use muster_api::{Failure, FailureReason, MachineId, RequestId, RunStatus, RuntimeId, WorkspaceId};
+use muster_api::{Failure, FailureReason, MachineId, Profile, RequestId, RunStatus, RuntimeId, WorkspaceId};
 
 use crate::access::Daemon;
 use crate::machines::{self, MachineRow};
 use crate::runs::{self, Ending};
-use crate::store::schema;
-use crate::{Actor, Db, Error, Lock, Result, Tx, input, runtimes};
+use crate::store::{Json, schema};
+use crate::{Actor, Db, Error, Lock, Result, Tx, input, profiles, runtimes};
 
 /// How long a machine may be away before its runs are given up.
 const OFFLINE_GRACE: Duration = Duration::from_secs(5 * 60);
@@ -25,6 +25,7 @@ pub struct Link {
 /// What the daemon must do to agree with the database.
 #[derive(Debug, Default)]
 pub struct Instructions {
+    pub profiles: Vec<Profile>,
     pub start: Vec<Order>,
     pub stop: Vec<Lease>,
 }
@@ -88,7 +89,11 @@ impl Link {
         }
         let current: Vec<Lease> = runs::leases(tx.db, actor)?.iter().map(runs::Leased::lease).collect();
         let stop = held.iter().copied().filter(|lease| !current.contains(lease)).collect();
-        Ok(Instructions { start: runs::claim(tx, actor, &machine)?, stop })
+        Ok(Instructions {
+            profiles: profiles::enabled(tx.db, actor)?,
+            start: runs::claim(tx, actor, &machine)?,
+            stop,
+        })
     }
 
     pub fn close(&self, tx: &mut Tx) -> Result<()> {
@@ -113,8 +118,18 @@ impl Link {
         machine.daemon_version = input::clip(&offer.daemon_version, input::NAME_CHARS);
         machine.max_concurrent = offer.max_concurrent.clamp(0, 1_000);
         machine.hold = offer.hold.as_deref().map(|hold| input::clip(hold, 2_000));
+        // A daemon may serve other workspaces, and may not have heard of a change yet.
+        let profiles = profiles::enabled(tx.db, &self.daemon.actor)?;
+        let ours = || profiles.iter().map(|profile| profile.id);
+        machine.unaccepted_profiles =
+            Json::new(ours().filter(|id| offer.unaccepted_profiles.contains(id)).collect());
         machine.save(tx, &self.daemon.actor)?;
-        runtimes::register(tx, &machine, &offer.runtimes)
+        let offers = offer.runtimes.iter();
+        runtimes::register(
+            tx,
+            &machine,
+            offers.filter(|offer| offer.profile_id.is_none_or(|id| ours().any(|own| own == id))),
+        )
     }
 }
 

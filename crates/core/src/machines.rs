@@ -5,14 +5,14 @@ use std::time::Duration;
 use diesel::prelude::*;
 use muster_api::daemon::{Enrolment, Join, SILENCE_LIMIT};
 use muster_api::{
-    Action, DaemonId, IssuedToken, Machine, MachineId, Presence, RequestId, Secret, SubjectType, Timestamp,
-    TokenKind, UserId, WorkspaceId,
+    Action, DaemonId, IssuedToken, Machine, MachineId, Presence, ProfileId, RequestId, Secret, SubjectType,
+    Timestamp, TokenKind, UserId, WorkspaceId,
 };
 
 use crate::error::Found;
 use crate::events::Change;
-use crate::store::Signal;
 use crate::store::schema::machines;
+use crate::store::{Json, Signal};
 use crate::tokens::{self, Grant};
 use crate::{Actor, Db, Error, Lock, Result, Tx, input, runs, workspaces};
 
@@ -30,6 +30,7 @@ pub(crate) struct MachineRow {
     pub daemon_version: String,
     pub max_concurrent: i32,
     pub hold: Option<String>,
+    pub unaccepted_profiles: Json<Vec<ProfileId>>,
     pub link_id: Option<RequestId>,
     pub last_seen_at: Option<Timestamp>,
     pub removed: bool,
@@ -75,6 +76,7 @@ impl From<MachineRow> for Machine {
             owner_id: row.owner_id,
             max_concurrent_tasks: row.max_concurrent,
             hold: row.hold,
+            unaccepted_profiles: row.unaccepted_profiles.into_inner(),
             last_seen_at: row.last_seen_at,
             created_at: row.created_at,
         }
@@ -125,6 +127,7 @@ pub fn join(tx: &mut Tx, join: Join) -> Result<Enrolment> {
                 daemon_version: String::new(),
                 max_concurrent: 0,
                 hold: None,
+                unaccepted_profiles: Json::new(Vec::new()),
                 link_id: None,
                 last_seen_at: None,
                 removed: false,

@@ -3,18 +3,20 @@
 use diesel::prelude::*;
 use muster_api::daemon::RuntimeOffer;
 use muster_api::{
-    Action, MachineId, Presence, Runtime, RuntimeId, RuntimeMetadata, RuntimeMode, RuntimeVisibility,
-    SubjectType, Timestamp, UpdateRuntime, UserId, WorkspaceId,
+    Action, AgentId, AgentQuery, LoginState, MachineId, ModelChoice, Presence, ProfileId, Runtime,
+    RuntimeDeletion, RuntimeId, RuntimeMetadata, RuntimeMode, RuntimeVisibility, SubjectType, Timestamp,
+    UpdateRuntime, UserId, WorkspaceId,
 };
 
 use crate::error::Found;
 use crate::events::Change;
 use crate::machines::MachineRow;
-use crate::store::Signal;
 use crate::store::schema::{machines, runtimes};
-use crate::{Actor, Db, Error, Result, Tx, input};
+use crate::store::{Json, Signal};
+use crate::{Actor, Db, Error, Result, Tx, agents, input, runs};
 
 const MAX_PER_MACHINE: usize = 200;
+const MAX_MODELS: usize = 500;
 
 #[derive(Debug, Clone, Queryable, Selectable, Insertable, AsChangeset)]
 #[diesel(table_name = runtimes, treat_none_as_default_value = false, treat_none_as_null = true)]
@@ -29,8 +31,15 @@ pub(crate) struct RuntimeRow {
     version: String,
     pub installed: bool,
     visibility: RuntimeVisibility,
+    pub profile_id: Option<ProfileId>,
+    login: LoginState,
+    notice: Option<String>,
+    /// The row stays for its agents and runs.
+    deleted: bool,
     created_at: Timestamp,
     updated_at: Timestamp,
+    pub reserved_flags: Json<Vec<String>>,
+    pub models: Json<Vec<ModelChoice>>,
 }
 
 /// A runtime with its machine.
@@ -43,6 +52,10 @@ pub(crate) struct Placed {
 impl Placed {
     pub fn is_online(&self) -> bool {
         self.runtime.installed && self.machine.is_online()
+    }
+
+    pub fn is_gone(&self) -> bool {
+        self.runtime.deleted || self.machine.removed
     }
 
     /// Whether this person's agents may run here.
@@ -70,7 +83,10 @@ impl From<Placed> for Runtime {
             metadata: RuntimeMetadata { version: runtime.version, cli_version: machine.daemon_version },
             owner_id: machine.owner_id,
             visibility: runtime.visibility,
-            profile_id: None,
+            profile_id: runtime.profile_id,
+            models: runtime.models.into_inner(),
+            login: runtime.login,
+            notice: runtime.notice,
             last_seen_at: machine.last_seen_at,
             created_at: runtime.created_at,
             updated_at: runtime.updated_at,
@@ -79,13 +95,12 @@ impl From<Placed> for Runtime {
 }
 
 pub fn list(db: &mut Db, actor: &Actor) -> Result<Vec<Runtime>> {
-    Ok(all(db, actor)?.into_iter().filter(|placed| !placed.machine.removed).map(Runtime::from).collect())
+    Ok(all(db, actor)?.into_iter().filter(|placed| !placed.is_gone()).map(Runtime::from).collect())
 }
 
 pub fn update(tx: &mut Tx, actor: &Actor, id: RuntimeId, changes: UpdateRuntime) -> Result<Runtime> {
     let person = actor.require_person()?;
-    let machine = load(tx.db, actor, id)?.machine;
-    actor.require_owner_or_admin(machine.owner_id, "change a runtime")?;
+    let Placed { runtime, machine } = managed(tx.db, actor, id)?;
     let this = runtimes::table.find(id);
     if let Some(visibility) = changes.visibility {
         if person != machine.owner_id {
@@ -95,6 +110,9 @@ pub fn update(tx: &mut Tx, actor: &Actor, id: RuntimeId, changes: UpdateRuntime)
             .set((runtimes::visibility.eq(visibility), runtimes::updated_at.eq(tx.now)))
             .execute(tx.db)?;
         tx.signal(Signal::Work(machine.id));
+        let change =
+            Change::new(SubjectType::Runtime, id, Action::AccessChanged).with("visibility", visibility);
+        change.with("name", format!("{} ({})", runtime.name, machine.name)).for_admins().record(tx, actor)?;
     }
     if changes.custom_name.is_some() {
         let name = input::optional_line("custom_name", changes.custom_name, input::NAME_CHARS)?;
@@ -108,12 +126,68 @@ pub fn update(tx: &mut Tx, actor: &Actor, id: RuntimeId, changes: UpdateRuntime)
     Ok(load(tx.db, actor, id)?.into())
 }
 
+/// `expected` must be the agents in use on it. They keep their settings, and wait for another runtime.
+pub fn delete(tx: &mut Tx, actor: &Actor, id: RuntimeId, expected: &[AgentId]) -> Result<RuntimeDeletion> {
+    let placed = managed(tx.db, actor, id)?;
+    discard(tx, actor, &placed, expected)
+}
+
+pub(crate) fn discard(
+    tx: &mut Tx,
+    actor: &Actor,
+    placed: &Placed,
+    expected: &[AgentId],
+) -> Result<RuntimeDeletion> {
+    let id = placed.runtime.id;
+    let mut users = agents::list(tx.db, actor, &AgentQuery::default())?;
+    users.retain(|agent| agent.runtime_id == id);
+    if users.iter().any(|agent| !expected.contains(&agent.id)) {
+        let names = users.iter().map(|agent| &*agent.name).collect::<Vec<_>>().join(", ");
+        let sentence =
+            format!("{} on {} is the runtime of {names}", placed.runtime.name, placed.machine.name);
+        let mut error = Error::conflict("runtime_has_active_agents", sentence)
+            .hint("Move or archive those agents, or use `muster runtime delete --cascade`.");
+        error.body.active_agents = users;
+        return Err(error);
+    }
+    let gone = (runtimes::deleted.eq(true), runtimes::installed.eq(false));
+    diesel::update(runtimes::table.find(id)).set(gone).execute(tx.db)?;
+    Change::new(SubjectType::Machine, placed.machine.id, Action::Updated).record(tx, actor)?;
+    for agent in &users {
+        Change::new(SubjectType::Agent, agent.id, Action::Updated).record(tx, actor)?;
+    }
+    let mut tasks_cancelled = 0;
+    runs::cancel_where(tx, actor, |run| {
+        tasks_cancelled += usize::from(run.runtime_id == id);
+        run.runtime_id == id
+    })?;
+    Ok(RuntimeDeletion {
+        status: "ok".to_owned(),
+        agents_unbound: users.len(),
+        tasks_cancelled,
+        autopilots_paused: 0,
+    })
+}
+
+fn managed(db: &mut Db, actor: &Actor, id: RuntimeId) -> Result<Placed> {
+    actor.require_person()?;
+    let placed = Some(load(db, actor, id)?)
+        .filter(|placed| !placed.is_gone())
+        .ok_or_else(|| Error::not_found("runtime"))?;
+    actor.require_owner_or_admin(placed.machine.owner_id, "change a runtime")?;
+    Ok(placed)
+}
+
 /// Makes the machine's runtimes what it offers. One that is gone stays on record for its agents.
-pub(crate) fn register(tx: &mut Tx, machine: &MachineRow, offers: &[RuntimeOffer]) -> Result<Vec<RuntimeId>> {
-    let own = runtimes::table.filter(runtimes::machine_id.eq(machine.id));
+pub(crate) fn register<'a>(
+    tx: &mut Tx,
+    machine: &MachineRow,
+    offers: impl Iterator<Item = &'a RuntimeOffer>,
+) -> Result<Vec<RuntimeId>> {
+    let own = runtimes::table.filter(runtimes::machine_id.eq(machine.id).and(runtimes::deleted.eq(false)));
     diesel::update(own).set(runtimes::installed.eq(false)).execute(tx.db)?;
     let mut ids = Vec::new();
-    for offer in offers.iter().take(MAX_PER_MACHINE) {
+    for offer in offers.take(MAX_PER_MACHINE) {
         let key = input::clip(&offer.key, 255);
         let known: Option<RuntimeRow> = own.filter(runtimes::key.eq(&key)).get_result(tx.db).optional()?;
         let offered = RuntimeRow {
@@ -127,8 +201,14 @@ pub(crate) fn register(tx: &mut Tx, machine: &MachineRow, offers: &[RuntimeOffer
             version: input::clip(&offer.version, input::NAME_CHARS),
             installed: true,
             visibility: RuntimeVisibility::Private,
+            profile_id: offer.profile_id,
+            login: offer.login,
+            notice: offer.notice.as_deref().map(|notice| input::clip(notice, 2_000)),
+            deleted: false,
             created_at: tx.now,
             updated_at: tx.now,
+            reserved_flags: Json::new(offer.reserved_flags.clone()),
+            models: Json::new(offer.models.iter().take(MAX_MODELS).cloned().collect()),
         };
         if let Some(RuntimeRow { id, custom_name, visibility, created_at, .. }) = known {
             let row = RuntimeRow { id, custom_name, visibility, created_at, ..offered };

@@ -2,6 +2,7 @@
 //! makes the daemon agree with the database.
 
 use anyhow::{Result, bail};
+use muster_api::Profile;
 use muster_api::daemon::{FromDaemon, Lease, PROTOCOL, Progress, Report, SILENCE_LIMIT, ToDaemon};
 use muster_core::Lock;
 use muster_core::access::Daemon;
@@ -19,6 +20,8 @@ struct Connection {
     socket: Socket,
     /// What the daemon is working on and has not been told to stop.
     held: Vec<Lease>,
+    /// Those that it was last sent.
+    profiles: Option<Vec<Profile>>,
 }
 
 pub async fn serve(app: App, daemon: Daemon, mut socket: Socket) -> Result<()> {
@@ -32,7 +35,8 @@ pub async fn serve(app: App, daemon: Daemon, mut socket: Socket) -> Result<()> {
         );
         return socket.send(&ToDaemon::Refused { reason }).await;
     }
-    let mut connection = Connection { app, link: Link::new(daemon), socket, held: held.clone() };
+    let mut connection =
+        Connection { app, link: Link::new(daemon), socket, held: held.clone(), profiles: None };
     // Before the machine shows as online, so that no request finds it unreachable.
     let requests = connection.app.hub.switchboard.connect(connection.link.machine());
     let outcome = async {
@@ -105,6 +109,10 @@ impl Connection {
         finished.for_each(|report| self.held.retain(|lease| *lease != report.lease));
         let held = self.held.clone();
         let instructions = self.command(move |link, tx| link.sync(tx, reports, &held)).await?;
+        if self.profiles.as_ref() != Some(&instructions.profiles) {
+            self.profiles = Some(instructions.profiles.clone());
+            self.socket.send(&ToDaemon::Profiles(instructions.profiles)).await?;
+        }
         for lease in instructions.stop {
             self.held.retain(|held| *held != lease);
             self.socket.send(&ToDaemon::Cancel(lease)).await?;

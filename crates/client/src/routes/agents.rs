@@ -12,6 +12,10 @@ impl Client {
         self.get(&[&"agents", &id], &()).await
     }
 
+    pub async fn agent_templates(&self) -> Result<Vec<AgentTemplate>> {
+        self.get(&[&"agent-templates"], &()).await
+    }
+
     pub async fn create_agent(&self, settings: &AgentSettings) -> Result<Agent> {
         self.call(Method::POST, &[&"agents"], settings).await
     }

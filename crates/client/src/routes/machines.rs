@@ -32,4 +32,53 @@ impl Client {
     pub async fn update_runtime(&self, id: RuntimeId, changes: &UpdateRuntime) -> Result<Runtime> {
         self.call(Method::PATCH, &[&"runtimes", &id], changes).await
     }
+
+    pub async fn delete_runtime(&self, id: RuntimeId) -> Result<RuntimeDeletion> {
+        self.call(Method::DELETE, &[&"runtimes", &id], &()).await
+    }
+
+    pub async fn unbind_agents_and_delete_runtime(
+        &self,
+        id: RuntimeId,
+        unbind: &UnbindAgents,
+    ) -> Result<RuntimeDeletion> {
+        self.call(Method::POST, &[&"runtimes", &id, &"unbind-agents-and-delete"], unbind).await
+    }
+
+    pub async fn runtime_usage(&self, id: RuntimeId, period: &PeriodQuery) -> Result<Vec<RuntimeUsage>> {
+        self.get(&[&"runtimes", &id, &"usage"], period).await
+    }
+
+    pub async fn runtime_activity(
+        &self,
+        id: RuntimeId,
+        period: &PeriodQuery,
+    ) -> Result<Vec<RuntimeActivity>> {
+        self.get(&[&"runtimes", &id, &"activity"], period).await
+    }
+
+    pub async fn profiles(&self, workspace: WorkspaceId) -> Result<ProfileList> {
+        self.get(&[&"workspaces", &workspace, &"runtime-profiles"], &()).await
+    }
+
+    pub async fn create_profile(
+        &self,
+        workspace: WorkspaceId,
+        settings: &ProfileSettings,
+    ) -> Result<Profile> {
+        self.call(Method::POST, &[&"workspaces", &workspace, &"runtime-profiles"], settings).await
+    }
+
+    pub async fn update_profile(
+        &self,
+        workspace: WorkspaceId,
+        id: ProfileId,
+        settings: &ProfileSettings,
+    ) -> Result<Profile> {
+        self.call(Method::PATCH, &[&"workspaces", &workspace, &"runtime-profiles", &id], settings).await
+    }
+
+    pub async fn delete_profile(&self, workspace: WorkspaceId, id: ProfileId) -> Result<()> {
+        self.delete(&[&"workspaces", &workspace, &"runtime-profiles", &id]).await
+    }
 }

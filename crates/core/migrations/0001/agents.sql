@@ -8,6 +8,7 @@ CREATE TABLE machines (
     daemon_version TEXT NOT NULL,
     max_concurrent INTEGER NOT NULL,
     hold TEXT,
+    unaccepted_profiles TEXT NOT NULL,
     -- Names the one open link that may claim runs.
     link_id BYTEA,
     last_seen_at BIGINT,
@@ -15,6 +16,21 @@ CREATE TABLE machines (
     created_at BIGINT NOT NULL,
     UNIQUE (workspace_id, daemon_id)
 );
+
+CREATE TABLE profiles (
+    id BYTEA PRIMARY KEY,
+    workspace_id BYTEA NOT NULL REFERENCES workspaces (id),
+    display_name TEXT NOT NULL,
+    protocol_family TEXT NOT NULL,
+    command_name TEXT NOT NULL,
+    description TEXT NOT NULL,
+    fixed_args TEXT NOT NULL,
+    enabled BOOLEAN NOT NULL,
+    created_by BYTEA NOT NULL,
+    created_at BIGINT NOT NULL,
+    updated_at BIGINT NOT NULL
+);
+CREATE INDEX profiles_of_workspace ON profiles (workspace_id);
 
 CREATE TABLE runtimes (
     id BYTEA PRIMARY KEY,
@@ -27,10 +43,16 @@ CREATE TABLE runtimes (
     version TEXT NOT NULL,
     installed BOOLEAN NOT NULL,
     visibility TEXT NOT NULL,
+    profile_id BYTEA,
+    login TEXT NOT NULL,
+    notice TEXT,
+    deleted BOOLEAN NOT NULL,
     created_at BIGINT NOT NULL,
     updated_at BIGINT NOT NULL,
-    UNIQUE (machine_id, key)
+    reserved_flags TEXT NOT NULL,
+    models TEXT NOT NULL
 );
+CREATE UNIQUE INDEX runtimes_of_machine ON runtimes (machine_id, key) WHERE NOT deleted;
 CREATE INDEX runtimes_of_workspace ON runtimes (workspace_id);
 
 CREATE TABLE agents (
@@ -41,13 +63,19 @@ CREATE TABLE agents (
     name TEXT NOT NULL,
     name_key TEXT NOT NULL,
     description TEXT NOT NULL,
+    avatar_url TEXT,
     model TEXT NOT NULL,
     thinking_level TEXT NOT NULL,
+    service_tier TEXT NOT NULL,
+    custom_args TEXT NOT NULL,
+    runtime_config TEXT NOT NULL,
     max_concurrent INTEGER NOT NULL,
     strict_sandbox BOOLEAN NOT NULL,
     invocation_targets TEXT NOT NULL,
     sealed_env BYTEA,
     env_key_count INTEGER NOT NULL,
+    sealed_mcp BYTEA,
+    mcp_count INTEGER NOT NULL,
     archived_at BIGINT,
     archived_by BYTEA,
     created_at BIGINT NOT NULL,
@@ -55,3 +83,25 @@ CREATE TABLE agents (
     instructions TEXT NOT NULL,
     UNIQUE (workspace_id, name_key)
 );
+
+CREATE TABLE mcp_servers (
+    id BYTEA PRIMARY KEY,
+    workspace_id BYTEA NOT NULL REFERENCES workspaces (id),
+    name TEXT NOT NULL,
+    transport TEXT NOT NULL,
+    shared BOOLEAN NOT NULL,
+    created_by BYTEA NOT NULL,
+    created_at BIGINT NOT NULL,
+    updated_at BIGINT NOT NULL,
+    -- All of it, as an address or an argument can hold a key too.
+    sealed_config BYTEA NOT NULL,
+    UNIQUE (workspace_id, name)
+);
+
+CREATE TABLE agent_mcp_servers (
+    agent_id BYTEA NOT NULL REFERENCES agents (id) ON DELETE CASCADE,
+    server_id BYTEA NOT NULL REFERENCES mcp_servers (id) ON DELETE CASCADE,
+    enabled BOOLEAN NOT NULL,
+    PRIMARY KEY (agent_id, server_id)
+);
+CREATE INDEX agents_of_mcp_server ON agent_mcp_servers (server_id);

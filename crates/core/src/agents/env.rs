@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use muster_api::daemon::{RESERVED_VARIABLES, is_variable_name};
 use muster_api::{Action, AgentEnv, AgentId, Secret, SetAgentEnv, SubjectType};
 
 use super::AgentRow;
@@ -9,11 +10,8 @@ use super::edit::managed;
 use crate::events::Change;
 use crate::{Actor, Error, Key, Result, Tx, input};
 
-type Env = BTreeMap<String, Secret>;
+pub(crate) type Env = BTreeMap<String, Secret>;
 
-/// Stands for a value that is not being changed.
-const MASK: &str = "****";
-const RESERVED: &[&str] = &["PATH", "HOME", "USER", "SHELL", "TERM", "TMPDIR", "TMP", "TEMP", "CODEX_HOME"];
 const RESERVED_PREFIXES: &[&str] = &["MUSTER_", "MULTICA_"];
 
 /// A command, as reading secrets is put on record.
@@ -27,48 +25,57 @@ pub fn set(tx: &mut Tx, actor: &Actor, id: AgentId, env: SetAgentEnv) -> Result<
     let mut agent = managed(tx.db, actor, id)?;
     replace(tx.key, &mut agent, env.custom_env)?;
     agent.save(tx, actor)?;
+    Change::new(SubjectType::Agent, id, Action::SecretsChanged).for_admins().record(tx, actor)?;
     reveal(tx, actor, id)
 }
 
 pub(super) fn replace(key: &Key, agent: &mut AgentRow, mut env: Env) -> Result<()> {
-    input::within("the number of variables in custom_env", env.len(), 0..=200)?;
-    for (name, value) in &mut env {
-        check_name(name)?;
-        if value.expose() == MASK {
-            let kept = open(key, agent)?.remove(name);
-            *value = kept
-                .ok_or_else(|| Error::invalid(format_args!("custom_env has no {name} for {MASK} to keep")))?;
+    for name in env.keys() {
+        check_name("custom_env", name)?;
+        let upper = name.to_uppercase();
+        if RESERVED_VARIABLES.contains(&&*upper)
+            || RESERVED_PREFIXES.iter().any(|ours| upper.starts_with(ours))
+        {
+            return Err(Error::invalid(format_args!(
+                "custom_env: {name} is set by Muster and cannot be overridden"
+            )));
         }
-        input::text(name, value.expose().to_owned(), 30_000)?;
     }
+    settle_values("custom_env", &mut env, || open(key, agent))?;
     let plain: BTreeMap<_, _> = env.iter().map(|(name, value)| (name, value.expose())).collect();
-    let plain = Secret::from(serde_json::to_string(&plain).map_err(Error::internal)?);
-    agent.sealed_env = (!env.is_empty()).then(|| key.seal(&plain, agent.id.0.as_bytes())).transpose()?;
+    agent.sealed_env = (!env.is_empty()).then(|| key.seal_json(&plain, agent.id.0.as_bytes())).transpose()?;
     agent.env_key_count = env.len() as i32;
     Ok(())
 }
 
 pub(crate) fn open(key: &Key, agent: &AgentRow) -> Result<Env> {
-    let Some(sealed) = &agent.sealed_env else { return Ok(Env::new()) };
-    serde_json::from_str(key.open(sealed, agent.id.0.as_bytes())?.expose()).map_err(Error::internal)
+    agent.sealed_env.as_ref().map_or(Ok(Env::new()), |sealed| key.open_json(sealed, agent.id.0.as_bytes()))
 }
 
-fn check_name(name: &str) -> Result<()> {
-    let well_formed = name.len() <= 200
-        && name.starts_with(|c: char| !c.is_ascii_digit())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    if !well_formed {
-        return Err(Error::invalid(format_args!(
-            "custom_env: {:?} is not a variable's name",
-            input::clip(name, 40)
-        )));
-    }
-    let upper = name.to_uppercase();
-    if RESERVED.contains(&upper.as_str()) || RESERVED_PREFIXES.iter().any(|prefix| upper.starts_with(prefix))
-    {
-        return Err(Error::invalid(format_args!(
-            "custom_env: {name} is set by Muster and cannot be overridden"
-        )));
+/// Checks the values, and puts the stored one in place of each `****`. The stored ones are opened
+/// only for that, so that secrets whose key is lost can be set again.
+pub(crate) fn settle_values(
+    field: &str,
+    values: &mut Env,
+    stored: impl FnOnce() -> Result<Env>,
+) -> Result<()> {
+    input::within(&format!("the number of values in {field}"), values.len(), 0..=200)?;
+    let is_kept = |value: &Secret| value.expose() == Secret::KEPT;
+    let mut stored = if values.values().any(is_kept) { stored()? } else { Env::new() };
+    for (name, value) in values {
+        if is_kept(value) {
+            let missing =
+                || Error::invalid(format_args!("{field} has no {name} for {} to keep", Secret::KEPT));
+            *value = stored.remove(name).ok_or_else(missing)?;
+        }
+        input::text(name, value.expose().to_owned(), 30_000)?;
     }
     Ok(())
+}
+
+pub(crate) fn check_name(field: &str, name: &str) -> Result<()> {
+    if name.len() <= 200 && is_variable_name(name) {
+        return Ok(());
+    }
+    Err(Error::invalid(format_args!("{field}: {:?} is not a variable's name", input::clip(name, 40))))
 }

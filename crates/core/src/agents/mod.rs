@@ -2,21 +2,26 @@
 
 mod edit;
 pub mod env;
+mod options;
+mod templates;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use diesel::prelude::*;
 use muster_api::{
-    Action, Agent, AgentId, AgentQuery, AgentStatus, AgentVisibility, AnyId, InvocationTarget,
+    Action, Agent, AgentId, AgentQuery, AgentStatus, AgentVisibility, AnyId, InvocationTarget, JsonObject,
     PermissionMode, RuntimeId, RuntimeMode, SubjectType, TargetType, Timestamp, UserId, WorkspaceId,
 };
 
 pub use self::edit::{archive, create, restore, update};
+pub(crate) use self::edit::{forget_member, managed};
+pub(crate) use self::options::{arguments, cli_option};
+pub use self::templates::templates;
 use crate::error::Found;
 use crate::events::Change;
 use crate::store::Json;
 use crate::store::schema::agents;
-use crate::{Actor, Db, Error, Result, Tx, runs, runtimes};
+use crate::{Actor, Db, Error, Result, Tx, mcp, runs, runtimes, skills};
 
 #[derive(Debug, Clone, Queryable, Insertable, AsChangeset)]
 #[diesel(table_name = agents, treat_none_as_default_value = false, treat_none_as_null = true)]
@@ -28,13 +33,19 @@ pub(crate) struct AgentRow {
     pub name: String,
     name_key: String,
     description: String,
+    avatar_url: Option<String>,
     pub model: String,
     pub thinking_level: String,
+    pub service_tier: String,
+    pub custom_args: Json<Vec<String>>,
+    runtime_config: Json<JsonObject>,
     pub max_concurrent: i32,
     pub strict_sandbox: bool,
     invocation_targets: Json<Vec<InvocationTarget>>,
     sealed_env: Option<Vec<u8>>,
     env_key_count: i32,
+    pub sealed_mcp: Option<Vec<u8>>,
+    pub mcp_count: i32,
     archived_at: Option<Timestamp>,
     archived_by: Option<UserId>,
     created_at: Timestamp,
@@ -89,6 +100,14 @@ pub fn get(db: &mut Db, actor: &Actor, id: AgentId) -> Result<Agent> {
     Ok(views(db, actor, vec![row])?.remove(0))
 }
 
+/// With its own MCP servers, for its owner. A command, as only those have the key.
+pub fn get_in_full(tx: &mut Tx, actor: &Actor, id: AgentId) -> Result<Agent> {
+    let row = load(tx.db, actor, id)?;
+    let is_owner = actor.require_person().is_ok_and(|person| person == row.owner_id);
+    let mcp_config = is_owner.then(|| mcp::own::masked(tx.key, &row)).flatten();
+    Ok(Agent { mcp_config, ..views(tx.db, actor, vec![row])?.remove(0) })
+}
+
 pub(crate) fn load(db: &mut Db, actor: &Actor, id: AgentId) -> Result<AgentRow> {
     agents::table
         .find(id)
@@ -111,12 +130,14 @@ pub(crate) fn names(db: &mut Db, actor: &Actor) -> Result<HashMap<AgentId, Strin
 }
 
 fn views(db: &mut Db, actor: &Actor, rows: Vec<AgentRow>) -> Result<Vec<Agent>> {
-    let working: HashSet<AgentId> = runs::leases(db, actor)?.iter().map(|lease| lease.agent).collect();
+    let leases = runs::leases(db, actor)?;
+    let mut skills = skills::of_agents(db, actor, &Vec::from_iter(rows.iter().map(|row| row.id)))?;
     let runtimes = runtimes::all(db, actor)?;
     let view = |row: AgentRow| {
         let placed = runtimes.iter().find(|placed| placed.runtime.id == row.runtime_id);
+        let is_working = leases.iter().any(|lease| lease.agent == row.id);
         let status = match placed {
-            Some(placed) if placed.is_online() && working.contains(&row.id) => AgentStatus::Working,
+            Some(placed) if placed.is_online() && is_working => AgentStatus::Working,
             Some(placed) if placed.is_online() => AgentStatus::Idle,
             _ => AgentStatus::Offline,
         };
@@ -124,18 +145,28 @@ fn views(db: &mut Db, actor: &Actor, rows: Vec<AgentRow>) -> Result<Vec<Agent>> 
             row.invocation_targets.iter().any(|target| target.target_type == TargetType::Workspace);
         Agent {
             can_run: row.is_runnable_by(actor),
+            wait: placed
+                .filter(|_| row.archived_at.is_none())
+                .and_then(|placed| runs::forecast(&row, placed, &leases)),
+            skills: skills.remove(&row.id).unwrap_or_default(),
             id: row.id,
             workspace_id: row.workspace_id,
             name: row.name,
             description: row.description,
             instructions: row.instructions,
-            avatar_url: None,
+            avatar_url: row.avatar_url,
             owner_id: row.owner_id,
             runtime_id: row.runtime_id,
-            runtime_bound: placed.is_some_and(|placed| !placed.machine.removed),
+            runtime_bound: placed.is_some_and(|placed| !placed.is_gone()),
             runtime_mode: RuntimeMode::Local,
+            runtime_config: row.runtime_config.into_inner(),
             model: row.model,
             thinking_level: row.thinking_level,
+            service_tier: row.service_tier,
+            custom_args: row.custom_args.into_inner(),
+            mcp_config: None,
+            mcp_config_redacted: row.mcp_count > 0,
+            mcp_config_count: row.mcp_count,
             has_custom_env: row.env_key_count > 0,
             custom_env_key_count: row.env_key_count,
             max_concurrent_tasks: row.max_concurrent,

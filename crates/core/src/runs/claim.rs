@@ -16,7 +16,7 @@ use crate::machines::MachineRow;
 use crate::store::Json;
 use crate::store::schema::{self, events, runs};
 use crate::tokens::Grant;
-use crate::{Actor, Db, Error, ErrorKind, Result, Tx, agents, comments, issues, projects, workspaces};
+use crate::{Actor, Db, Error, ErrorKind, Result, Tx, agents, comments, issues, mcp, projects, workspaces};
 
 /// Takes the machine's queue in order of priority, then age, as far as the gate allows.
 pub(crate) fn claim(tx: &mut Tx, actor: &Actor, machine: &MachineRow) -> Result<Vec<Order>> {
@@ -133,9 +133,9 @@ fn dispatch(tx: &mut Tx, actor: &Actor, gate: &Gate, mut run: RunRow) -> Result<
         runtime_key: placed.runtime.key.clone(),
         model: chosen(&agent.model),
         effort: chosen(&agent.thinking_level),
-        service_tier: None,
-        custom_args: Vec::new(),
-        mcp_servers: Vec::new(),
+        service_tier: chosen(&agent.service_tier),
+        custom_args: agent.custom_args.to_vec(),
+        mcp_servers: mcp::attached::for_order(tx, agent)?,
         strict_sandbox: agent.strict_sandbox,
         env: agents::env::open(tx.key, agent)?,
         skills: crate::skills::for_order(tx.db, agent.id)?,

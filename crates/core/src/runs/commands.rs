@@ -9,11 +9,11 @@ use muster_api::{
 
 use super::effects::Statement;
 use super::triggers::{self, Cause};
-use super::{Ending, RunRow, active_for, get, load, settle};
+use super::{Ending, RunRow, active_for, active_on, get, load, settle};
 use crate::agents::AgentRow;
 use crate::comments::{self, Draft};
 use crate::store::Json;
-use crate::store::schema::runs;
+use crate::store::schema::{self, runs};
 use crate::{Actor, Error, Result, Tx, agents, input, issues, runtimes};
 
 /// Cancelling a run that has ended is not an error.
@@ -78,11 +78,32 @@ fn state(
     Ok(comments::post(tx, actor, &issue, draft)?.into())
 }
 
-pub(crate) fn cancel_where(tx: &mut Tx, actor: &Actor, doomed: impl Fn(&RunRow) -> bool) -> Result<()> {
+pub(crate) fn cancel_where(tx: &mut Tx, actor: &Actor, doomed: impl FnMut(&RunRow) -> bool) -> Result<()> {
     let active: Vec<RunRow> = runs::table
         .filter(runs::workspace_id.eq(actor.workspace()).and(runs::status.eq_any(RunStatus::ACTIVE)))
         .load(tx.db)?;
     active.into_iter().filter(doomed).try_for_each(|run| settle(tx, actor, run, Ending::Cancelled))
+}
+
+/// Cancels an issue's runs so that none follows them.
+pub(crate) fn cancel_on(tx: &mut Tx, actor: &Actor, issue: IssueId) -> Result<()> {
+    for run in active_on(tx.db, issue)? {
+        triggers::give_to(tx, issue, &run)?;
+        settle(tx, actor, run, Ending::Cancelled)?;
+    }
+    Ok(())
+}
+
+/// Deletes all that is kept of an issue's runs, which have ended.
+pub(crate) fn forget_issue(tx: &mut Tx, issue: IssueId) -> Result<()> {
+    use schema::{conversations, messages, run_usage, triggers};
+    let own = runs::table.filter(runs::issue_id.eq(issue));
+    diesel::delete(messages::table.filter(messages::run_id.eq_any(own.select(runs::id)))).execute(tx.db)?;
+    diesel::delete(run_usage::table.filter(run_usage::run_id.eq_any(own.select(runs::id)))).execute(tx.db)?;
+    diesel::delete(triggers::table.filter(triggers::issue_id.eq(issue))).execute(tx.db)?;
+    diesel::delete(conversations::table.filter(conversations::issue_id.eq(issue))).execute(tx.db)?;
+    diesel::delete(own).execute(tx.db)?;
+    Ok(())
 }
 
 /// Queued runs go wherever their agent now runs, and may now pass the gate.

@@ -20,6 +20,7 @@ struct Facts<'a> {
     machine: &'a str,
     cli: &'a str,
     requester_may_run: bool,
+    runtime_gone: bool,
     runtime_open_to_owner: bool,
     chain_depth: i32,
     /// The other machine that has the repository.
@@ -29,6 +30,35 @@ struct Facts<'a> {
     hold: Option<&'a str>,
     agent_load: Load,
     machine_load: Load,
+}
+
+impl<'a> Facts<'a> {
+    /// For a run to which nothing particular applies.
+    fn of(agent: &'a AgentRow, placed: &'a Placed, leases: &[Leased]) -> Self {
+        let Placed { runtime, machine } = placed;
+        let count = |counts: &dyn Fn(&Leased) -> bool| leases.iter().filter(|lease| counts(lease)).count();
+        Self {
+            agent: &agent.name,
+            machine: &machine.name,
+            cli: &runtime.name,
+            requester_may_run: true,
+            runtime_gone: placed.is_gone(),
+            runtime_open_to_owner: placed.is_open_to(agent.owner_id),
+            chain_depth: 0,
+            repository_elsewhere: None,
+            machine_online: machine.is_online(),
+            cli_installed: runtime.installed,
+            hold: machine.hold.as_deref(),
+            agent_load: Load {
+                running: count(&|lease| lease.agent == agent.id),
+                limit: agent.max_concurrent,
+            },
+            machine_load: Load {
+                running: count(&|lease| lease.machine == machine.id),
+                limit: machine.max_concurrent,
+            },
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -48,6 +78,11 @@ fn admit(facts: &Facts) -> Result<(), Wait> {
     let Facts { agent, machine, cli, .. } = facts;
     let (reason, text) = if !facts.requester_may_run {
         (WaitReason::NoAccess, format!("The person who asked may no longer run {agent}"))
+    } else if facts.runtime_gone {
+        (
+            WaitReason::RuntimeGone,
+            format!("{cli} on {machine} has been removed; give {agent} another runtime"),
+        )
     } else if !facts.runtime_open_to_owner {
         (WaitReason::NoAccess, format!("{cli} on {machine} is no longer shared with {agent}'s owner"))
     } else if facts.chain_depth > CHAIN_LIMIT {
@@ -80,6 +115,11 @@ fn admit(facts: &Facts) -> Result<(), Wait> {
         return Ok(());
     };
     Err(Wait { reason, text })
+}
+
+/// Why work that the agent is given now would wait.
+pub(crate) fn forecast(agent: &AgentRow, placed: &Placed, leases: &[Leased]) -> Option<Wait> {
+    admit(&Facts::of(agent, placed, leases)).err()
 }
 
 /// What the gate needs to know of a queued run.
@@ -122,31 +162,14 @@ impl Gate {
 
     pub fn admit(&self, run: &Candidate) -> Result<(), Wait> {
         let (agent, placed) = self.agent(run.agent);
-        let Placed { runtime, machine } = placed;
-        let count =
-            |counts: &dyn Fn(&Leased) -> bool| self.leases.iter().filter(|lease| counts(lease)).count();
         let repository_home = self.repository(run.project).and_then(|repository| repository.daemon_id);
         admit(&Facts {
-            agent: &agent.name,
-            machine: &machine.name,
-            cli: &runtime.name,
             requester_may_run: agent.may_be_run_by(run.requested_by),
-            runtime_open_to_owner: placed.is_open_to(agent.owner_id),
             chain_depth: run.chain_depth,
             repository_elsewhere: repository_home
-                .filter(|home| *home != machine.daemon_id)
+                .filter(|home| *home != placed.machine.daemon_id)
                 .map(|home| self.machine_names.get(&home).map_or("another machine", String::as_str)),
-            machine_online: machine.is_online(),
-            cli_installed: runtime.installed,
-            hold: machine.hold.as_deref(),
-            agent_load: Load {
-                running: count(&|lease| lease.agent == agent.id),
-                limit: agent.max_concurrent,
-            },
-            machine_load: Load {
-                running: count(&|lease| lease.machine == machine.id),
-                limit: machine.max_concurrent,
-            },
+            ..Facts::of(agent, placed, &self.leases)
         })
     }
 
@@ -177,7 +200,7 @@ mod tests {
 
         #[test]
         fn a_run_starts_only_when_nothing_stands_in_its_way(
-            obstacles in prop::array::uniform6(prop::bool::weighted(0.15)),
+            obstacles in prop::array::uniform7(prop::bool::weighted(0.15)),
             chain_depth in 0..15,
             (agent_running, agent_limit, machine_running, machine_limit) in (0..4_usize, 1..5, 0..4_usize, 0..6),
         ) {
@@ -186,6 +209,7 @@ mod tests {
                 machine: "laptop",
                 cli: "Codex",
                 requester_may_run: !obstacles[0],
+                runtime_gone: obstacles[6],
                 runtime_open_to_owner: !obstacles[1],
                 chain_depth,
                 repository_elsewhere: obstacles[2].then_some("desktop"),

@@ -31,8 +31,9 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::claim::claim;
 pub use self::commands::{ask, cancel, declare_blocked, rerun};
-pub(crate) use self::commands::{cancel_where, follow_agent, forget_comments};
+pub(crate) use self::commands::{cancel_on, cancel_where, follow_agent, forget_comments, forget_issue};
 use self::effects::Statement;
+pub(crate) use self::gate::forecast;
 pub(crate) use self::queries::many;
 pub use self::queries::{get, list, of_agent, of_issue};
 pub(crate) use self::reports::apply_report;
@@ -53,7 +54,7 @@ pub(crate) struct RunRow {
     issue_id: Option<IssueId>,
     #[diesel(skip_update)]
     pub agent_id: AgentId,
-    runtime_id: RuntimeId,
+    pub runtime_id: RuntimeId,
     pub machine_id: MachineId,
     status: RunStatus,
     kind: RunKind,
@@ -61,7 +62,7 @@ pub(crate) struct RunRow {
     priority: i32,
     attempt: i32,
     max_attempts: i32,
-    requested_by: UserId,
+    pub requested_by: UserId,
     chain_depth: i32,
     trigger_comment_id: Option<CommentId>,
     trigger_summary: String,

@@ -58,11 +58,11 @@ struct IssueHeading {
     project: Option<ProjectId>,
 }
 
-fn headings(db: &mut Db, rows: &[RunRow]) -> Result<HashMap<IssueId, IssueHeading>> {
+fn headings(db: &mut Db, actor: &Actor, rows: &[RunRow]) -> Result<HashMap<IssueId, IssueHeading>> {
     use schema::issues::dsl::*;
     let wanted: Vec<IssueId> = rows.iter().filter_map(|row| row.issue_id).collect();
     Ok(issues
-        .filter(id.eq_any(wanted))
+        .filter(id.eq_any(wanted).and(workspace_id.eq(actor.workspace())))
         .select((id, (number, title, project_id)))
         .load(db)?
         .into_iter()
@@ -70,7 +70,7 @@ fn headings(db: &mut Db, rows: &[RunRow]) -> Result<HashMap<IssueId, IssueHeadin
 }
 
 fn views(db: &mut Db, actor: &Actor, rows: Vec<RunRow>) -> Result<Vec<Run>> {
-    let issues = headings(db, &rows)?;
+    let issues = headings(db, actor, &rows)?;
     let agent_names = agents::names(db, actor)?;
     let mut usage = usage::by_run(db, rows.iter().map(|row| row.id).collect())?;
     let waiting: Vec<AgentId> =

@@ -71,6 +71,7 @@ fn started(
 fn given(tx: &mut Tx, actor: &Actor, mut run: RunRow, mut given: Given) -> Result<()> {
     given.instruction_files.truncate(1_000);
     given.skill_paths.truncate(1_000);
+    given.skills.truncate(1_000);
     if run.given.as_deref() == Some(&given) {
         return Ok(());
     }

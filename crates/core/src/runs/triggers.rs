@@ -10,6 +10,7 @@ use muster_api::{
 use serde::{Deserialize, Serialize};
 
 use super::{RunRow, active_for};
+use crate::access::ActingRun;
 use crate::agents::AgentRow;
 use crate::events::Change;
 use crate::issues::{self, IssueRow};
@@ -56,6 +57,7 @@ pub(super) fn fire(
     agent: &AgentRow,
     cause: Cause,
 ) -> Result<(RunId, IssueRow)> {
+    require_all_askers_may_run(tx.db, actor, agent)?;
     let trigger = TriggerRow {
         id: TriggerId::random(),
         workspace_id: actor.workspace(),
@@ -88,7 +90,7 @@ pub(super) fn follow_up(tx: &mut Tx, actor: &Actor, issue: &IssueRow, agent: Age
     let agent = agents::load(tx.db, actor, agent)?;
     let wanted = issue.assigned_agent() == Some(agent.id)
         && agent.may_be_run_by(trigger.requested_by)
-        && !runtimes::load(tx.db, actor, agent.runtime_id)?.machine.removed;
+        && !runtimes::load(tx.db, actor, agent.runtime_id)?.is_gone();
     if wanted {
         enqueue(tx, actor, issue, &agent, &trigger)?;
     }
@@ -121,6 +123,18 @@ pub(super) fn withdraw(tx: &mut Tx, issue: IssueId, comments: &HashSet<CommentId
         }
     }
     Ok(())
+}
+
+/// A run acts for one person, but may carry what others asked too. None of them may reach through
+/// it an agent that they could not run themselves.
+fn require_all_askers_may_run(db: &mut Db, actor: &Actor, agent: &AgentRow) -> Result<()> {
+    let Some(ActingRun { id, agent: acting, issue: Some(issue), .. }) = actor.run() else { return Ok(()) };
+    let carried = owed(db, issue, acting)?.into_iter().filter(|trigger| trigger.run_id == Some(id));
+    if carried.map(|trigger| trigger.requested_by).all(|person| agent.may_be_run_by(person)) {
+        return Ok(());
+    }
+    Err(Error::forbidden(format_args!("this run also answers someone who may not run {}", agent.name))
+        .hint("Ask for it with `muster ask`."))
 }
 
 #[diesel::dsl::auto_type]

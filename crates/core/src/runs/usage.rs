@@ -1,14 +1,20 @@
 //! Tokens and cost. A daemon reports an attempt's totals, so a repeat adds nothing.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use diesel::prelude::*;
-use muster_api::{Action, IssueId, IssueUsage, ModelUsage, RunId, Tokens};
+use jiff::ToSpan;
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+use muster_api::{
+    Action, IssueId, IssueUsage, ModelUsage, PeriodQuery, RunId, RuntimeActivity, RuntimeId, RuntimeUsage,
+    Timestamp, Tokens,
+};
 
 use super::RunRow;
 use crate::store::Json;
 use crate::store::schema::{run_usage, runs};
-use crate::{Actor, Db, Result, Tx, issues};
+use crate::{Actor, Db, Error, ErrorKind, Result, Tx, input, issues, runtimes};
 
 pub fn of_issue(db: &mut Db, actor: &Actor, issue: &str) -> Result<IssueUsage> {
     let issue = issues::resolve(db, actor, issue)?;
@@ -39,6 +45,59 @@ pub fn of_issue(db: &mut Db, actor: &Actor, issue: &str) -> Result<IssueUsage> {
     })
 }
 
+/// The newest day first.
+pub fn of_runtime(
+    db: &mut Db,
+    actor: &Actor,
+    id: RuntimeId,
+    period: &PeriodQuery,
+) -> Result<Vec<RuntimeUsage>> {
+    let mut days = BTreeMap::<_, Vec<ModelUsage>>::new();
+    for runs in started_on(db, actor, id, period)?.chunks(1_000) {
+        let mut usage = by_run(db, runs.iter().map(|(run, _)| *run).collect())?;
+        for (run, start) in runs {
+            add(days.entry(start.date()).or_default(), usage.remove(run).unwrap_or_default());
+        }
+    }
+    let rows = days.into_iter().rev().flat_map(|(date, models)| {
+        models.into_iter().map(move |usage| RuntimeUsage { runtime_id: id, date: date.to_string(), usage })
+    });
+    Ok(rows.collect())
+}
+
+/// Hours in which no run started are left out.
+pub fn activity(
+    db: &mut Db,
+    actor: &Actor,
+    id: RuntimeId,
+    period: &PeriodQuery,
+) -> Result<Vec<RuntimeActivity>> {
+    let mut hours = BTreeMap::new();
+    for (_, start) in started_on(db, actor, id, period)? {
+        *hours.entry(start.hour()).or_default() += 1;
+    }
+    Ok(hours.into_iter().map(|(hour, count)| RuntimeActivity { hour, count }).collect())
+}
+
+fn started_on(
+    db: &mut Db,
+    actor: &Actor,
+    id: RuntimeId,
+    period: &PeriodQuery,
+) -> Result<Vec<(RunId, DateTime)>> {
+    runtimes::load(db, actor, id)?;
+    let days = i32::from(input::within("days", period.days.unwrap_or(90), 1..=365)?);
+    let in_utc = |time: Timestamp| TimeZone::UTC.to_datetime(time.into());
+    let first_day = in_utc(Timestamp::now()).saturating_sub((days - 1).days()).start_of_day();
+    let since = Timestamp::from(TimeZone::UTC.to_timestamp(first_day).map_err(Error::internal)?);
+    let runs: Vec<(RunId, Timestamp)> = runs::table
+        .filter(runs::workspace_id.eq(actor.workspace()).and(runs::runtime_id.eq(id)))
+        .filter(runs::started_at.ge(since))
+        .select((runs::id, runs::started_at.assume_not_null()))
+        .load(db)?;
+    Ok(runs.into_iter().map(|(run, start)| (run, in_utc(start))).collect())
+}
+
 pub(super) fn record(tx: &mut Tx, actor: &Actor, run: &RunRow, mut models: Vec<ModelUsage>) -> Result<()> {
     models.truncate(100);
     let models = Json::new(models);
@@ -61,7 +120,11 @@ pub(super) fn record(tx: &mut Tx, actor: &Actor, run: &RunRow, mut models: Vec<M
     run.change(Action::Updated).record(tx, actor)?;
 
     let Some(issue) = run.issue_id else { return Ok(()) };
-    let issue = issues::load(tx.db, actor, issue)?;
+    let issue = match issues::load(tx.db, actor, issue) {
+        // It was deleted while the run was stopping.
+        Err(error) if error.kind == ErrorKind::NotFound => return Ok(()),
+        loaded => loaded?,
+    };
     let mut costed = issue.clone();
     costed.cost_ticks = known_cost(&of_runs_on(tx.db, issue.id)?);
     issues::save(tx, actor, &issue, costed).map(drop)
@@ -76,23 +139,27 @@ pub(super) fn by_run(db: &mut Db, ids: Vec<RunId>) -> Result<HashMap<RunId, Vec<
         .load(db)?;
     let mut runs = HashMap::<RunId, Vec<ModelUsage>>::new();
     for (run, models) in attempts {
-        for more in models.into_inner() {
-            let rows = runs.entry(run).or_default();
-            // Tokens whose cost is unknown keep a row of their own, or they would look paid for.
-            let alike = |row: &&mut ModelUsage| {
-                row.model == more.model && row.cost_usd_ticks.is_some() == more.cost_usd_ticks.is_some()
-            };
-            match rows.iter_mut().find(alike) {
-                Some(row) => {
-                    row.tokens += more.tokens;
-                    row.cost_usd_ticks =
-                        row.cost_usd_ticks.zip(more.cost_usd_ticks).map(|(a, b)| a.saturating_add(b));
-                }
-                None => rows.push(more),
+        add(runs.entry(run).or_default(), models.into_inner());
+    }
+    runs.retain(|_, models| !models.is_empty());
+    Ok(runs)
+}
+
+fn add(rows: &mut Vec<ModelUsage>, models: Vec<ModelUsage>) {
+    for more in models {
+        // Tokens whose cost is unknown keep a row of their own, or they would look paid for.
+        let alike = |row: &&mut ModelUsage| {
+            row.model == more.model && row.cost_usd_ticks.is_some() == more.cost_usd_ticks.is_some()
+        };
+        match rows.iter_mut().find(alike) {
+            Some(row) => {
+                row.tokens += more.tokens;
+                row.cost_usd_ticks =
+                    row.cost_usd_ticks.zip(more.cost_usd_ticks).map(|(a, b)| a.saturating_add(b));
             }
+            None => rows.push(more),
         }
     }
-    Ok(runs)
 }
 
 fn of_runs_on(db: &mut Db, issue: IssueId) -> Result<HashMap<RunId, Vec<ModelUsage>>> {

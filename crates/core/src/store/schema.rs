@@ -72,10 +72,27 @@ diesel::table! {
         daemon_version -> Text,
         max_concurrent -> Integer,
         hold -> Nullable<Text>,
+        unaccepted_profiles -> Text,
         link_id -> Nullable<Binary>,
         last_seen_at -> Nullable<BigInt>,
         removed -> Bool,
         created_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    profiles (id) {
+        id -> Binary,
+        workspace_id -> Binary,
+        display_name -> Text,
+        protocol_family -> Text,
+        command_name -> Text,
+        description -> Text,
+        fixed_args -> Text,
+        enabled -> Bool,
+        created_by -> Binary,
+        created_at -> BigInt,
+        updated_at -> BigInt,
     }
 }
 
@@ -91,8 +108,14 @@ diesel::table! {
         version -> Text,
         installed -> Bool,
         visibility -> Text,
+        profile_id -> Nullable<Binary>,
+        login -> Text,
+        notice -> Nullable<Text>,
+        deleted -> Bool,
         created_at -> BigInt,
         updated_at -> BigInt,
+        reserved_flags -> Text,
+        models -> Text,
     }
 }
 
@@ -105,18 +128,46 @@ diesel::table! {
         name -> Text,
         name_key -> Text,
         description -> Text,
+        avatar_url -> Nullable<Text>,
         model -> Text,
         thinking_level -> Text,
+        service_tier -> Text,
+        custom_args -> Text,
+        runtime_config -> Text,
         max_concurrent -> Integer,
         strict_sandbox -> Bool,
         invocation_targets -> Text,
         sealed_env -> Nullable<Binary>,
         env_key_count -> Integer,
+        sealed_mcp -> Nullable<Binary>,
+        mcp_count -> Integer,
         archived_at -> Nullable<BigInt>,
         archived_by -> Nullable<Binary>,
         created_at -> BigInt,
         updated_at -> BigInt,
         instructions -> Text,
+    }
+}
+
+diesel::table! {
+    mcp_servers (id) {
+        id -> Binary,
+        workspace_id -> Binary,
+        name -> Text,
+        transport -> Text,
+        shared -> Bool,
+        created_by -> Binary,
+        created_at -> BigInt,
+        updated_at -> BigInt,
+        sealed_config -> Binary,
+    }
+}
+
+diesel::table! {
+    agent_mcp_servers (agent_id, server_id) {
+        agent_id -> Binary,
+        server_id -> Binary,
+        enabled -> Bool,
     }
 }
 
@@ -383,6 +434,7 @@ diesel::table! {
 }
 
 diesel::allow_tables_to_appear_in_same_query!(
+    agent_mcp_servers,
     agent_skills,
     agents,
     comments,
@@ -392,8 +444,10 @@ diesel::allow_tables_to_appear_in_same_query!(
     issue_counts,
     issues,
     machines,
+    mcp_servers,
     members,
     messages,
+    profiles,
     projects,
     replies,
     resources,

@@ -1,12 +1,12 @@
 use axum::extract::State;
-use axum::http::StatusCode;
 use axum::response::Response;
-use muster_api::{Agent, AgentEnv, AgentId, AgentQuery, AgentSettings, Run, SetAgentEnv};
+use muster_api::{Agent, AgentEnv, AgentId, AgentQuery, AgentSettings, AgentTemplate, Run, SetAgentEnv};
 use muster_core::{Actor, agents, runs};
 use utoipa_axum::routes;
 
-use super::{Routes, created, flagged};
+use super::{Routes, flagged};
 use crate::app::App;
+use crate::creation::{Created, Creation};
 use crate::error::Result;
 use crate::extract::{Json, Path, Query};
 
@@ -14,6 +14,7 @@ pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(list_agents, create_agent))
         .routes(routes!(get_agent, update_agent))
+        .routes(routes!(list_agent_templates))
         .routes(routes!(archive_agent))
         .routes(routes!(restore_agent))
         .routes(routes!(list_agent_runs))
@@ -31,13 +32,19 @@ async fn list_agents(
 }
 
 /// Make an agent, owned by the caller.
-#[utoipa::path(post, path = "/api/agents", responses((status = 201, body = Agent)))]
+#[utoipa::path(post, path = "/api/agents", request_body = AgentSettings, responses((status = 201, body = Agent)))]
 async fn create_agent(
     State(app): State<App>,
     actor: Actor,
-    Json(settings): Json<AgentSettings>,
-) -> Result<(StatusCode, Json<Agent>)> {
-    Ok(created(app.command(actor, move |tx, actor| agents::create(tx, actor, settings)).await?))
+    request: Creation<AgentSettings>,
+) -> Result<Created<Agent>> {
+    request.run(&app, actor, agents::create).await
+}
+
+/// Starting points for agents with common roles.
+#[utoipa::path(get, path = "/api/agent-templates", responses((status = 200, body = Vec<AgentTemplate>)))]
+async fn list_agent_templates(_: Actor) -> Json<Vec<AgentTemplate>> {
+    Json(agents::templates())
 }
 
 /// One agent.
@@ -48,7 +55,11 @@ async fn create_agent(
     responses((status = 200, body = Agent))
 )]
 async fn get_agent(State(app): State<App>, actor: Actor, Path(id): Path<AgentId>) -> Result<Json<Agent>> {
-    Ok(Json(app.query(actor, move |db, actor| agents::get(db, actor, id)).await?))
+    let agent = app.query(actor.clone(), move |db, actor| agents::get(db, actor, id)).await?;
+    if !agent.mcp_config_redacted {
+        return Ok(Json(agent));
+    }
+    Ok(Json(app.command(actor, move |tx, actor| agents::get_in_full(tx, actor, id)).await?))
 }
 
 /// Change an agent. Runs that have been claimed keep their settings.

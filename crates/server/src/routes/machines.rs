@@ -2,15 +2,19 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::Response;
 use muster_api::daemon::{Enrolment, Join, MAX_FRAME_BYTES};
-use muster_api::{JoinToken, Machine, MachineId, Runtime, RuntimeId, UpdateRuntime};
+use muster_api::{
+    JoinToken, Machine, MachineId, PeriodQuery, Runtime, RuntimeActivity, RuntimeDeletion, RuntimeId,
+    RuntimeUsage, UnbindAgents, UpdateRuntime,
+};
 use muster_core::access::Daemon;
+use muster_core::runs::usage;
 use muster_core::{Actor, machines, runtimes};
 use utoipa_axum::routes;
 
 use super::{Routes, created};
 use crate::app::App;
 use crate::error::Result;
-use crate::extract::{Json, Path};
+use crate::extract::{Json, Path, Query};
 use crate::link;
 use crate::socket::{Socket, Upgrade};
 
@@ -22,7 +26,10 @@ pub fn routes() -> Routes {
         .routes(routes!(join))
         .routes(routes!(open_link))
         .routes(routes!(list_runtimes))
-        .routes(routes!(update_runtime))
+        .routes(routes!(update_runtime, delete_runtime))
+        .routes(routes!(unbind_agents_and_delete_runtime))
+        .routes(routes!(runtime_usage))
+        .routes(routes!(runtime_activity))
 }
 
 /// The computers that have joined.
@@ -94,4 +101,68 @@ async fn update_runtime(
     Json(changes): Json<UpdateRuntime>,
 ) -> Result<Json<Runtime>> {
     Ok(Json(app.command(actor, move |tx, actor| runtimes::update(tx, actor, id, changes)).await?))
+}
+
+/// Delete a runtime that no agent uses. A daemon that still has the CLI will offer it anew.
+#[utoipa::path(
+    delete,
+    path = "/api/runtimes/{id}",
+    params(("id" = RuntimeId, Path)),
+    responses((status = 200, body = RuntimeDeletion))
+)]
+async fn delete_runtime(
+    State(app): State<App>,
+    actor: Actor,
+    Path(id): Path<RuntimeId>,
+) -> Result<Json<RuntimeDeletion>> {
+    Ok(Json(app.command(actor, move |tx, actor| runtimes::delete(tx, actor, id, &[])).await?))
+}
+
+/// Delete a runtime, cancel its runs and leave its agents without one.
+#[utoipa::path(
+    post,
+    path = "/api/runtimes/{id}/unbind-agents-and-delete",
+    params(("id" = RuntimeId, Path)),
+    responses((status = 200, body = RuntimeDeletion))
+)]
+async fn unbind_agents_and_delete_runtime(
+    State(app): State<App>,
+    actor: Actor,
+    Path(id): Path<RuntimeId>,
+    Json(unbind): Json<UnbindAgents>,
+) -> Result<Json<RuntimeDeletion>> {
+    let expected = unbind.expected_active_agent_ids;
+    Ok(Json(app.command(actor, move |tx, actor| runtimes::delete(tx, actor, id, &expected)).await?))
+}
+
+/// A runtime's tokens and cost, by day and model.
+#[utoipa::path(
+    get,
+    path = "/api/runtimes/{id}/usage",
+    params(("id" = RuntimeId, Path), PeriodQuery),
+    responses((status = 200, body = Vec<RuntimeUsage>))
+)]
+async fn runtime_usage(
+    State(app): State<App>,
+    actor: Actor,
+    Path(id): Path<RuntimeId>,
+    Query(period): Query<PeriodQuery>,
+) -> Result<Json<Vec<RuntimeUsage>>> {
+    Ok(Json(app.query(actor, move |db, actor| usage::of_runtime(db, actor, id, &period)).await?))
+}
+
+/// A runtime's runs, by hour of the day.
+#[utoipa::path(
+    get,
+    path = "/api/runtimes/{id}/activity",
+    params(("id" = RuntimeId, Path), PeriodQuery),
+    responses((status = 200, body = Vec<RuntimeActivity>))
+)]
+async fn runtime_activity(
+    State(app): State<App>,
+    actor: Actor,
+    Path(id): Path<RuntimeId>,
+    Query(period): Query<PeriodQuery>,
+) -> Result<Json<Vec<RuntimeActivity>>> {
+    Ok(Json(app.query(actor, move |db, actor| usage::activity(db, actor, id, &period)).await?))
 }

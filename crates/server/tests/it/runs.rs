@@ -53,7 +53,7 @@ async fn a_comment_resumes_the_conversation_with_only_what_is_new(world: World) 
     let (mut daemon, agent) = world.staffed().await;
     let key = world.assign("Fix", &agent).await;
     let first = daemon.begin().await;
-    let summary = CreateComment { content: "Fixed it.".into(), parent_id: None };
+    let summary = CreateComment { content: "Fixed it.".into(), ..Default::default() };
     world.client(&first.token).add_comment(&key, &summary).await.unwrap();
     world.comment(&key, "And refunds").await;
     world.comment(&key, "And tax").await;
