@@ -9,6 +9,7 @@ import {
 import { BoardPage } from "@/features/board/board-page";
 import { prefetchLanes } from "@/features/board/lanes";
 import { parseBoardSearch } from "@/features/board/search";
+import { parseTranscriptSearch } from "@/features/transcript/search";
 import { Failed, Loading, NotFound } from "@/ui/states";
 
 import { Frame } from "./frame";
@@ -37,7 +38,7 @@ const routes = [
   createRoute({
     getParentRoute,
     path: "/runs/$id",
-    validateSearch: ({ step }): { step?: number } => ({ step: typeof step === "number" ? step : undefined }),
+    validateSearch: parseTranscriptSearch,
     component: lazyRouteComponent(() => import("@/features/transcript/transcript-page"), "TranscriptPage"),
   }),
   createRoute({

@@ -13,11 +13,13 @@ interface DialogProps {
   onClose: () => void;
   /** No header and no padding, for menus. */
   bare?: boolean;
+  /** For pictures and files. */
+  wide?: boolean;
   children: ReactNode;
 }
 
 /** Open for as long as it is rendered. */
-export function Dialog({ title, onClose, bare, children }: DialogProps) {
+export function Dialog({ title, onClose, bare, wide, children }: DialogProps) {
   const [opener] = useState(() => document.activeElement as HTMLElement | null);
   return (
     <Radix.Root open onOpenChange={onClose}>
@@ -26,7 +28,11 @@ export function Dialog({ title, onClose, bare, children }: DialogProps) {
           <Radix.Content
             aria-describedby={undefined}
             onCloseAutoFocus={() => document.activeElement === document.body && opener?.focus()}
-            className={clsx("floating relative mx-auto", bare ? "max-w-xl" : "max-w-2xl p-5")}
+            className={clsx(
+              "floating relative mx-auto",
+              !bare && "p-5",
+              wide ? "max-w-5xl" : bare ? "max-w-xl" : "max-w-2xl",
+            )}
           >
             <Radix.Title className={bare ? "sr-only" : "mb-4 pr-8 text-base font-semibold"}>
               {title}
