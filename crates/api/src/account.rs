@@ -8,6 +8,9 @@ pub struct User {
     pub id: UserId,
     pub name: String,
     pub email: String,
+    /// Whether they have shown that the address is theirs.
+    pub email_verified: bool,
+    pub has_password: bool,
     pub avatar_url: Option<String>,
     pub profile_description: String,
     pub language: Option<String>,
@@ -20,6 +23,7 @@ pub struct User {
 #[serde(deny_unknown_fields)]
 pub struct UpdateUser {
     pub name: Option<String>,
+    /// A new address starts out unproven.
     pub email: Option<String>,
     pub profile_description: Option<String>,
     /// `en` or `zh-Hans`; empty follows the browser.
@@ -80,6 +84,7 @@ pub struct SignInLink {
     pub expires_at: Option<Timestamp>,
 }
 
+/// What follows the `#` of a sign-in link or an invitation's.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RedeemSignInLink {

@@ -71,6 +71,7 @@ pub struct Member {
     pub role: Role,
     pub name: String,
     pub email: String,
+    pub email_verified: bool,
     pub avatar_url: Option<String>,
     pub created_at: Timestamp,
 }

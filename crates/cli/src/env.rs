@@ -1,6 +1,7 @@
 //! Every environment variable that the command line reads.
 
 use anyhow::{Context, Result};
+use muster_api::Secret;
 
 /// What Muster's variables start with.
 const PREFIX: &str = "MUSTER_";
@@ -42,7 +43,20 @@ variables! {
     LISTEN: OURS, "For `up` and `server`, as with `--listen`.";
     PUBLIC_URL: OURS, "For `up` and `server`, as with `--public-url`.";
     DATABASE_URL: OURS, "For `up` and `server`, as with `--database-url`.";
+    SMTP_URL: OURS, "The server's mail relay, such as `smtps://user:password@host`. `MUSTER_SMTP_URL_FILE` names a file that holds it.";
+    MAIL_FROM: OURS, "The sender of the server's mail, such as `Muster <muster@example.com>`.";
+    OIDC_ISSUER: OURS, "The server's OpenID Connect provider, such as `https://accounts.google.com`.";
+    OIDC_CLIENT_ID: OURS, "The server's client id at that provider.";
+    OIDC_CLIENT_SECRET: OURS, "Its client secret. `MUSTER_OIDC_CLIENT_SECRET_FILE` names a file that holds it.";
+    OIDC_NAME: OURS, "What the sign-in page calls the provider.";
+    SIGN_UP_DOMAINS: OURS, "Domains, separated by commas, whose people may sign up without an invitation.";
+    TRUSTED_PROXIES: OURS, "Addresses or networks of reverse proxies, separated by commas. This computer is always one.";
+    ALLOW_SKILL_HOSTS: OURS, "For `up` and `server`, as with `--allow-skill-host`, separated by commas.";
+    CLAWHUB_URL: OURS, "A mirror of ClawHub, for importing skills.";
+    SKILLS_SH_URL: OURS, "A mirror of Skills.sh, for importing skills.";
+    SKILLS_GITHUB_URL: OURS, "A mirror of GitHub, for importing skills.";
     AGENT_ID: TWINNED, "Set inside a run, where the profile is ignored and the token must be the run's.";
+    RUN_PASS: OURS, "Set inside a run to its token, for agent CLIs that hide `MUSTER_TOKEN` from their shell.";
     TASK_ID: TWINNED, "Set inside a run, with the same effect.";
 }
 
@@ -57,6 +71,24 @@ impl Variable {
         self.get().map(|value| parse(&value).context(self.name)).transpose()
     }
 
+    /// Values separated by commas.
+    pub fn list<T>(&self, parse: impl Fn(&str) -> Result<T>) -> Result<Vec<T>> {
+        let text = self.get().unwrap_or_default();
+        let values = text.split(',').map(str::trim).filter(|value| !value.is_empty());
+        values.map(parse).collect::<Result<_>>().context(self.name)
+    }
+
+    /// The value, or what is in the file that `<name>_FILE` names.
+    pub fn secret(&self) -> Result<Option<Secret>> {
+        let from_file = format!("{}_FILE", self.name);
+        let Some(path) = std::env::var_os(&from_file).filter(|path| !path.is_empty()) else {
+            return Ok(self.get().map(Secret::from));
+        };
+        let text = std::fs::read_to_string(&path)
+            .with_context(|| format!("{from_file}: cannot read {}", path.display()))?;
+        Ok(Some(text.trim_start_matches('\u{feff}').trim().into()))
+    }
+
     pub fn twin(&self) -> Option<String> {
         self.has_twin.then(|| self.name.replacen(PREFIX, "MULTICA_", 1))
     }
@@ -66,7 +98,14 @@ pub fn system_user() -> Option<String> {
     std::env::var("USER").ok().filter(|name| !name.is_empty())
 }
 
-/// Whether an agent's run started this process.
+/// Whether an agent's run started this process, or it is in a folder that a daemon marked as a run's.
 pub fn inside_run() -> bool {
-    TASK_ID.get().is_some() || AGENT_ID.get().is_some()
+    TASK_ID.get().is_some() || AGENT_ID.get().is_some() || run_marker().is_some()
+}
+
+pub fn run_marker() -> Option<std::path::PathBuf> {
+    let here = std::env::current_dir().ok()?;
+    here.ancestors()
+        .map(|folder| folder.join(".multica/daemon_task_context.json"))
+        .find(|file| file.is_file())
 }

@@ -108,12 +108,19 @@ impl Settings {
     /// The server and the token to send it.
     pub fn credentials(&self) -> Result<(Url, Secret)> {
         let profile = self.effective_profile()?;
-        let token = env::TOKEN.get().map(|token| Secret::from(token.trim())).or(profile.token);
+        let token = env::TOKEN
+            .get()
+            .or_else(|| env::RUN_PASS.get())
+            .map(|token| Secret::from(token.trim()))
+            .or(profile.token);
         if env::inside_run() {
             ensure!(
                 token.as_ref().is_some_and(|token| token.expose().starts_with(TokenKind::Run.prefix())),
                 Problem::new("inside a run, MUSTER_TOKEN must be the run's own token")
-                    .hint("Leave the MUSTER_* variables as the run set them.")
+                    .hint(match env::run_marker() {
+                        Some(file) => format!("{} marks this folder as a run's.", file.display()),
+                        None => "Leave the MUSTER_* variables as the run set them.".to_owned(),
+                    })
                     .exit(Exit::Denied)
             );
         }
@@ -121,7 +128,7 @@ impl Settings {
         let Some(token) = token else {
             bail!(
                 Problem::new(format!("you are not signed in to {server}"))
-                    .hint(format!("Set MUSTER_TOKEN, or run `muster login --server-url {server} --token`."))
+                    .hint(format!("Set MUSTER_TOKEN, or run `muster login --server-url {server}`."))
                     .exit(Exit::Denied)
             );
         };
@@ -160,9 +167,8 @@ pub fn connect(server: Url, token: Secret) -> Result<Client> {
 }
 
 pub fn no_server() -> Problem {
-    Problem::new("no server is set up").hint(
-        "Start your own with `muster up`, or sign in to one with `muster login --server-url URL --token`.",
-    )
+    Problem::new("no server is set up")
+        .hint("Start your own with `muster up`, or sign in to one with `muster login --server-url URL`.")
 }
 
 /// The address of a server or web app. Equal addresses come out equal, with or without a final slash.

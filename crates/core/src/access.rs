@@ -159,6 +159,11 @@ impl Actor {
         Self { who: Who::System(Some(agent)), ..self.clone() }
     }
 
+    /// For the record of what a person did outside the workspace, or on their way into it.
+    pub(crate) fn in_the_name_of(&self, user: UserId) -> Self {
+        Self { who: Who::Member { user, role: Role::Member }, ..self.clone() }
+    }
+
     pub fn workspace(&self) -> WorkspaceId {
         self.workspace
     }

@@ -1,16 +1,19 @@
-//! People, and the first of them.
+//! People and their addresses. An address that is not proven is only a label: it reserves nothing,
+//! gets no mail, and several accounts can have it.
 
 use diesel::prelude::*;
 use muster_api::{
-    CreateWorkspace, Role, Secret, Timestamp, TokenKind, UpdateUser, User, UserId, WorkspaceId,
+    Action, CreateWorkspace, Role, Secret, SignInLink, SubjectType, Timestamp, TokenKind, UpdateUser, User,
+    UserId, WorkspaceId,
 };
 
-use crate::access::Account;
-use crate::access::Identity;
+use crate::access::{Account, Identity};
+use crate::audit::Note;
 use crate::error::Found;
 use crate::input::{self, set};
-use crate::store::schema::{members, users};
-use crate::tokens::Grant;
+use crate::sign_in::{Site, sessions};
+use crate::store::schema::{devices, members, users};
+use crate::tokens::{self, DAY, Grant};
 use crate::{Db, Error, Result, Tx, workspaces};
 
 /// Whoever starts the server for the first time.
@@ -20,12 +23,14 @@ pub struct Founder {
     pub email: String,
 }
 
-#[derive(Debug, Queryable, Insertable, AsChangeset)]
+#[derive(Queryable, Insertable, AsChangeset)]
 #[diesel(table_name = users, treat_none_as_default_value = false, treat_none_as_null = true)]
 pub(crate) struct UserRow {
     pub id: UserId,
     pub name: String,
     pub email: String,
+    pub email_verified: bool,
+    pub password_hash: Option<String>,
     profile_description: String,
     language: Option<String>,
     timezone: Option<String>,
@@ -39,6 +44,8 @@ impl From<UserRow> for User {
             id: row.id,
             name: row.name,
             email: row.email,
+            email_verified: row.email_verified,
+            has_password: row.password_hash.is_some(),
             avatar_url: None,
             profile_description: row.profile_description,
             language: row.language,
@@ -46,6 +53,22 @@ impl From<UserRow> for User {
             created_at: row.created_at,
             updated_at: row.updated_at,
         }
+    }
+}
+
+impl UserRow {
+    fn set_address(&mut self, tx: &mut Tx, address: String, proven: bool) -> Result<()> {
+        if address != self.email {
+            Note::new(self.id, Action::Updated).with("from", &self.email).with("to", &address).record(tx)?;
+        }
+        (self.email, self.email_verified) = (address, proven);
+        Ok(())
+    }
+
+    fn save(&mut self, tx: &mut Tx) -> Result<()> {
+        self.updated_at = tx.now;
+        diesel::update(users::table.find(self.id)).set(&*self).execute(tx.db)?;
+        Note::new(self.id, Action::Updated).about(SubjectType::Member, self.id).record(tx)
     }
 }
 
@@ -74,6 +97,31 @@ pub fn operator_token(tx: &mut Tx) -> Result<(Secret, WorkspaceId)> {
     Ok((grant.issue(tx)?.token, workspace))
 }
 
+/// For someone who has the server's shell: ends a person's password, sessions and personal tokens,
+/// and makes a link that lets them in again. `who` is an address or a user's id.
+pub fn reset_access(tx: &mut Tx, site: &Site, who: &str) -> Result<SignInLink> {
+    let candidates = match who.parse() {
+        Ok(id) => vec![load(tx.db, id)?],
+        Err(_) => with_address(tx.db, &email(who)?)?,
+    };
+    let user = match &candidates[..] {
+        [] => return Err(Error::not_found(format_args!("an account with the address {who}"))),
+        [first, others @ ..] if first.email_verified || others.is_empty() => first.id,
+        several => {
+            let describe = |user: &UserRow| format!("{} ({}, made {})", user.id, user.name, user.created_at);
+            let list = several.iter().map(describe).collect::<Vec<_>>().join(", ");
+            return Err(Error::invalid(format_args!(
+                "several accounts have {who}; name one by its id: {list}"
+            )));
+        }
+    };
+    diesel::update(users::table.find(user)).set(users::password_hash.eq(None::<String>)).execute(tx.db)?;
+    diesel::delete(devices::table.filter(devices::user_id.eq(user))).execute(tx.db)?;
+    tokens::revoke_own(tx, user)?;
+    Note::new(user, Action::AccessReset).by_someone_else().record(tx)?;
+    sessions::link_for(tx, user, site, DAY)
+}
+
 /// For a run, the person on whose behalf it acts.
 pub fn me(db: &mut Db, identity: &Identity) -> Result<User> {
     Ok(load(db, identity.user())?.into())
@@ -82,7 +130,12 @@ pub fn me(db: &mut Db, identity: &Identity) -> Result<User> {
 pub fn update(tx: &mut Tx, account: &Account, changes: UpdateUser) -> Result<User> {
     let mut user = load(tx.db, account.user())?;
     set(&mut user.name, changes.name, |name| input::line("name", &name, input::NAME_CHARS))?;
-    set(&mut user.email, changes.email, |address| unused_email(tx.db, &address, account.user()))?;
+    if let Some(address) = changes.email.as_deref().map(email).transpose()?.filter(|new| *new != user.email) {
+        if !with_address(tx.db, &address)?.is_empty() {
+            return Err(in_use(&address));
+        }
+        user.set_address(tx, address, false)?;
+    }
     set(&mut user.profile_description, changes.profile_description, |text| {
         input::text("profile_description", text, 2_000)
     })?;
@@ -100,9 +153,21 @@ pub fn update(tx: &mut Tx, account: &Account, changes: UpdateUser) -> Result<Use
             _ => Ok(name),
         }
     })?;
-    user.updated_at = tx.now;
-    diesel::update(users::table.find(user.id)).set(&user).execute(tx.db)?;
+    user.save(tx)?;
     Ok(user.into())
+}
+
+/// Records that the address is this person's.
+pub(crate) fn confirm(tx: &mut Tx, id: UserId, address: &str) -> Result<()> {
+    match with_address(tx.db, address)?.into_iter().find(|user| user.email_verified) {
+        Some(holder) if holder.id == id => Ok(()),
+        Some(_) => Err(in_use(address)),
+        None => {
+            let mut user = load(tx.db, id)?;
+            user.set_address(tx, address.to_owned(), true)?;
+            user.save(tx)
+        }
+    }
 }
 
 pub(crate) fn create(tx: &mut Tx, name: &str, address: &str) -> Result<UserId> {
@@ -110,7 +175,9 @@ pub(crate) fn create(tx: &mut Tx, name: &str, address: &str) -> Result<UserId> {
     let row = UserRow {
         id,
         name: input::line("name", name, input::NAME_CHARS)?,
-        email: unused_email(tx.db, address, id)?,
+        email: email(address)?,
+        email_verified: false,
+        password_hash: None,
         profile_description: String::new(),
         language: None,
         timezone: None,
@@ -125,10 +192,17 @@ pub(crate) fn load(db: &mut Db, id: UserId) -> Result<UserRow> {
     users::table.find(id).get_result(db).or_not_found("user")
 }
 
-fn email(address: &str) -> Result<String> {
+/// The one that has proven it comes first.
+pub(crate) fn with_address(db: &mut Db, address: &str) -> Result<Vec<UserRow>> {
+    let named = users::table.filter(users::email.eq(address));
+    Ok(named.order((users::email_verified.desc(), users::created_at)).load(db)?)
+}
+
+pub(crate) fn email(address: &str) -> Result<String> {
     let address = input::line("email", address, 254)?.to_lowercase();
     let plain = |part: &str| {
-        !part.is_empty() && !part.contains(|c: char| c == '@' || c.is_whitespace() || c.is_control())
+        !part.is_empty()
+            && !part.contains(|c: char| "@<>,;\"".contains(c) || c.is_whitespace() || c.is_control())
     };
     match address.split_once('@') {
         Some((local, domain)) if plain(local) && plain(domain) => Ok(address),
@@ -136,11 +210,6 @@ fn email(address: &str) -> Result<String> {
     }
 }
 
-fn unused_email(db: &mut Db, address: &str, user: UserId) -> Result<String> {
-    let address = email(address)?;
-    let others = users::table.filter(users::email.eq(&address).and(users::id.ne(user)));
-    if others.count().get_result::<i64>(db)? > 0 {
-        return Err(Error::conflict("email_in_use", format_args!("{address} already has an account")));
-    }
-    Ok(address)
+pub(crate) fn in_use(address: &str) -> Error {
+    Error::conflict("email_in_use", format_args!("{address} already has an account"))
 }

@@ -18,6 +18,7 @@ const SEALED: &[(&str, &str, &str)] = &[
     ("agents", "sealed_mcp", "id"),
     ("mcp_servers", "sealed_config", "id"),
     ("replies", "sealed_reply", "hash"),
+    ("mail", "sealed_text", "id"),
 ];
 
 /// Encrypts the secrets that the server must be able to read back.

@@ -1,21 +1,21 @@
 //! Bearer tokens of every kind. Only their hashes are stored.
 
+use std::net::IpAddr;
 use std::time::Duration;
 
 use diesel::prelude::*;
 use muster_api::{
-    AnyId, CreateToken, IssuedToken, Secret, Session, Timestamp, Token, TokenId, TokenKind, UserId,
-    WorkspaceId,
+    Action, AnyId, CreateToken, IssuedToken, Secret, SignInMethod, SubjectType, Timestamp, Token, TokenId,
+    TokenKind, UserId, WorkspaceId,
 };
 use sha2::{Digest, Sha256};
 
 use crate::access::Account;
+use crate::audit::Note;
 use crate::store::schema::tokens;
-use crate::{Db, Error, Result, Tx, accounts, input};
+use crate::{Actor, Db, Error, Result, Tx, input, sign_in};
 
 pub(crate) const DAY: Duration = Duration::from_secs(24 * 60 * 60);
-const SIGN_IN_LINK_LIFE: Duration = Duration::from_secs(15 * 60);
-const SESSION_LIFE: Duration = DAY.saturating_mul(30);
 
 #[derive(Debug, Clone, Queryable, Insertable)]
 #[diesel(table_name = tokens, treat_none_as_default_value = false)]
@@ -26,14 +26,22 @@ pub(crate) struct TokenRow {
     pub user_id: UserId,
     pub workspace_id: Option<WorkspaceId>,
     pub holder_id: Option<AnyId>,
-    name: String,
+    pub name: String,
+    pub method: Option<SignInMethod>,
+    pub ip: Option<String>,
     expires_at: Option<Timestamp>,
-    created_at: Timestamp,
+    pub created_at: Timestamp,
 }
 
 impl From<TokenRow> for Token {
     fn from(row: TokenRow) -> Self {
         Self { id: row.id, name: row.name, expires_at: row.expires_at, created_at: row.created_at }
+    }
+}
+
+impl TokenRow {
+    fn note(&self, action: Action) -> Note {
+        Note::new(self.user_id, action).about(SubjectType::Token, self.id).with("name", &self.name)
     }
 }
 
@@ -45,16 +53,16 @@ pub(crate) struct Grant {
     pub holder: Option<AnyId>,
     pub name: String,
     pub life: Option<Duration>,
+    pub sign_in: Option<(SignInMethod, IpAddr)>,
 }
 
 impl Grant {
     pub fn new(kind: TokenKind, user: UserId) -> Self {
-        Self { kind, user, workspace: None, holder: None, name: String::new(), life: None }
+        Self { kind, user, workspace: None, holder: None, name: String::new(), life: None, sign_in: None }
     }
 
     pub fn issue(self, tx: &mut Tx) -> Result<IssuedToken> {
-        let token =
-            Secret::from(format!("{}{}", self.kind.prefix(), hex::encode(rand::random::<[u8; 20]>())));
+        let token = random(self.kind.prefix());
         let row = TokenRow {
             hash: hash(&token),
             id: TokenId::random(),
@@ -63,20 +71,21 @@ impl Grant {
             workspace_id: self.workspace,
             holder_id: self.holder,
             name: self.name,
+            method: self.sign_in.map(|(method, _)| method),
+            ip: self.sign_in.map(|(_, ip)| ip.to_string()),
             expires_at: self.life.map(|life| tx.now + life),
             created_at: tx.now,
         };
         diesel::insert_into(tokens::table).values(&row).execute(tx.db)?;
+        if row.kind == TokenKind::Personal {
+            row.note(Action::Created).record(tx)?;
+        }
         Ok(IssuedToken { details: row.into(), token })
     }
 }
 
 pub fn list(db: &mut Db, account: &Account) -> Result<Vec<Token>> {
-    let rows: Vec<TokenRow> = tokens::table
-        .filter(tokens::user_id.eq(account.user()).and(tokens::kind.eq(TokenKind::Personal)))
-        .order(tokens::created_at)
-        .load(db)?;
-    Ok(rows.into_iter().map(Token::from).collect())
+    Ok(of_kind(db, account, TokenKind::Personal)?.into_iter().map(Token::from).collect())
 }
 
 pub fn create(tx: &mut Tx, account: &Account, token: CreateToken) -> Result<IssuedToken> {
@@ -86,42 +95,44 @@ pub fn create(tx: &mut Tx, account: &Account, token: CreateToken) -> Result<Issu
 }
 
 pub fn revoke(tx: &mut Tx, account: &Account, id: TokenId) -> Result<()> {
-    let own = tokens::user_id.eq(account.user()).and(tokens::kind.eq(TokenKind::Personal));
-    match diesel::delete(tokens::table.filter(own.and(tokens::id.eq(id)))).execute(tx.db)? {
-        0 => Err(Error::not_found("token")),
-        _ => Ok(()),
-    }
-}
-
-/// The code of a one-time sign-in link.
-pub fn create_sign_in_code(tx: &mut Tx, account: &Account) -> Result<IssuedToken> {
-    Grant { life: Some(SIGN_IN_LINK_LIFE), ..Grant::new(TokenKind::SignIn, account.user()) }.issue(tx)
-}
-
-pub fn sign_in(tx: &mut Tx, code: &Secret) -> Result<Session> {
-    let link = spend(tx, code, TokenKind::SignIn)?.ok_or_else(|| {
-        Error::unauthenticated("this sign-in link is unknown, used or expired")
-            .hint("Run `muster open` for a new one.")
-    })?;
-    let session =
-        Grant { life: Some(SESSION_LIFE), ..Grant::new(TokenKind::Session, link.user_id) }.issue(tx)?;
-    Ok(Session { token: session.token, user: accounts::load(tx.db, link.user_id)?.into() })
-}
-
-pub fn sign_out(tx: &mut Tx, account: &Account) -> Result<()> {
-    if account.token().kind != TokenKind::Session {
-        return Err(
-            Error::invalid("this is a personal token, not a session").hint("Use `muster token revoke`.")
-        );
-    }
-    diesel::delete(tokens::table.find(&account.token().hash)).execute(tx.db)?;
-    Ok(())
+    let token = delete(tx, account, TokenKind::Personal, id)?.ok_or_else(|| Error::not_found("token"))?;
+    token.note(Action::Revoked).record(tx)
 }
 
 /// Expired personal tokens stay, so that their owner can see what stopped working.
 pub fn forget_expired(tx: &mut Tx) -> Result<()> {
     let expired = tokens::expires_at.lt(tx.now).and(tokens::kind.ne(TokenKind::Personal));
     diesel::delete(tokens::table.filter(expired)).execute(tx.db)?;
+    sign_in::forget_expired(tx)
+}
+
+pub(crate) fn of_kind(db: &mut Db, account: &Account, kind: TokenKind) -> Result<Vec<TokenRow>> {
+    let own = tokens::user_id.eq(account.user()).and(tokens::kind.eq(kind));
+    Ok(tokens::table.filter(own).order(tokens::created_at).load(db)?)
+}
+
+pub(crate) fn delete(
+    tx: &mut Tx,
+    account: &Account,
+    kind: TokenKind,
+    id: TokenId,
+) -> Result<Option<TokenRow>> {
+    let own = tokens::user_id.eq(account.user()).and(tokens::kind.eq(kind)).and(tokens::id.eq(id));
+    let row = tokens::table.filter(own).first(tx.db).optional()?;
+    diesel::delete(tokens::table.filter(own)).execute(tx.db)?;
+    Ok(row)
+}
+
+/// All but the tokens of the person's machines and runs.
+pub(crate) fn revoke_own(tx: &mut Tx, user: UserId) -> Result<()> {
+    let own = tokens::user_id.eq(user).and(tokens::holder_id.is_null());
+    diesel::delete(tokens::table.filter(own)).execute(tx.db)?;
+    Ok(())
+}
+
+pub(crate) fn revoke_in_workspace(tx: &mut Tx, actor: &Actor, user: UserId) -> Result<()> {
+    let there = tokens::user_id.eq(user).and(tokens::workspace_id.eq(actor.workspace()));
+    diesel::delete(tokens::table.filter(there)).execute(tx.db)?;
     Ok(())
 }
 
@@ -151,6 +162,10 @@ pub(crate) fn live(db: &mut Db, token: &Secret) -> Result<Option<TokenRow>> {
     Ok(row.filter(|row| row.expires_at.is_none_or(|expiry| Timestamp::now() < expiry)))
 }
 
-fn hash(token: &Secret) -> Vec<u8> {
+pub(crate) fn random(prefix: &str) -> Secret {
+    format!("{prefix}{}", hex::encode(rand::random::<[u8; 20]>())).into()
+}
+
+pub(crate) fn hash(token: &Secret) -> Vec<u8> {
     Sha256::digest(token.expose()).to_vec()
 }

@@ -104,7 +104,7 @@ pub(crate) fn create_for(tx: &mut Tx, owner: UserId, workspace: CreateWorkspace)
         ))
         .execute(tx.db)?;
     let system = Actor::system(tx.db, id)?;
-    add_member(tx, &system, owner, Role::Owner)?;
+    crate::members::add(tx, &system, owner, Role::Owner)?;
     Ok(row.into())
 }
 
@@ -136,7 +136,7 @@ pub fn update(tx: &mut Tx, actor: &Actor, changes: UpdateWorkspace) -> Result<Wo
 }
 
 pub fn members(db: &mut Db, actor: &Actor) -> Result<Vec<Member>> {
-    let rows: Vec<(MemberId, UserId, Role, Timestamp, String, String)> = members::table
+    let rows: Vec<(MemberId, UserId, Role, Timestamp, String, String, bool)> = members::table
         .inner_join(users::table.on(users::id.eq(members::user_id)))
         .filter(members::workspace_id.eq(actor.workspace()))
         .order(members::created_at)
@@ -147,33 +147,22 @@ pub fn members(db: &mut Db, actor: &Actor) -> Result<Vec<Member>> {
             members::created_at,
             users::name,
             users::email,
+            users::email_verified,
         ))
         .load(db)?;
     let workspace_id = actor.workspace();
-    let member = |(id, user_id, role, created_at, name, email)| Member {
+    let member = |(id, user_id, role, created_at, name, email, email_verified)| Member {
         id,
         workspace_id,
         user_id,
         role,
         name,
         email,
+        email_verified,
         avatar_url: None,
         created_at,
     };
     Ok(rows.into_iter().map(member).collect())
-}
-
-pub(crate) fn add_member(tx: &mut Tx, actor: &Actor, user: UserId, role: Role) -> Result<()> {
-    let id = MemberId::random();
-    let row = (
-        members::id.eq(id),
-        members::workspace_id.eq(actor.workspace()),
-        members::user_id.eq(user),
-        members::role.eq(role),
-        members::created_at.eq(tx.now),
-    );
-    diesel::insert_into(members::table).values(row).execute(tx.db)?;
-    Change::new(SubjectType::Member, id, Action::Created).record(tx, actor).map(drop)
 }
 
 pub(crate) fn is_member(db: &mut Db, actor: &Actor, user: UserId) -> Result<bool> {

@@ -1,14 +1,20 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use muster_core::{Actor, Db, Error, Lock, Result, Store, Tx};
-use tokio::sync::oneshot;
+use muster_api::Secret;
+use muster_core::sign_in::Site;
+use muster_core::sign_in::passwords::{Attempt, Guess};
+use muster_core::{Actor, Db, Error, Lock, Result, Store, Tx, audit};
+use tokio::sync::{Notify, Semaphore, oneshot};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use url::Url;
 
 use crate::Config;
 use crate::hub::Hub;
+
+/// Each takes a core and 46 MiB.
+const CONCURRENT_HASHES: usize = 2;
 
 /// What every handler shares.
 #[derive(Clone)]
@@ -22,6 +28,9 @@ pub struct Shared {
     pub stopping: CancellationToken,
     /// Sockets and workers, which the server waits for when it stops.
     pub tasks: TaskTracker,
+    /// Has mail go out now, and not at the next heartbeat.
+    pub mail_queued: Notify,
+    hashing: Arc<Semaphore>,
 }
 
 impl Deref for App {
@@ -41,6 +50,8 @@ impl App {
             config,
             stopping: CancellationToken::new(),
             tasks: TaskTracker::new(),
+            mail_queued: Notify::new(),
+            hashing: Arc::new(Semaphore::new(CONCURRENT_HASHES)),
         }))
     }
 
@@ -58,6 +69,47 @@ impl App {
         command: impl FnOnce(&mut Tx, &Actor) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         self.write(actor.lock(), move |tx| command(tx, &actor)).await
+    }
+
+    /// A command outside any workspace. It is in their audit logs by the time this returns.
+    pub async fn account<T: Send + 'static>(
+        &self,
+        command: impl FnOnce(&mut Tx) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let outcome = self.write(Lock::Accounts, command).await?;
+        self.publish_audit().await;
+        Ok(outcome)
+    }
+
+    /// A failure loses nothing: the next call, or the sweeper's, finds the same notes.
+    pub async fn publish_audit(&self) {
+        let publish = async {
+            for workspace in self.read(audit::workspaces_with_notes).await? {
+                self.write(Lock::Workspace(workspace), move |tx| audit::publish(tx, workspace)).await?;
+            }
+            Ok::<_, Error>(())
+        };
+        if let Err(error) = publish.await {
+            tracing::warn!(%error, "the audit log is behind");
+        }
+    }
+
+    pub async fn guess(&self, attempt: Attempt, password: Secret) -> Result<Guess> {
+        // The thread holds the permit, as it goes on when the caller hangs up.
+        let permit = self.hashing.clone().acquire_owned().await.map_err(Error::internal)?;
+        let hashing = tokio::task::spawn_blocking(move || {
+            let _permit = permit;
+            attempt.guess(&password)
+        });
+        hashing.await.map_err(Error::internal)?
+    }
+
+    pub fn site(&self) -> Site {
+        Site {
+            url: self.public_url.clone(),
+            sends_mail: self.config.smtp.is_some(),
+            open_domains: self.config.open_domains.clone(),
+        }
     }
 
     pub async fn read<T: Send + 'static>(

@@ -9,9 +9,23 @@ use muster_core::{Key, Location};
 
 use crate::Config;
 
+const KEY_FILE: &str = "secret.key";
+const DATABASE_FILE: &str = "muster.db";
+
+/// So that a mistaken home is an error, and not a new, empty server.
+pub fn require_existing(config: &Config) -> Result<()> {
+    let file = if config.database_url.is_some() { KEY_FILE } else { DATABASE_FILE };
+    ensure!(
+        config.home.join(file).exists(),
+        "{} has no {file}; set MUSTER_HOME and MUSTER_DATABASE_URL as the server has them",
+        config.home.display()
+    );
+    Ok(())
+}
+
 pub fn prepare(config: &Config) -> Result<(Location, Key)> {
     fs::create_dir_all(&config.home).with_context(|| format!("cannot create {}", config.home.display()))?;
-    let key_file = config.home.join("secret.key");
+    let key_file = config.home.join(KEY_FILE);
     create_private(&key_file, Key::generate().expose())?;
     let key = Key::parse(&fs::read_to_string(&key_file)?.into())
         .with_context(|| format!("cannot use {}", key_file.display()))?;
@@ -26,7 +40,7 @@ pub fn prepare(config: &Config) -> Result<(Location, Key)> {
         }
         None => {
             // SQLite gives its journal files the database's permissions.
-            let database = config.home.join("muster.db");
+            let database = config.home.join(DATABASE_FILE);
             create_private(&database, "")?;
             Location::Sqlite(database)
         }

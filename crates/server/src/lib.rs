@@ -10,10 +10,12 @@ mod home;
 mod hub;
 mod indexer;
 mod link;
+mod postman;
 mod relay;
 mod routes;
 mod socket;
 mod sweeper;
+mod visitor;
 mod web;
 
 use std::net::{Ipv4Addr, SocketAddr};
@@ -23,9 +25,13 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use axum::serve::ListenerExt;
-use muster_api::{Secret, WorkspaceId};
+use ipnet::IpNet;
+use muster_api::{Secret, SignInLink, WorkspaceId};
 pub use muster_core::accounts::Founder;
 use muster_core::{Lock, Store, accounts};
+pub use muster_integrations::mail::Smtp;
+pub use muster_integrations::oidc::Provider;
+pub use muster_integrations::skills::Settings as SkillSources;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use url::Url;
@@ -46,6 +52,13 @@ pub struct Config {
     /// Where people and daemons reach the server. Required unless it listens on loopback.
     pub public_url: Option<Url>,
     pub founder: Founder,
+    pub smtp: Option<Smtp>,
+    pub oidc: Option<Provider>,
+    /// Whoever proves an address in one of these may sign up without an invitation.
+    pub open_domains: Vec<String>,
+    /// Whose `X-Forwarded-For` is believed, besides this computer's.
+    pub trusted_proxies: Vec<IpNet>,
+    pub skill_sources: SkillSources,
 }
 
 pub struct Server {
@@ -80,19 +93,7 @@ impl Server {
         }
         let local_url: Url = format!("http://{local}").parse()?;
 
-        let (location, key) = home::prepare(&config)?;
-        let hub = Arc::new(Hub::default());
-        let listening = hub.clone();
-        let store = tokio::task::spawn_blocking(move || {
-            Store::open(location, key, move |signal| listening.hear(signal))
-        })
-        .await??;
-        let app = App::new(
-            store,
-            hub,
-            config.public_url.clone().unwrap_or_else(|| local_url.clone()),
-            config.clone(),
-        );
+        let app = open(config.clone(), local_url.clone()).await?;
         app.write(Lock::Accounts, move |tx| accounts::found(tx, &config.founder)).await?;
         Ok(Self { app, listener, local_url })
     }
@@ -114,10 +115,11 @@ impl Server {
         let Self { app, listener, .. } = self;
         let _stop_if_dropped = app.stopping.clone().drop_guard();
         app.tasks.spawn(sweeper::run(app.clone()));
+        app.tasks.spawn(postman::run(app.clone()));
         app.tasks.spawn(indexer::run(app.clone()));
         // Replies and frames are small, and each is awaited.
         let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-        let routes = routes::router(app.clone()).into_make_service();
+        let routes = routes::router(app.clone()).into_make_service_with_connect_info::<SocketAddr>();
         let serving =
             axum::serve(listener, routes).with_graceful_shutdown(app.stopping.clone().cancelled_owned());
         let drained = async {
@@ -139,8 +141,31 @@ impl Server {
 }
 
 impl Operator {
+    /// Opens a server's data without taking its port.
+    pub async fn open(config: Config) -> Result<Self> {
+        home::require_existing(&config)?;
+        let local_url = format!("http://{}", config.listen).parse()?;
+        Ok(Self(open(config, local_url).await?))
+    }
+
+    /// `who` is an email address or a user's id.
+    pub async fn reset_access(&self, who: String) -> Result<SignInLink> {
+        let site = self.0.site();
+        Ok(self.0.account(move |tx| accounts::reset_access(tx, &site, &who)).await?)
+    }
+
     /// A new personal token of the first owner, and that owner's workspace.
     pub async fn token(&self) -> Result<(Secret, WorkspaceId)> {
-        Ok(self.0.write(Lock::Accounts, accounts::operator_token).await?)
+        Ok(self.0.account(accounts::operator_token).await?)
     }
+}
+
+async fn open(config: Config, local_url: Url) -> Result<App> {
+    let (location, key) = home::prepare(&config)?;
+    let hub = Arc::new(Hub::default());
+    let listening = hub.clone();
+    let store =
+        tokio::task::spawn_blocking(move || Store::open(location, key, move |signal| listening.hear(signal)))
+            .await??;
+    Ok(App::new(store, hub, config.public_url.clone().unwrap_or(local_url), config))
 }

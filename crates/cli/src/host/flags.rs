@@ -8,9 +8,10 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use clap::Args;
 use muster_api::Secret;
-use muster_server::{Config, Founder};
+use muster_server::{Config, Founder, SkillSources};
 use url::Url;
 
+use super::sign_in::SignIn;
 use crate::env;
 use crate::git::Git;
 use crate::settings::parse_url;
@@ -31,6 +32,13 @@ pub struct ServerFlags {
     /// A postgres:// URL to use instead of SQLite
     #[arg(long, value_name = "URL", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     database_url: Option<String>,
+    /// Let skills be imported from this host although it is on a private network; may be repeated
+    #[arg(long, value_name = "HOST")]
+    allow_skill_host: Vec<String>,
+    #[arg(skip)]
+    skill_sources: Box<SkillSources>,
+    #[arg(skip)]
+    sign_in: Box<SignIn>,
 }
 
 #[derive(Clone, Copy)]
@@ -64,6 +72,13 @@ impl ServerFlags {
             listen: self.listen.or(env::LISTEN.parse(parse_listen)?),
             public_url: self.public_url.or(env::PUBLIC_URL.parse(parse_url)?),
             database_url: env::DATABASE_URL.get(),
+            allow_skill_host: [
+                self.allow_skill_host,
+                env::ALLOW_SKILL_HOSTS.list(|host| Ok(host.to_owned()))?,
+            ]
+            .concat(),
+            skill_sources: Box::new(skill_mirrors()?),
+            sign_in: Box::new(SignIn::from_environment()?),
         })
     }
 
@@ -75,8 +90,23 @@ impl ServerFlags {
             listen: SocketAddr::new(listen.address, self.port.or(listen.port).unwrap_or(DEFAULT_PORT)),
             public_url: self.public_url,
             founder: founder(home),
+            smtp: self.sign_in.smtp,
+            oidc: self.sign_in.oidc,
+            open_domains: self.sign_in.open_domains,
+            trusted_proxies: self.sign_in.trusted_proxies,
+            skill_sources: SkillSources { allowed_hosts: self.allow_skill_host, ..*self.skill_sources },
         }
     }
+}
+
+fn skill_mirrors() -> Result<SkillSources> {
+    let usual = SkillSources::default();
+    Ok(SkillSources {
+        clawhub: env::CLAWHUB_URL.parse(parse_url)?.unwrap_or(usual.clawhub),
+        skills_sh: env::SKILLS_SH_URL.parse(parse_url)?.unwrap_or(usual.skills_sh),
+        github: env::SKILLS_GITHUB_URL.parse(parse_url)?.unwrap_or(usual.github),
+        ..usual
+    })
 }
 
 /// Replaces this process with one that has the URL in its environment instead. Any process, a

@@ -1,6 +1,7 @@
 //! Runs the server, and perhaps this computer's daemon, in this process.
 
 mod flags;
+mod sign_in;
 
 use std::fs::{self, File, Permissions, TryLockError};
 use std::io::{self, ErrorKind};

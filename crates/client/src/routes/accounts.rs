@@ -20,6 +20,18 @@ impl Client {
         self.call(Method::POST, &[&"auth", &"session"], link).await
     }
 
+    pub async fn sign_in_methods(&self) -> Result<SignInMethods> {
+        self.get(&[&"auth", &"methods"], &()).await
+    }
+
+    pub async fn sign_out(&self) -> Result<()> {
+        self.delete(&[&"auth", &"session"]).await
+    }
+
+    pub async fn sign_up(&self, form: &SignUp) -> Result<Session> {
+        self.call(Method::POST, &[&"auth", &"sign-up"], form).await
+    }
+
     pub async fn tokens(&self) -> Result<Vec<Token>> {
         self.get(&[&"tokens"], &()).await
     }

@@ -5,6 +5,8 @@ diesel::table! {
         id -> Binary,
         name -> Text,
         email -> Text,
+        email_verified -> Bool,
+        password_hash -> Nullable<Text>,
         profile_description -> Text,
         language -> Nullable<Text>,
         timezone -> Nullable<Text>,
@@ -48,6 +50,29 @@ diesel::table! {
 }
 
 diesel::table! {
+    former_members (workspace_id, user_id) {
+        workspace_id -> Binary,
+        user_id -> Binary,
+        name -> Text,
+    }
+}
+
+diesel::table! {
+    invitations (id) {
+        id -> Binary,
+        workspace_id -> Binary,
+        inviter_id -> Binary,
+        email -> Text,
+        role -> Text,
+        copied_hash -> Binary,
+        mailed_hash -> Binary,
+        claimed_by -> Nullable<Binary>,
+        expires_at -> BigInt,
+        created_at -> BigInt,
+    }
+}
+
+diesel::table! {
     tokens (hash) {
         hash -> Binary,
         id -> Binary,
@@ -56,8 +81,62 @@ diesel::table! {
         workspace_id -> Nullable<Binary>,
         holder_id -> Nullable<Binary>,
         name -> Text,
+        method -> Nullable<Text>,
+        ip -> Nullable<Text>,
         expires_at -> Nullable<BigInt>,
         created_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    proofs (hash) {
+        hash -> Binary,
+        answer_hash -> Nullable<Binary>,
+        email -> Text,
+        name -> Text,
+        method -> Text,
+        expires_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    attempts (bucket) {
+        bucket -> Binary,
+        taken -> Integer,
+        expires_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    devices (hash, user_id) {
+        hash -> Binary,
+        user_id -> Binary,
+        expires_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    account_events (id) {
+        id -> Binary,
+        workspace_id -> Binary,
+        subject_type -> Text,
+        subject_id -> Binary,
+        action -> Text,
+        details -> Text,
+        actor_id -> Nullable<Binary>,
+        created_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    mail (id) {
+        id -> Binary,
+        recipient -> Text,
+        subject -> Text,
+        failures -> Integer,
+        due_at -> BigInt,
+        created_at -> BigInt,
+        sealed_text -> Binary,
     }
 }
 
@@ -434,21 +513,28 @@ diesel::table! {
 }
 
 diesel::allow_tables_to_appear_in_same_query!(
+    account_events,
     agent_mcp_servers,
     agent_skills,
     agents,
+    attempts,
     comments,
     conversations,
     counters,
+    devices,
     events,
+    former_members,
+    invitations,
     issue_counts,
     issues,
     machines,
+    mail,
     mcp_servers,
     members,
     messages,
     profiles,
     projects,
+    proofs,
     replies,
     resources,
     run_usage,

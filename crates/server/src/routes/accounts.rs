@@ -1,22 +1,26 @@
 use axum::extract::State;
 use axum::http::StatusCode;
 use muster_api::{
-    CreateToken, IssuedToken, RedeemSignInLink, Session, SignInLink, Token, TokenId, UpdateUser, User,
+    Challenge, CreateToken, IssuedToken, Proof, RequestCode, SetPassword, Token, TokenId, UpdateUser, User,
 };
 use muster_core::access::{Account, Identity};
+use muster_core::sign_in::passwords::{self, Attempt};
+use muster_core::sign_in::{Visitor, proofs};
 use muster_core::{Lock, accounts, tokens};
 use utoipa_axum::routes;
 
 use super::{Routes, created};
 use crate::app::App;
+use crate::creation::{Created, Creation};
 use crate::error::Result;
 use crate::extract::{Json, Path};
 
 pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(get_me, update_me))
-        .routes(routes!(create_sign_in_link))
-        .routes(routes!(sign_in, sign_out))
+        .routes(routes!(set_password))
+        .routes(routes!(request_confirmation))
+        .routes(routes!(confirm_email))
         .routes(routes!(list_tokens, create_token))
         .routes(routes!(revoke_token))
 }
@@ -34,35 +38,49 @@ async fn update_me(
     account: Account,
     Json(changes): Json<UpdateUser>,
 ) -> Result<Json<User>> {
-    Ok(Json(app.write(Lock::Accounts, move |tx| accounts::update(tx, &account, changes)).await?))
+    Ok(Json(app.account(move |tx| accounts::update(tx, &account, changes)).await?))
 }
 
-/// Make a link that signs a browser in, once, within 15 minutes.
-#[utoipa::path(post, path = "/api/auth/links", responses((status = 201, body = SignInLink)))]
-async fn create_sign_in_link(
+/// Set the caller's password, and sign their other browsers out.
+#[utoipa::path(put, path = "/api/me/password", responses((status = 204)))]
+async fn set_password(
     State(app): State<App>,
     account: Account,
-) -> Result<(StatusCode, Json<SignInLink>)> {
-    let code = app.write(Lock::Accounts, move |tx| tokens::create_sign_in_code(tx, &account)).await?;
-    // In the fragment, so that it reaches no proxy's log.
-    let url = format!("{}sign-in#{}", app.public_url, code.token.expose());
-    Ok(created(SignInLink { url: url.into(), expires_at: code.details.expires_at }))
-}
-
-/// Trade a sign-in link's code for a session.
-#[utoipa::path(post, path = "/api/auth/session", security(), responses((status = 201, body = Session)))]
-async fn sign_in(
-    State(app): State<App>,
-    Json(link): Json<RedeemSignInLink>,
-) -> Result<(StatusCode, Json<Session>)> {
-    Ok(created(app.write(Lock::Accounts, move |tx| tokens::sign_in(tx, &link.code)).await?))
-}
-
-/// End the calling session.
-#[utoipa::path(delete, path = "/api/auth/session", responses((status = 204)))]
-async fn sign_out(State(app): State<App>, account: Account) -> Result<StatusCode> {
-    app.write(Lock::Accounts, move |tx| tokens::sign_out(tx, &account)).await?;
+    Json(form): Json<SetPassword>,
+) -> Result<StatusCode> {
+    let caller = account.clone();
+    let attempt = app.write(Lock::Accounts, move |tx| Attempt::at_own_account(tx, &caller)).await?;
+    let current = match form.current_password {
+        Some(password) => Some(app.guess(attempt.clone(), password).await?),
+        None => None,
+    };
+    let new = app.guess(attempt, form.new_password).await?;
+    app.account(move |tx| passwords::change(tx, &account, current.as_ref(), &new)).await?;
     Ok(StatusCode::NO_CONTENT)
+}
+
+/// Mail a code to an address that the caller wants to prove.
+#[utoipa::path(post, path = "/api/me/email/codes", responses((status = 201, body = Challenge)))]
+async fn request_confirmation(
+    State(app): State<App>,
+    (account, visitor): (Account, Visitor),
+    Json(RequestCode { email }): Json<RequestCode>,
+) -> Result<(StatusCode, Json<Challenge>)> {
+    let site = app.site();
+    let challenge =
+        app.account(move |tx| proofs::mail_confirmation_code(tx, &account, &site, &email, &visitor)).await?;
+    app.mail_queued.notify_one();
+    Ok(created(challenge))
+}
+
+/// Give the caller the address that a proof is for.
+#[utoipa::path(put, path = "/api/me/email", responses((status = 200, body = User)))]
+async fn confirm_email(
+    State(app): State<App>,
+    account: Account,
+    Json(Proof { proof }): Json<Proof>,
+) -> Result<Json<User>> {
+    Ok(Json(app.account(move |tx| proofs::confirm(tx, &account, &proof)).await?))
 }
 
 /// The caller's personal tokens.
@@ -72,13 +90,15 @@ async fn list_tokens(State(app): State<App>, account: Account) -> Result<Json<Ve
 }
 
 /// Make a personal token.
-#[utoipa::path(post, path = "/api/tokens", responses((status = 201, body = IssuedToken)))]
+#[utoipa::path(post, path = "/api/tokens", request_body = CreateToken, responses((status = 201, body = IssuedToken)))]
 async fn create_token(
     State(app): State<App>,
     account: Account,
-    Json(token): Json<CreateToken>,
-) -> Result<(StatusCode, Json<IssuedToken>)> {
-    Ok(created(app.write(Lock::Accounts, move |tx| tokens::create(tx, &account, token)).await?))
+    request: Creation<CreateToken>,
+) -> Result<Created<IssuedToken>> {
+    let token = request.run(&app, account, tokens::create).await?;
+    app.publish_audit().await;
+    Ok(token)
 }
 
 /// Revoke a personal token.
@@ -88,6 +108,6 @@ async fn revoke_token(
     account: Account,
     Path(id): Path<TokenId>,
 ) -> Result<StatusCode> {
-    app.write(Lock::Accounts, move |tx| tokens::revoke(tx, &account, id)).await?;
+    app.account(move |tx| tokens::revoke(tx, &account, id)).await?;
     Ok(StatusCode::NO_CONTENT)
 }

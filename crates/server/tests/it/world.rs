@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use muster_api::*;
 use muster_client::Client;
-use muster_core::{Key, Location, Lock, Store, Tx, fixtures};
+use muster_core::{Key, Location, Lock, Store, Tx};
 use muster_server::{Config, Founder, Server};
 use muster_testkit::{Postgres, TestDatabase};
 use reqwest::Method;
@@ -11,6 +11,8 @@ use tempfile::TempDir;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::daemon::Daemon;
+
+pub const PASSWORD: &str = "a long enough password";
 
 /// A running server with its owner signed in.
 pub struct World {
@@ -24,26 +26,42 @@ pub struct World {
 
 impl World {
     pub async fn sqlite() -> Self {
-        Self::start(Arc::new(TempDir::new().unwrap()), None).await
+        Self::start(Arc::new(TempDir::new().unwrap()), None, |_| {}).await
     }
 
     pub async fn postgres() -> Self {
-        Self::start(Arc::new(TempDir::new().unwrap()), Some(Arc::new(Postgres::database().unwrap()))).await
+        Self::start(Arc::new(TempDir::new().unwrap()), Some(Arc::new(Postgres::database().unwrap())), |_| {})
+            .await
     }
 
     /// Another server on the same data.
     pub async fn replica(&self) -> Self {
-        Self::start(self.home.clone(), self.database.clone()).await
+        self.with(|_| {}).await
     }
 
-    async fn start(home: Arc<TempDir>, database: Option<Arc<TestDatabase>>) -> Self {
-        let config = Config {
+    /// The same, set up differently.
+    pub async fn with(&self, change: impl FnOnce(&mut Config)) -> Self {
+        Self::start(self.home.clone(), self.database.clone(), change).await
+    }
+
+    async fn start(
+        home: Arc<TempDir>,
+        database: Option<Arc<TestDatabase>>,
+        change: impl FnOnce(&mut Config),
+    ) -> Self {
+        let mut config = Config {
             home: home.path().to_owned(),
             database_url: database.as_ref().map(|database| database.url().into()),
             listen: "127.0.0.1:0".parse().unwrap(),
             public_url: None,
             founder: Founder { name: "Owner".into(), email: "owner@example.com".into() },
+            smtp: None,
+            oidc: None,
+            open_domains: Vec::new(),
+            trusted_proxies: Vec::new(),
+            skill_sources: Default::default(),
         };
+        change(&mut config);
         let server = Server::bind(config).await.unwrap();
         let (token, workspace) = server.operator().token().await.unwrap();
         let owner = Client::new(server.local_url().clone())
@@ -76,8 +94,14 @@ impl World {
 
     /// The token of a new person, who is an outsider without a role.
     pub async fn person(&self, name: &'static str, role: Option<Role>) -> Secret {
-        let membership = role.map(|role| (self.workspace, role));
-        self.behind_its_back(move |tx| fixtures::person(tx, name, membership)).await
+        let invitation = CreateInvitation { email: format!("{name}@example.com"), role };
+        let link = self.owner.invite(self.workspace, &invitation).await.unwrap().url;
+        let form = SignUp { code: code_of(&link), name: name.into(), password: PASSWORD.into() };
+        let token = self.owner.sign_up(&form).await.unwrap().token;
+        if role.is_none() {
+            self.client(&token).leave_workspace(self.workspace).await.unwrap();
+        }
+        token
     }
 
     /// A connected daemon, and an agent called Builder on it.
@@ -112,7 +136,7 @@ impl World {
 
     pub async fn comment(&self, key: &str, content: &str) -> Comment {
         self.owner
-            .add_comment(key, &CreateComment { content: content.into(), parent_id: None })
+            .add_comment(key, &CreateComment { content: content.into(), ..Default::default() })
             .await
             .unwrap()
     }
@@ -146,6 +170,11 @@ impl World {
             .unwrap();
         (response.status().as_u16(), response.json().await.unwrap_or_default())
     }
+}
+
+/// The code of a sign-in link or an invitation's.
+pub fn code_of(link: &Secret) -> Secret {
+    link.expose().split_once('#').unwrap().1.into()
 }
 
 pub fn for_agent(title: &str, agent: &Agent) -> CreateIssue {

@@ -1,0 +1,35 @@
+use anyhow::Result;
+use clap::Subcommand;
+use muster_server::Operator;
+
+use crate::host::ServerFlags;
+use crate::output;
+use crate::settings::Settings;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// End someone's password, sessions and personal tokens, and print a link that lets them in again
+    ///
+    /// It opens the database itself, so give it the server's MUSTER_HOME and MUSTER_DATABASE_URL.
+    /// The server may be running.
+    ResetAccess {
+        /// Their email address, or their user id
+        email: String,
+    },
+}
+
+pub async fn run(command: Command, settings: &Settings) -> Result<()> {
+    match command {
+        Command::ResetAccess { email } => reset_access(email, settings).await,
+    }
+}
+
+async fn reset_access(email: String, settings: &Settings) -> Result<()> {
+    let mut config = ServerFlags::default().or_environment()?.config(&settings.home);
+    let profile = settings.profile()?;
+    config.public_url = config.public_url.or(profile.app_url.filter(|_| profile.own_server));
+    let link = Operator::open(config).await?.reset_access(email).await?;
+    output::note("Their password, sessions and personal tokens have ended; their machines stay connected.");
+    output::note("This link signs them in once, within a day. They can then set a password in Settings.");
+    output::print(link.url.expose())
+}
