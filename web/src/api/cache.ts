@@ -87,6 +87,11 @@ function rereadSoon(queryKey: QueryKey) {
   }, REREAD_DELAY_MS);
 }
 
+/** For a change whose event carries no subject: resolves once the query holds it. */
+export function reread({ queryKey }: { queryKey: QueryKey }): Promise<void> {
+  return queryClient.refetchQueries({ queryKey, exact: true });
+}
+
 /** Replaces the item that has `id`, appends it if it is new, or removes it if `item` is absent. */
 export function put<T extends { id: string }>(items: T[], id: string, item: T | null | undefined): T[] {
   const index = items.findIndex((other) => other.id === id);

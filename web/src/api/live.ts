@@ -1,7 +1,7 @@
 import { create } from "zustand";
 
 import { applyEvents, queryClient } from "./cache";
-import { api, body } from "./client";
+import { ApiError, api, body } from "./client";
 import type { EventPage, LiveFrame } from "./schema";
 import { follow } from "./socket";
 
@@ -57,8 +57,10 @@ async function catchUp() {
     const page = await body(api.GET("/api/events", { params: { query: { after: cursor } } }));
     receive(page);
     if (page.has_more) await catchUp();
-  } catch {
-    // The stream delivers the same events once it is back.
+  } catch (error) {
+    // This person is no longer in the workspace. After any other failure, the stream delivers the same
+    // events once it is back.
+    if (error instanceof ApiError && error.status === 404) location.assign("/");
   }
 }
 

@@ -1,46 +1,71 @@
-import { Link, useParams } from "@tanstack/react-router";
+import { Link, lazyRouteComponent as lazy, useParams } from "@tanstack/react-router";
+import { type ComponentType, Fragment, Suspense } from "react";
 
 import { t as app } from "@/app/strings";
 import { Column, Page } from "@/ui/page";
-import { NotFound } from "@/ui/states";
+import { Loading, NotFound } from "@/ui/states";
 
-import { Profile } from "./profile";
 import { t } from "./strings";
-import { Tokens } from "./tokens";
 
-/** Each is served at `/settings/<name>`. */
-const SECTIONS = [
-  { name: "profile", Content: Profile },
-  { name: "tokens", Content: Tokens },
-] as const;
+interface Section {
+  /** It is served at `/settings/<name>`. */
+  name: keyof typeof t.sections;
+  Content: ComponentType;
+}
+
+const GROUPS: Record<keyof typeof t.groups, Section[]> = {
+  account: [
+    { name: "profile", Content: lazy(() => import("./profile"), "Profile") },
+    { name: "tokens", Content: lazy(() => import("./tokens"), "Tokens") },
+  ],
+  workspace: [],
+  issues: [],
+};
 
 export function SettingsPage() {
   const { section = "profile" } = useParams({ from: "/settings/{-$section}" });
-  const Content = SECTIONS.find(({ name }) => name === section)?.Content ?? NotFound;
+  const groups = Object.entries(GROUPS) as [keyof typeof GROUPS, Section[]][];
+  const current = groups.flatMap(([, sections]) => sections).find(({ name }) => name === section);
+  const Content = current?.Content ?? NotFound;
   return (
     <Page title={app.pages.settings}>
       <div className="flex min-h-0 flex-1 max-md:flex-col">
         <nav
           aria-label={app.pages.settings}
-          className="flex shrink-0 gap-px overflow-auto p-2.5 max-md:border-b md:w-48 md:flex-col md:border-r"
+          className="flex shrink-0 gap-px overflow-auto p-2.5 max-md:border-b md:w-52 md:flex-col md:border-r"
         >
-          {SECTIONS.map(({ name }) => (
-            <Link
-              key={name}
-              to="/settings/{-$section}"
-              params={{ section: name }}
-              className={`shrink-0 rounded-md px-2.5 py-1.5 font-medium ${name === section ? "bg-pressed" : "text-soft hover:bg-hover"}`}
-            >
-              {t.sections[name]}
-            </Link>
+          {groups.map(([group, sections]) => (
+            <Fragment key={group}>
+              <h2 className="px-2.5 pt-4 pb-1 text-xs font-medium text-muted first:pt-1.5 max-md:hidden">
+                {t.groups[group]}
+              </h2>
+              {sections.map(({ name }) => (
+                <Link
+                  key={name}
+                  ref={name === section ? reveal : undefined}
+                  to="/settings/{-$section}"
+                  params={{ section: name }}
+                  className={`shrink-0 rounded-md px-2.5 py-1.5 font-medium ${name === section ? "bg-pressed" : "text-soft hover:bg-hover"}`}
+                >
+                  {t.sections[name]}
+                </Link>
+              ))}
+            </Fragment>
           ))}
         </nav>
         <div className="relative min-w-0 flex-1 overflow-y-auto">
           <Column>
-            <Content />
+            <Suspense fallback={<Loading />}>
+              <Content />
+            </Suspense>
           </Column>
         </div>
       </div>
     </Page>
   );
+}
+
+/** On a phone the sections are one row, longer than the screen. */
+function reveal(link: HTMLElement | null) {
+  link?.scrollIntoView({ block: "nearest", inline: "center" });
 }

@@ -2,7 +2,20 @@ import { catalogue } from "@/lib/i18n";
 
 export const t = catalogue(
   {
-    sections: { profile: "Profile", tokens: "Tokens" },
+    groups: { account: "Account", workspace: "Workspace", issues: "Issues" },
+    sections: {
+      profile: "Profile",
+      security: "Sign-in and security",
+      notifications: "Notifications",
+      tokens: "Tokens",
+      workspace: "General",
+      members: "Members",
+      mcp: "MCP servers",
+      audit: "Audit log",
+      labels: "Labels",
+      statuses: "Statuses",
+      properties: "Properties",
+    },
     name: "Name",
     email: "Email",
     appearance: "Appearance",
@@ -26,7 +39,20 @@ export const t = catalogue(
     revokeConsequence: "Whatever uses it stops working at once.",
   },
   {
-    sections: { profile: "个人资料", tokens: "令牌" },
+    groups: { account: "账户", workspace: "工作区", issues: "任务" },
+    sections: {
+      profile: "个人资料",
+      security: "登录与安全",
+      notifications: "通知",
+      tokens: "令牌",
+      workspace: "常规",
+      members: "成员",
+      mcp: "MCP 服务器",
+      audit: "审计日志",
+      labels: "标签",
+      statuses: "状态",
+      properties: "属性",
+    },
     name: "名称",
     email: "邮箱",
     appearance: "外观",
