@@ -12,9 +12,9 @@ use serde_with::base64::Base64;
 use utoipa::ToSchema;
 
 use crate::{
-    AgentId, DaemonId, Failure, Given, IssueId, LoginState, MachineId, ModelChoice, ModelUsage, OrderedSkill,
-    Profile, ProfileId, RequestId, RunId, RuntimeId, SandboxReport, Secret, Step, Timestamp, Work,
-    WorkspaceId,
+    AgentId, DaemonId, Failure, FoundSkill, Given, IssueId, LoginState, MachineId, ModelChoice, ModelUsage,
+    OrderedSkill, Profile, ProfileId, RequestId, RunId, RuntimeId, SandboxReport, Secret, Step, Timestamp,
+    Work, WorkspaceId,
 };
 
 /// Raised only by a change that an older peer could not ignore.
@@ -268,6 +268,8 @@ pub enum Request {
     Push { url: String, branch: String },
     /// Answered with [`Reply::Chunk`], of at most [`CHUNK_BYTES`].
     Read { source: Source, offset: u64 },
+    /// Answered with [`Reply::Skills`].
+    Skills,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -282,6 +284,11 @@ pub enum Source {
     },
     Output {
         run_id: RunId,
+        path: String,
+    },
+    /// The files of a skill from [`Reply::Skills`], as JSON, and the same for each read of one `transfer`.
+    Skill {
+        transfer: RequestId,
         path: String,
     },
 }
@@ -300,4 +307,6 @@ pub enum Reply {
         bytes: Vec<u8>,
         total_bytes: u64,
     },
+    /// Those that the machine's owner keeps there.
+    Skills(Vec<FoundSkill>),
 }

@@ -4,6 +4,7 @@ use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde::Serialize;
@@ -55,6 +56,18 @@ pub fn open_to_append(path: &Path) -> Result<File> {
     create_private_dir(path.parent().context("a file needs a directory")?)?;
     let file = File::options().create(true).append(true).open(path);
     file.with_context(|| format!("cannot open {}", path.display()))
+}
+
+/// Removes the directory's files that have not been modified for `life`.
+pub fn remove_older(directory: &Path, life: Duration) -> Result<()> {
+    for entry in fs::read_dir(directory)?.flatten() {
+        let age = entry.metadata().and_then(|file| file.modified()).ok().and_then(|made| made.elapsed().ok());
+        if age > Some(life) {
+            // Another task may be doing the same.
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+    Ok(())
 }
 
 /// A short file name that stands for `text`.

@@ -12,6 +12,7 @@ mod requests;
 mod run;
 mod sandbox;
 mod settings;
+mod skills;
 mod status;
 mod workspace;
 
@@ -21,4 +22,5 @@ pub use crate::enrolment::{Enrolled, daemon_id, enrol, enrol_self, enrolments, r
 pub use crate::process::run_as_helper;
 pub use crate::sandbox::{Config as SandboxConfig, Grant, Sandbox};
 pub use crate::settings::{Limits, Settings};
+pub use crate::skills::pack_skill;
 pub use crate::status::{Status, WorkspaceStatus, log_path, open_log, status};

@@ -1,19 +1,21 @@
 //! What the server asks of a daemon outside runs.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
-use std::path::Path;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use muster_api::RequestId;
 use muster_api::daemon::{CHUNK_BYTES, Reply, Request, Source};
 use muster_drivers::untrusted;
 
-use crate::files::create_private_dir;
+use crate::files::{blocking, create_private_dir, remove_older};
+use crate::skills;
 use crate::workspace::Workspace;
 
-/// A bundle this old is no longer being downloaded.
-const BUNDLE_LIFE: Duration = Duration::from_hours(1);
+/// A file this old is no longer being downloaded.
+const TRANSFER_LIFE: Duration = Duration::from_hours(1);
 
 pub async fn answer(workspace: &Workspace, request: Request) -> Result<Reply> {
     match request {
@@ -28,6 +30,7 @@ pub async fn answer(workspace: &Workspace, request: Request) -> Result<Reply> {
         Request::Push { url, branch } => {
             Ok(Reply::Pushed { commit: workspace.mirror(&url)?.publish(&branch).await? })
         }
+        Request::Skills => Ok(Reply::Skills(blocking(skills::own::list).await?)),
         Request::Read { source, offset } => {
             let mut file = open(workspace, source).await?;
             let mut bytes = Vec::new();
@@ -44,25 +47,28 @@ async fn open(workspace: &Workspace, source: Source) -> Result<File> {
             .and_then(|outputs| untrusted::open(&outputs, &path))
             .with_context(|| format!("this computer no longer has the run's file {path}")),
         Source::Bundle { transfer, url, branch, base_commit } => {
-            let bundles = workspace.root.join("bundles");
-            let path = bundles.join(transfer.to_string());
+            let path = transfer_path(workspace, transfer)?;
             if !path.exists() {
-                create_private_dir(&bundles)?;
-                remove_stale(&bundles)?;
                 workspace.mirror(&url)?.bundle(&branch, &base_commit, &path).await?;
             }
             Ok(File::open(path)?)
         }
+        Source::Skill { transfer, path: skill } => {
+            let path = transfer_path(workspace, transfer)?;
+            blocking(move || {
+                if !path.exists() {
+                    skills::own::snapshot(&skill, &path)?;
+                }
+                Ok(File::open(path)?)
+            })
+            .await
+        }
     }
 }
 
-fn remove_stale(bundles: &Path) -> Result<()> {
-    for entry in fs::read_dir(bundles)?.flatten() {
-        let age = entry.metadata().and_then(|file| file.modified()).ok().and_then(|made| made.elapsed().ok());
-        if age > Some(BUNDLE_LIFE) {
-            // Another download may be doing the same.
-            let _ = fs::remove_file(entry.path());
-        }
-    }
-    Ok(())
+fn transfer_path(workspace: &Workspace, transfer: RequestId) -> Result<PathBuf> {
+    let transfers = workspace.root.join("transfers");
+    create_private_dir(&transfers)?;
+    remove_older(&transfers, TRANSFER_LIFE)?;
+    Ok(transfers.join(transfer.to_string()))
 }

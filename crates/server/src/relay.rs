@@ -117,7 +117,8 @@ pub async fn download(app: App, machine: MachineId, source: Source) -> Result<Re
     Ok((headers, Body::from_stream(stream::iter([Ok::<_, Error>(first)]).chain(rest))).into_response())
 }
 
-async fn chunk(app: &App, machine: MachineId, source: &Source, offset: u64) -> Result<(Vec<u8>, u64)> {
+/// The bytes at `offset`, and the size of the whole.
+pub async fn chunk(app: &App, machine: MachineId, source: &Source, offset: u64) -> Result<(Vec<u8>, u64)> {
     match ask(app, machine, Request::Read { source: source.clone(), offset }).await? {
         Ok(Reply::Chunk { bytes, total_bytes }) if !bytes.is_empty() || total_bytes == 0 => {
             Ok((bytes, total_bytes))

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::SkillId;
+use crate::{SkillId, SkillSummary};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct AgentSkill {
@@ -11,6 +11,25 @@ pub struct AgentSkill {
     pub name: String,
     pub description: String,
     /// A disabled skill stays attached, and is left out of runs.
+    pub enabled: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct AttachedSkill {
+    #[serde(flatten)]
+    pub skill: SkillSummary,
+    pub enabled: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SkillIds {
+    pub skill_ids: Vec<SkillId>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct EnableSkill {
     pub enabled: bool,
 }
 

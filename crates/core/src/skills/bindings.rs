@@ -3,13 +3,96 @@
 use std::collections::{BTreeSet, HashMap};
 
 use diesel::prelude::*;
-use muster_api::{AgentId, AgentSkill, OrderedSkill, SkillId};
+use muster_api::{Action, AgentId, AgentSkill, AttachedSkill, SkillId, SkillUser, SubjectType};
 
-use super::slug;
-use crate::store::schema::{agent_skills, skills};
-use crate::{Actor, Db, Error, Result, Tx, input};
+use crate::events::Change;
+use crate::store::schema::{self, agent_skills, skills};
+use crate::{Actor, Db, Error, Result, Tx, agents, input};
 
 const MAX_SKILLS_OF_AGENT: usize = 200;
+
+pub fn list(db: &mut Db, actor: &Actor, agent: AgentId) -> Result<Vec<AttachedSkill>> {
+    agents::load(db, actor, agent)?;
+    let bound = agent_skills::table.filter(agent_skills::agent_id.eq(agent));
+    let bound: HashMap<SkillId, bool> =
+        bound.select((agent_skills::skill_id, agent_skills::enabled)).load(db)?.into_iter().collect();
+    let skills = super::list(db, actor)?.into_iter();
+    Ok(skills.filter_map(|skill| Some(AttachedSkill { enabled: *bound.get(&skill.id)?, skill })).collect())
+}
+
+/// A skill that stays keeps its `enabled`.
+pub fn set(tx: &mut Tx, actor: &Actor, agent: AgentId, ids: &[SkillId]) -> Result<Vec<AttachedSkill>> {
+    change(tx, actor, agent, |tx| {
+        input::within("the number of an agent's skills", ids.len(), 0..=MAX_SKILLS_OF_AGENT)?;
+        let others = agent_skills::agent_id.eq(agent).and(agent_skills::skill_id.ne_all(ids));
+        diesel::delete(agent_skills::table.filter(others)).execute(tx.db)?;
+        attach(tx, actor, agent, ids)
+    })
+}
+
+pub fn add(tx: &mut Tx, actor: &Actor, agent: AgentId, ids: &[SkillId]) -> Result<Vec<AttachedSkill>> {
+    change(tx, actor, agent, |tx| attach(tx, actor, agent, ids))
+}
+
+pub fn remove(tx: &mut Tx, actor: &Actor, agent: AgentId, skill: SkillId) -> Result<Vec<AttachedSkill>> {
+    change(tx, actor, agent, |tx| {
+        was_attached(diesel::delete(agent_skills::table.find((agent, skill))).execute(tx.db)?)
+    })
+}
+
+pub fn enable(
+    tx: &mut Tx,
+    actor: &Actor,
+    agent: AgentId,
+    skill: SkillId,
+    enabled: bool,
+) -> Result<Vec<AttachedSkill>> {
+    change(tx, actor, agent, |tx| {
+        let binding = diesel::update(agent_skills::table.find((agent, skill)));
+        was_attached(binding.set(agent_skills::enabled.eq(enabled)).execute(tx.db)?)
+    })
+}
+
+fn change(
+    tx: &mut Tx,
+    actor: &Actor,
+    agent: AgentId,
+    act: impl FnOnce(&mut Tx) -> Result<()>,
+) -> Result<Vec<AttachedSkill>> {
+    agents::managed(tx.db, actor, agent)?;
+    act(tx)?;
+    announce(tx, actor, agent)?;
+    list(tx.db, actor, agent)
+}
+
+fn was_attached(rows: usize) -> Result<()> {
+    if rows == 0 { Err(Error::not_found("attached skill")) } else { Ok(()) }
+}
+
+/// An agent shows the names and descriptions of its skills, so it changes when they do.
+pub(super) fn announce(tx: &mut Tx, actor: &Actor, agent: AgentId) -> Result<()> {
+    Change::new(SubjectType::Agent, agent, Action::Updated).record(tx, actor).map(drop)
+}
+
+/// The agents of the skills in `only`, or of every skill if it is empty.
+pub(super) fn users(
+    db: &mut Db,
+    actor: &Actor,
+    only: &[SkillId],
+) -> Result<HashMap<SkillId, Vec<SkillUser>>> {
+    let query = agent_skills::table
+        .inner_join(schema::agents::table.on(schema::agents::id.eq(agent_skills::agent_id)))
+        .filter(schema::agents::workspace_id.eq(actor.workspace()))
+        .select((agent_skills::skill_id, schema::agents::id, schema::agents::name))
+        .order(schema::agents::name_key)
+        .into_boxed();
+    let rows: Vec<(SkillId, AgentId, String)> = any_of!(query, agent_skills::skill_id, only).load(db)?;
+    let mut found = HashMap::<_, Vec<_>>::new();
+    for (skill, id, name) in rows {
+        found.entry(skill).or_default().push(SkillUser { id, name });
+    }
+    Ok(found)
+}
 
 /// The skills of those of `agents` that have any, by name.
 pub(crate) fn of_agents(
@@ -56,23 +139,4 @@ pub(crate) fn attach(tx: &mut Tx, actor: &Actor, agent: AgentId, ids: &[SkillId]
         diesel::insert_into(agent_skills::table).values(binding).execute(tx.db)?;
     }
     Ok(())
-}
-
-/// The agent's enabled skills, as they are now.
-pub(crate) fn for_order(db: &mut Db, agent: AgentId) -> Result<Vec<OrderedSkill>> {
-    let rows: Vec<(SkillId, String, i32, String, String)> = agent_skills::table
-        .inner_join(skills::table.on(skills::id.eq(agent_skills::skill_id)))
-        .filter(agent_skills::agent_id.eq(agent).and(agent_skills::enabled))
-        .select((skills::id, skills::name, skills::version, skills::description, skills::digest))
-        .order(skills::name_key)
-        .load(db)?;
-    let ordered = |(id, name, version, description, digest): (_, String, _, _, _)| OrderedSkill {
-        id,
-        slug: slug(&name),
-        name,
-        version,
-        description,
-        digest,
-    };
-    Ok(rows.into_iter().map(ordered).collect())
 }

@@ -1,0 +1,98 @@
+//! Git's only way out: a SOCKS5 proxy that connects to the checked addresses, whatever it is asked for.
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use anyhow::{Error, Result, anyhow};
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+use tokio::io::{self, AsyncReadExt, AsyncWriteExt};
+use tokio::net::{TcpListener, TcpStream};
+
+const MAX_BYTES: u64 = 100 << 20;
+const CONNECT_PATIENCE: Duration = Duration::from_secs(10);
+
+pub struct Tunnel {
+    listener: TcpListener,
+    addresses: Vec<SocketAddr>,
+    received: AtomicU64,
+}
+
+impl Tunnel {
+    pub async fn open(addresses: Vec<SocketAddr>) -> Result<Self> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+        Ok(Self { listener, addresses, received: AtomicU64::new(0) })
+    }
+
+    pub fn proxy_url(&self) -> Result<String> {
+        Ok(format!("socks5h://{}", self.listener.local_addr()?))
+    }
+
+    /// Ends only with the reason to give the fetch up.
+    pub async fn serve(&self) -> Error {
+        let mut connections = FuturesUnordered::new();
+        while !self.is_spent() {
+            tokio::select! {
+                accepted = self.listener.accept() => match accepted {
+                    Ok((git, _)) => connections.push(self.carry(git)),
+                    Err(error) => return error.into(),
+                },
+                // Git reports a connection that failed.
+                Some(_) = connections.next() => {}
+            }
+        }
+        anyhow!(
+            "the repository is over the limit of {} MiB; import the skill's folder from a clone",
+            MAX_BYTES >> 20
+        )
+    }
+
+    fn is_spent(&self) -> bool {
+        self.received.load(Ordering::Relaxed) > MAX_BYTES
+    }
+
+    async fn carry(&self, mut git: TcpStream) -> io::Result<()> {
+        hear_request(&mut git).await?;
+        let mut host = self.connect().await?;
+        git.write_all(&[5, 0, 0, 1, 0, 0, 0, 0, 0, 0]).await?;
+        git.set_nodelay(true).and(host.set_nodelay(true))?;
+        let ((mut from_git, mut to_git), (mut from_host, mut to_host)) = (git.split(), host.split());
+        let download = async {
+            let mut buffer = vec![0; 64 << 10];
+            while let count @ 1.. = from_host.read(&mut buffer).await?
+                && !self.is_spent()
+            {
+                self.received.fetch_add(count as u64, Ordering::Relaxed);
+                to_git.write_all(&buffer[..count]).await?;
+            }
+            Ok(())
+        };
+        tokio::select! {
+            sent = io::copy(&mut from_git, &mut to_host) => sent.map(drop),
+            received = download => received,
+        }
+    }
+
+    async fn connect(&self) -> io::Result<TcpStream> {
+        let attempts = self.addresses.iter().map(|address| Box::pin(TcpStream::connect(*address)));
+        let first = tokio::time::timeout(CONNECT_PATIENCE, futures_util::future::select_ok(attempts));
+        Ok(first.await??.0)
+    }
+}
+
+/// Agrees on no authentication, and reads past the address that Git asks for.
+async fn hear_request(git: &mut TcpStream) -> io::Result<()> {
+    let mut bytes = [0; 257];
+    git.read_exact(&mut bytes[..2]).await?;
+    let methods = usize::from(bytes[1]);
+    git.read_exact(&mut bytes[..methods]).await?;
+    git.write_all(&[5, 0]).await?;
+    git.read_exact(&mut bytes[..4]).await?;
+    let address = match bytes[3] {
+        1 => 4,
+        4 => 16,
+        _ => usize::from(git.read_u8().await?),
+    };
+    git.read_exact(&mut bytes[..address + 2]).await.map(drop)
+}
