@@ -12,6 +12,9 @@ pub const TITLE_CHARS: usize = 500;
 pub const URL_CHARS: usize = 2_000;
 pub const BODY_CHARS: usize = 200_000;
 
+/// For what is given no colour.
+pub const GREY: &str = "#6b7280";
+
 /// Text of any shape, stored as it came.
 pub fn text(field: &str, value: String, max_chars: usize) -> Result<String> {
     if value.contains('\0') {
@@ -40,6 +43,11 @@ pub fn line(field: &str, value: &str, max_chars: usize) -> Result<String> {
         return Err(Error::invalid(format_args!("{field} must be a single line")));
     }
     filled(field, value.to_owned(), max_chars)
+}
+
+/// The few words that describe a label, a property or a status.
+pub fn summary(value: String) -> Result<String> {
+    text("description", value, 1_000)
 }
 
 /// Absent and empty both mean none.
@@ -96,6 +104,37 @@ pub fn keyword<T: FromStr>(field: &str, value: &str, names: &[&str]) -> Result<T
 pub fn keywords<T: FromStr>(field: &str, value: Option<&str>, names: &[&str]) -> Result<Vec<T>> {
     let values = value.unwrap_or_default().split(',').filter(|value| !value.trim().is_empty());
     values.map(|value| keyword(field, value, names)).collect()
+}
+
+/// Six hex digits, with or without their `#`.
+pub fn color(value: &str) -> Result<String> {
+    let digits = value.trim().strip_prefix('#').unwrap_or(value.trim());
+    if digits.len() != 6 || !digits.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+        return Err(Error::invalid(format_args!("color must be like #3b82f6, not {:?}", clip(value, 40))));
+    }
+    Ok(format!("#{}", digits.to_ascii_lowercase()))
+}
+
+/// A name that none of the `others` of its `kind` has, in any case.
+pub fn unused_name<'a>(kind: &str, name: &str, others: impl IntoIterator<Item = &'a str>) -> Result<String> {
+    unused(kind, line("name", name, NAME_CHARS)?, others)
+}
+
+pub fn unused<'a>(kind: &str, name: String, others: impl IntoIterator<Item = &'a str>) -> Result<String> {
+    let key = name.to_lowercase();
+    match others.into_iter().find(|other| other.to_lowercase() == key) {
+        Some(other) => {
+            Err(Error::conflict("name_in_use", format_args!("the {kind} {other:?} already exists")))
+        }
+        None => Ok(name),
+    }
+}
+
+pub fn at_most(what: &str, count: usize, limit: usize) -> Result<()> {
+    if count > limit {
+        return Err(Error::invalid(format_args!("there can be at most {limit} {what}")));
+    }
+    Ok(())
 }
 
 /// Applies one field of a partial update.

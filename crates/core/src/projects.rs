@@ -1,20 +1,20 @@
 //! A group of issues, and how their checkouts are made.
 
+use std::collections::HashMap;
+
 use diesel::prelude::*;
 use muster_api::{
     Action, ActorType, AnyId, CreateProject, Priority, Project, ProjectId, ProjectList, ProjectQuery,
-    ProjectStatus, Publish, SubjectType, Timestamp, UpdateProject, WorkspaceId,
+    ProjectStatus, Publish, SubjectType, Timestamp, UpdateProject, UserId, WorkspaceId,
 };
 
 use crate::error::Found;
 use crate::events::Change;
 use crate::input::{self, set};
+use crate::issues::filter::{Choice, Filter, Test};
 use crate::repositories::{self, Tried};
 use crate::store::schema::projects;
 use crate::{Actor, Db, Result, Tx, issues, workspaces};
-
-/// How many issues one command takes out of a project that is being deleted.
-const DETACH_CHUNK: i64 = 500;
 
 #[derive(Debug, Queryable, Insertable, AsChangeset)]
 #[diesel(table_name = projects, treat_none_as_default_value = false, treat_none_as_null = true)]
@@ -106,13 +106,8 @@ pub fn update(tx: &mut Tx, actor: &Actor, id: ProjectId, changes: UpdateProject)
 pub fn delete_step(tx: &mut Tx, actor: &Actor, id: ProjectId) -> Result<bool> {
     actor.require_admin("delete a project")?;
     require(tx.db, actor, id)?;
-    let members = issues::in_project(tx.db, actor, id, DETACH_CHUNK)?;
-    for issue in &members {
-        let mut detached = issue.clone();
-        detached.project_id = None;
-        issues::save(tx, actor, issue, detached)?;
-    }
-    let emptied = (members.len() as i64) < DETACH_CHUNK;
+    let members = Filter::everything(actor).and(Test::Project(Choice::of(id)));
+    let emptied = issues::change_some(tx, actor, &members, |issue| issue.project_id = None)?;
     if emptied {
         diesel::delete(projects::table.find(id)).execute(tx.db)?;
         Change::new(SubjectType::Project, id, Action::Deleted).record(tx, actor)?;
@@ -120,8 +115,21 @@ pub fn delete_step(tx: &mut Tx, actor: &Actor, id: ProjectId) -> Result<bool> {
     Ok(emptied)
 }
 
+pub(crate) fn forget_lead(tx: &mut Tx, actor: &Actor, user: UserId) -> Result<()> {
+    let led = projects::workspace_id.eq(actor.workspace()).and(projects::lead_id.eq(AnyId::from(user)));
+    for id in projects::table.filter(led).select(projects::id).load(tx.db)? {
+        update(tx, actor, id, UpdateProject { lead_id: Some(None), ..UpdateProject::default() })?;
+    }
+    Ok(())
+}
+
 fn apply(db: &mut Db, actor: &Actor, row: &mut ProjectRow, changes: UpdateProject) -> Result<()> {
-    set(&mut row.title, changes.title, |title| input::line("title", &title, input::TITLE_CHARS))?;
+    set(&mut row.title, changes.title, |title| {
+        let mut others = titles(db, actor)?;
+        others.remove(&row.id);
+        let title = input::line("title", &title, input::TITLE_CHARS)?;
+        input::unused("project", title, others.values().map(String::as_str))
+    })?;
     set(&mut row.description, changes.description, |text| {
         input::optional_text("description", text, input::BODY_CHARS)
     })?;
@@ -152,6 +160,11 @@ pub(crate) fn load(db: &mut Db, actor: &Actor, id: ProjectId) -> Result<ProjectR
 
 pub(crate) fn require(db: &mut Db, actor: &Actor, id: ProjectId) -> Result<ProjectId> {
     load(db, actor, id).map(|project| project.id)
+}
+
+pub(crate) fn titles(db: &mut Db, actor: &Actor) -> Result<HashMap<ProjectId, String>> {
+    let own = projects::table.filter(projects::workspace_id.eq(actor.workspace()));
+    Ok(own.select((projects::id, projects::title)).load(db)?.into_iter().collect())
 }
 
 pub(crate) fn many(db: &mut Db, actor: &Actor, ids: &[AnyId]) -> Result<Vec<Project>> {

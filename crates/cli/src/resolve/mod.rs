@@ -10,8 +10,8 @@ use muster_api::*;
 use muster_client::Client;
 
 pub use self::actors::{Actor, Actors};
-use self::matching::Named;
-pub use self::matching::{pick, pick_exactly};
+
+pub use self::matching::{Named, pick, pick_exactly};
 use crate::error::Problem;
 use crate::output;
 use crate::session::Session;

@@ -8,6 +8,8 @@ use muster_api::{ProjectId, StatusCategory};
 use uuid::Uuid;
 
 use super::IssueRow;
+use super::filter::{Choice, Filter, Test};
+use crate::store::Backend;
 use crate::store::schema::issue_counts as counts;
 use crate::{Actor, Db, Result, Tx};
 
@@ -46,24 +48,63 @@ pub(super) fn moved(tx: &mut Tx, before: &IssueRow, after: &IssueRow) -> Result<
     Ok(())
 }
 
-/// An empty list of statuses or priorities means any.
-pub(super) fn total(
-    db: &mut Db,
-    actor: &Actor,
-    project: Option<ProjectId>,
-    statuses: &[String],
-    priorities: &[i32],
-) -> Result<i64> {
-    let mut query = counts::table
-        .filter(counts::workspace_id.eq(actor.workspace()))
-        .select(sum(counts::issues))
-        .into_boxed();
-    if let Some(project) = project {
-        query = query.filter(counts::project_id.eq(project).and(counts::project_id.ne(NO_PROJECT)));
+/// How many issues pass the filter, if these counts can tell.
+pub(super) fn total(db: &mut Db, filter: &Filter) -> Result<Option<i64>> {
+    let Some(rows) = matching(filter) else { return Ok(None) };
+    Ok(Some(rows.select(sum(counts::issues)).get_result::<Option<i64>>(db)?.unwrap_or(0)))
+}
+
+/// The issues that share a project, a status and a priority.
+#[derive(Debug, Queryable)]
+pub(super) struct Cell {
+    project: ProjectId,
+    pub status: String,
+    pub priority: i32,
+    pub issues: i32,
+}
+
+impl Cell {
+    pub fn project(&self) -> Option<ProjectId> {
+        Some(self.project).filter(|project| *project != NO_PROJECT)
     }
-    query = any_of!(query, counts::status, statuses);
-    query = any_of!(query, counts::priority, priorities);
-    Ok(query.get_result::<Option<i64>>(db)?.unwrap_or(0))
+}
+
+/// The issues that pass the filter, if these counts can tell.
+pub(super) fn cells(db: &mut Db, filter: &Filter) -> Result<Option<Vec<Cell>>> {
+    let columns = (counts::project_id, counts::status, counts::priority, counts::issues);
+    Ok(matching(filter).map(|rows| rows.select(columns).load(db)).transpose()?)
+}
+
+fn matching(filter: &Filter) -> Option<counts::BoxedQuery<'_, Backend>> {
+    let all = counts::table.filter(counts::workspace_id.eq(filter.workspace)).into_boxed();
+    filter.tests.iter().try_fold(all, |rows, test| match test {
+        Test::Status(keys) => Some(any_of!(rows, counts::status, keys)),
+        Test::Priority(ranks) => Some(any_of!(rows, counts::priority, ranks)),
+        Test::Project(Choice { values, none }) => {
+            let real = values.iter().copied().filter(|project| *project != NO_PROJECT);
+            Some(
+                rows.filter(
+                    counts::project_id.eq_any(Vec::from_iter(real.chain(none.then_some(NO_PROJECT)))),
+                ),
+            )
+        }
+        _ => None,
+    })
+}
+
+pub(crate) fn by_status(db: &mut Db, actor: &Actor) -> Result<HashMap<String, i64>> {
+    let mut statuses = HashMap::new();
+    for cell in cells(db, &Filter::everything(actor))?.unwrap_or_default() {
+        *statuses.entry(cell.status).or_default() += i64::from(cell.issues);
+    }
+    Ok(statuses)
+}
+
+/// For a status that is gone, as its key may come back in another category.
+pub(crate) fn forget_status(tx: &mut Tx, actor: &Actor, key: &str) -> Result<()> {
+    let stale = counts::workspace_id.eq(actor.workspace()).and(counts::status.eq(key));
+    diesel::delete(counts::table.filter(stale)).execute(tx.db)?;
+    Ok(())
 }
 
 pub(crate) fn by_project(db: &mut Db, actor: &Actor) -> Result<HashMap<ProjectId, Progress>> {

@@ -1,14 +1,26 @@
 //! Creating and changing an issue, as a person or a run.
 
-use diesel::prelude::*;
-use muster_api::{Action, CreateIssue, Issue, IssueId, Priority, StatusCategory, SubjectType, UpdateIssue};
+use std::collections::BTreeSet;
 
-use super::{IssueRow, counts, load, resolve, save};
+use diesel::prelude::*;
+use muster_api::{
+    Action, CommentType, CreateIssue, Issue, IssueId, IssueList, JsonObject, Priority, StatusCategory,
+    SubjectType, UpdateIssue, UpdateIssues,
+};
+
+use super::filter::{Choice, Filter, Test};
+use super::position::{self, Placement};
+use super::{IssueRow, counts, history, load, metadata, resolve, save, selection, values, views};
+use crate::comments::{self, Draft};
+use crate::error::Found;
 use crate::events::Change;
 use crate::input::{self, set};
 use crate::runs::wake;
+use crate::store::Json;
 use crate::store::schema::issues;
-use crate::{Actor, Db, Error, Result, Tx, agents, projects, workspaces};
+use crate::{Actor, Db, Error, Result, Tx, agents, labels, projects, properties, statuses, workspaces};
+
+const SUB_ISSUES: usize = 1_000;
 
 pub fn create(tx: &mut Tx, actor: &Actor, new: CreateIssue) -> Result<Issue> {
     let counters = tx.counters(actor.workspace())?;
@@ -32,6 +44,10 @@ pub fn create(tx: &mut Tx, actor: &Actor, new: CreateIssue) -> Result<Issue> {
         stage: Some(new.stage),
         start_date: Some(new.start_date),
         due_date: Some(new.due_date),
+        model: Some(new.model),
+        label_ids: new.label_ids,
+        properties: new.properties,
+        metadata: new.metadata,
         ..UpdateIssue::default()
     };
     let issue = apply(tx.db, actor, &blank, fields)?;
@@ -40,25 +56,81 @@ pub fn create(tx: &mut Tx, actor: &Actor, new: CreateIssue) -> Result<Issue> {
     }
     diesel::insert_into(issues::table).values(&issue).execute(tx.db)?;
     counts::add(tx, &issue, 1)?;
+    values::added(tx, &issue)?;
     Change::new(SubjectType::Issue, issue.id, Action::Created).record(tx, actor)?;
-    Ok(wake::after_edit(tx, actor, &blank, issue, new.suppress_run)?.view(actor))
+    wake::after_edit(tx, actor, &blank, issue, new.suppress_run)?.view(tx.db, actor)
 }
 
 pub fn update(tx: &mut Tx, actor: &Actor, issue: &str, changes: UpdateIssue) -> Result<Issue> {
     let before = resolve(tx.db, actor, issue)?;
-    if changes.expected_revision.is_some_and(|expected| expected != before.revision) {
-        let sentence = format!("{} has changed since you read it", actor.issue_key(before.number));
-        let conflict =
-            Error::conflict("revision_conflict", sentence).hint("Read it again, then repeat your change.");
-        return Err(conflict.about(before.view(actor)));
+    change(tx, actor, before, changes)?.view(tx.db, actor)
+}
+
+/// Issues that are placed together keep the order in which they are named.
+pub fn update_many(tx: &mut Tx, actor: &Actor, batch: UpdateIssues) -> Result<IssueList> {
+    let UpdateIssues { issue_ids, mut updates } = batch;
+    if updates.description.is_some() || updates.expected_revision.or(updates.base_revision).is_some() {
+        return Err(Error::invalid("a description or a revision belongs to one issue, not to a batch"));
     }
-    let suppress_run = changes.suppress_run;
+    let mut numbers = Vec::new();
+    for IssueRow { id, number, .. } in selection(tx.db, actor, actor.workspace(), &issue_ids)? {
+        // Read again, as placing an earlier one can have moved it.
+        let before = load(tx.db, actor, id)?;
+        change(tx, actor, before, updates.clone()).map_err(|mut error| {
+            error.body.error = format!("{}: {error}", actor.issue_key(number));
+            error
+        })?;
+        updates.move_after = updates.move_after.and(Some(id));
+        numbers.push(number);
+    }
+    let rows = super::numbered(tx.db, actor, &numbers)?;
+    let seq = tx.counters(actor.workspace())?.last_event;
+    Ok(IssueList { total: rows.len() as i64, issues: views(tx.db, actor, rows)?, seq })
+}
+
+fn change(tx: &mut Tx, actor: &Actor, before: IssueRow, mut changes: UpdateIssue) -> Result<IssueRow> {
+    if let Some(what) = overtaken(tx.db, &before, &changes)? {
+        let sentence = format!("{what}{} has changed since you read it", actor.issue_key(before.number));
+        return Err(Error::conflict("revision_conflict", sentence)
+            .hint("Read it again, then repeat your change.")
+            .about(before.view(tx.db, actor)?));
+    }
+    let (suppress_run, placement) = (changes.suppress_run, Placement::of(&changes)?);
+    let note = changes.note.take().filter(|note| !note.trim().is_empty());
     let mut after = apply(tx.db, actor, &before, changes)?;
+    if let Some(placement) = placement {
+        after.position = position::find(tx, actor, &before, placement)?;
+    }
     if (&after.status, after.assignee_id) != (&before.status, before.assignee_id) {
         after.notice = None;
     }
     let after = save(tx, actor, &before, after)?;
-    Ok(wake::after_edit(tx, actor, &before, after, suppress_run)?.view(actor))
+    if let Some(note) = note {
+        let content = input::text("note", note, input::BODY_CHARS)?;
+        let run = actor.run().map(|run| run.id);
+        comments::post(tx, actor, &after, Draft { content, kind: CommentType::Comment, parent: None, run })?;
+    }
+    wake::after_edit(tx, actor, &before, after, suppress_run)
+}
+
+/// What the caller would overwrite without having seen it, as the start of a sentence.
+fn overtaken(db: &mut Db, issue: &IssueRow, changes: &UpdateIssue) -> Result<Option<&'static str>> {
+    if changes.expected_revision.is_some_and(|expected| expected != issue.revision) {
+        return Ok(Some(""));
+    }
+    let Some(base) = changes.base_revision.filter(|base| *base != issue.revision) else { return Ok(None) };
+    input::within("base_revision", base, 1..=issue.revision)?;
+    let retitles = changes.title.as_ref().is_some_and(|title| *title != issue.title);
+    let rewrites = changes.description.as_ref().is_some_and(|text| *text != issue.description);
+    for (writes, action, what) in [
+        (retitles, Action::TitleChanged, "the title of "),
+        (rewrites, Action::DescriptionUpdated, "the description of "),
+    ] {
+        if writes && history::revision_of_last(db, issue, action)? > base {
+            return Ok(Some(what));
+        }
+    }
+    Ok(None)
 }
 
 fn blank(actor: &Actor, number: i64, now: muster_api::Timestamp) -> IssueRow {
@@ -87,6 +159,10 @@ fn blank(actor: &Actor, number: i64, now: muster_api::Timestamp) -> IssueRow {
         created_at: now,
         updated_at: now,
         notice: None,
+        model: None,
+        labels: Json::new(BTreeSet::new()),
+        properties: Json::new(JsonObject::new()),
+        metadata: Json::new(JsonObject::new()),
         title: String::new(),
         title_key: String::new(),
         description: None,
@@ -104,7 +180,22 @@ fn apply(db: &mut Db, actor: &Actor, before: &IssueRow, changes: UpdateIssue) ->
         input::optional_text("description", text, input::BODY_CHARS)
     })?;
     set(&mut issue.priority, changes.priority, |priority| Ok(priority.rank()))?;
-    set(&mut issue.position, changes.position, |position| input::within("position", position, -1e15..=1e15))?;
+    set(&mut issue.model, changes.model, |model| {
+        let model = model.map(|model| agents::cli_option("model", model)).transpose()?;
+        Ok(model.filter(|model| !model.is_empty()))
+    })?;
+    set(&mut issue.metadata, changes.metadata, |changes| {
+        metadata::merged(&before.metadata, changes).map(Json::new)
+    })?;
+    set(&mut issue.properties, changes.properties, |changes| {
+        properties::merged(db, actor, &before.properties, changes).map(Json::new)
+    })?;
+    let (replacement, added, removed) = (changes.label_ids, changes.add_label_ids, changes.remove_label_ids);
+    if replacement.is_some() || added.is_some() || removed.is_some() {
+        let kept = if replacement.is_some() { &BTreeSet::new() } else { &*before.labels };
+        let added = replacement.into_iter().chain(added).flatten().collect();
+        issue.labels = Json::new(labels::merged(db, actor, kept, &added, &removed.unwrap_or_default())?);
+    }
     set(&mut issue.stage, changes.stage, |stage| {
         stage.map(|stage| input::within("stage", stage, 1..=1_000)).transpose()
     })?;
@@ -116,17 +207,18 @@ fn apply(db: &mut Db, actor: &Actor, before: &IssueRow, changes: UpdateIssue) ->
             .transpose()
     })?;
     set(&mut issue.parent_id, changes.parent_issue_id, |parent| {
-        parent.map(|parent| acceptable_parent(db, actor, before.id, parent)).transpose()
+        parent.map(|parent| acceptable_parent(db, actor, before, parent)).transpose()
     })?;
     if let Some(status) = changes.status {
-        issue.move_to(input::keyword("status", &status, StatusCategory::NAMES)?);
+        (issue.status, issue.category) = statuses::resolve(db, actor, &status)?;
     }
     if let Some(assignee) = input::pair("assignee", changes.assignee_type, changes.assignee_id)? {
         assignee.map(|assignee| workspaces::require_teammate(db, actor, "assignee", assignee)).transpose()?;
         (issue.assignee_type, issue.assignee_id) = assignee.unzip();
     }
 
-    if let Some(agent) = issue.assigned_agent().filter(|_| issue.assignee_id != before.assignee_id) {
+    let directs_agent = (issue.assignee_id, &issue.model) != (before.assignee_id, &before.model);
+    if let Some(agent) = issue.assigned_agent().filter(|_| directs_agent) {
         agents::load(db, actor, agent)?.require_runnable_by(actor)?;
     }
     let closed_by_run =
@@ -138,15 +230,26 @@ fn apply(db: &mut Db, actor: &Actor, before: &IssueRow, changes: UpdateIssue) ->
     Ok(issue)
 }
 
-fn acceptable_parent(db: &mut Db, actor: &Actor, child: IssueId, parent: IssueId) -> Result<IssueId> {
-    let mut ancestor = Some(parent);
-    while let Some(id) = ancestor {
-        if id == child {
-            return Err(Error::invalid("parent_issue_id would make the issue its own ancestor"));
-        }
-        ancestor = load(db, actor, id).map_err(|error| error.in_field("parent_issue_id"))?.parent_id;
+fn acceptable_parent(db: &mut Db, actor: &Actor, child: &IssueRow, parent: IssueId) -> Result<IssueId> {
+    if child.parent_id == Some(parent) {
+        return Ok(parent);
     }
+    if descends_from(db, actor, parent, child.id).map_err(|error| error.in_field("parent_issue_id"))? {
+        return Err(Error::invalid("parent_issue_id would make the issue its own ancestor"));
+    }
+    let siblings = Filter::everything(actor).and(Test::Parent(Choice::of(parent))).count(db)?;
+    input::at_most("sub-issues of one issue", siblings as usize + 1, SUB_ISSUES)?;
     Ok(parent)
+}
+
+/// An issue counts as descending from itself.
+pub(super) fn descends_from(db: &mut Db, actor: &Actor, issue: IssueId, ancestor: IssueId) -> Result<bool> {
+    let mut next = Some(issue);
+    while let Some(id) = next.filter(|id| *id != ancestor) {
+        let row = issues::table.find(id).filter(issues::workspace_id.eq(actor.workspace()));
+        next = row.select(issues::parent_id).get_result(db).or_not_found("issue")?;
+    }
+    Ok(next.is_some())
 }
 
 fn refuse_duplicate(db: &mut Db, actor: &Actor, issue: &IssueRow) -> Result<()> {
@@ -160,5 +263,5 @@ fn refuse_duplicate(db: &mut Db, actor: &Actor, issue: &IssueRow) -> Result<()> 
     let sentence = format!("{} is open and has the same title", actor.issue_key(twin.number));
     Err(Error::conflict("active_duplicate_issue", sentence)
         .hint("Use that issue, or create this one with --allow-duplicate.")
-        .about(twin.view(actor)))
+        .about(twin.view(db, actor)?))
 }

@@ -1,71 +1,41 @@
 use diesel::prelude::*;
-use muster_api::{Direction, IssueList, IssueQuery, IssueSort, Priority, StatusCategory};
+use muster_api::{IssueId, IssueList, IssueQuery};
 
-use super::{IssueRow, counts, resolve};
-use crate::store::Backend;
-use crate::store::schema::issues;
-use crate::{Actor, Db, Result, events, input};
+use super::filter::{Choice, Filter, Test};
+use super::{IssueRow, Sort, resolve, views};
+use crate::{Actor, Db, Result, events};
 
 const PAGE: u32 = 100;
 
-type Query<'a> = issues::BoxedQuery<'a, Backend>;
-
 pub fn list(db: &mut Db, actor: &Actor, query: &IssueQuery) -> Result<IssueList> {
-    let statuses =
-        input::keywords::<StatusCategory>("status", query.status.as_deref(), StatusCategory::NAMES)?;
-    let statuses: Vec<_> = statuses.iter().map(ToString::to_string).collect();
-    let priorities = input::keywords::<Priority>("priority", query.priority.as_deref(), Priority::NAMES)?;
-    let priorities: Vec<_> = priorities.into_iter().map(Priority::rank).collect();
-    let matching = || {
-        let mut rows = issues::table.filter(issues::workspace_id.eq(actor.workspace())).into_boxed();
-        rows = any_of!(rows, issues::status, statuses);
-        rows = any_of!(rows, issues::priority, priorities);
-        rows = any_of!(rows, issues::assignee_id, query.assignee_id.as_slice());
-        any_of!(rows, issues::project_id, query.project_id.as_slice())
-    };
-
+    let (filter, sort) = (Filter::parse(db, actor, query)?, Sort::parse(db, actor, query)?);
     let seq = events::latest(db, actor)?;
-    let total = match query.assignee_id {
-        None => counts::total(db, actor, query.project_id, &statuses, &priorities)?,
-        Some(_) => matching().count().get_result(db)?,
+    let (total, offset) = (filter.count(db)?, query.offset.unwrap_or(0).into());
+    // Looking for a page that is not there could read every issue.
+    let rows = if offset < total {
+        sort.page(db, actor, &filter, offset, page_size(query.limit))?
+    } else {
+        Vec::new()
     };
-    let rows: Vec<IssueRow> =
-        sorted(matching(), query.sort.unwrap_or_default(), query.direction.unwrap_or_default())
-            .limit(query.limit.filter(|limit| *limit > 0).unwrap_or(PAGE).min(PAGE).into())
-            .offset(query.offset.unwrap_or(0).into())
-            .load(db)?;
-    Ok(IssueList { issues: rows.into_iter().map(|row| row.view(actor)).collect(), total, seq })
+    Ok(IssueList { issues: views(db, actor, rows)?, total, seq })
 }
 
 pub fn children(db: &mut Db, actor: &Actor, parent: &str) -> Result<IssueList> {
     let parent = resolve(db, actor, parent)?;
     let seq = events::latest(db, actor)?;
-    let rows: Vec<IssueRow> =
-        issues::table.filter(issues::parent_id.eq(parent.id)).order(issues::number).load(db)?;
-    Ok(IssueList {
-        total: rows.len() as i64,
-        issues: rows.into_iter().map(|row| row.view(actor)).collect(),
-        seq,
-    })
+    let rows = children_of(db, actor, parent.id)?;
+    Ok(IssueList { total: rows.len() as i64, issues: views(db, actor, rows)?, seq })
 }
 
-/// The number breaks ties, so that pages neither overlap nor skip.
-fn sorted(rows: Query<'_>, sort: IssueSort, direction: Direction) -> Query<'_> {
-    macro_rules! by {
-        ($rows:expr, $key:expr) => {
-            match direction {
-                Direction::Asc => $rows.then_order_by(($key.asc(), issues::number.asc())),
-                Direction::Desc => $rows.then_order_by(($key.desc(), issues::number.desc())),
-            }
-        };
-    }
-    match sort {
-        IssueSort::Position => by!(rows, issues::position),
-        IssueSort::Title => by!(rows, issues::title_key),
-        IssueSort::CreatedAt => by!(rows, issues::number),
-        IssueSort::UpdatedAt => by!(rows, issues::updated_at),
-        IssueSort::StartDate => by!(rows.order(issues::start_date.is_null()), issues::start_date),
-        IssueSort::DueDate => by!(rows.order(issues::due_date.is_null()), issues::due_date),
-        IssueSort::Priority => by!(rows, (issues::priority * -1)),
-    }
+/// Oldest first.
+pub(super) fn children_of(db: &mut Db, actor: &Actor, parent: IssueId) -> Result<Vec<IssueRow>> {
+    let mut rows: Vec<IssueRow> =
+        Filter::everything(actor).and(Test::Parent(Choice::of(parent))).rows().load(db)?;
+    // Sorted here, as the planner would otherwise walk the workspace in this order.
+    rows.sort_by_key(|row| row.number);
+    Ok(rows)
+}
+
+pub(super) fn page_size(limit: Option<u32>) -> i64 {
+    limit.filter(|limit| *limit > 0).unwrap_or(PAGE).min(PAGE).into()
 }

@@ -2,25 +2,42 @@
 
 pub(crate) mod counts;
 mod edit;
+pub mod export;
+pub(crate) mod filter;
+mod groups;
+mod history;
 mod list;
+mod metadata;
+mod position;
 mod save;
+mod sort;
+pub mod trash;
+pub(crate) mod values;
+
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use diesel::prelude::*;
 use muster_api::{
-    ActorType, AgentId, AnyId, Issue, IssueId, JsonObject, Notice, Priority, ProjectId, StatusCategory,
-    Timestamp, WorkspaceId,
+    ActorType, AgentId, AnyId, Issue, IssueId, JsonObject, Label, LabelId, Notice, Priority, ProjectId,
+    StatusCategory, Timestamp, UserId, WorkspaceId,
 };
 
-pub use self::edit::{create, update};
+pub use self::edit::{create, update, update_many};
+use self::filter::{Choice, Filter, Test};
+pub use self::groups::groups;
 pub use self::list::{children, list};
-pub(crate) use self::save::{save, touch};
+pub(crate) use self::save::{change_some, save, touch};
+pub(crate) use self::sort::Sort;
 use crate::error::Found;
 use crate::store::Json;
 use crate::store::schema::issues;
-use crate::{Actor, Db, Error, Result, input, workspaces};
+use crate::{Actor, Db, Error, Result, Tx, agents, input, labels, projects, statuses, workspaces};
 
-#[derive(Debug, Clone, Queryable, Insertable)]
-#[diesel(table_name = issues, treat_none_as_default_value = false)]
+/// How many issues one bulk command may name.
+const BATCH: usize = 200;
+
+#[derive(Debug, Clone, Queryable, Insertable, AsChangeset)]
+#[diesel(table_name = issues, treat_none_as_default_value = false, treat_none_as_null = true)]
 pub(crate) struct IssueRow {
     pub id: IssueId,
     workspace_id: WorkspaceId,
@@ -44,6 +61,11 @@ pub(crate) struct IssueRow {
     pub created_at: Timestamp,
     updated_at: Timestamp,
     pub notice: Option<Json<Notice>>,
+    pub model: Option<String>,
+    /// It can name a label that has since been deleted, as deleting one rewrites no issue.
+    labels: Json<BTreeSet<LabelId>>,
+    properties: Json<JsonObject>,
+    metadata: Json<JsonObject>,
     pub title: String,
     title_key: String,
     pub description: Option<String>,
@@ -60,7 +82,13 @@ impl IssueRow {
         self.category = category;
     }
 
-    fn view(self, actor: &Actor) -> Issue {
+    fn view(self, db: &mut Db, actor: &Actor) -> Result<Issue> {
+        let labels = labels::among(db, actor, &self.labels)?;
+        Ok(self.labelled(actor, &labels))
+    }
+
+    /// `labels` has its own, and perhaps others.
+    fn labelled(self, actor: &Actor, labels: &[Label]) -> Issue {
         Issue {
             id: self.id,
             workspace_id: self.workspace_id,
@@ -82,8 +110,10 @@ impl IssueRow {
             start_date: self.start_date,
             due_date: self.due_date,
             revision: self.revision,
-            metadata: JsonObject::new(),
-            properties: JsonObject::new(),
+            model: self.model,
+            labels: labels.iter().filter(|label| self.labels.contains(&label.id)).cloned().collect(),
+            metadata: self.metadata.into_inner(),
+            properties: self.properties.into_inner(),
             notice: self.notice.map(Json::into_inner),
             cost_usd_ticks: self.cost_ticks,
             last_activity_at: self.last_activity_at,
@@ -94,25 +124,40 @@ impl IssueRow {
 }
 
 pub fn get(db: &mut Db, actor: &Actor, issue: &str) -> Result<Issue> {
-    Ok(resolve(db, actor, issue)?.view(actor))
+    resolve(db, actor, issue)?.view(db, actor)
 }
 
 /// Finds an issue by its id, or by its key under any prefix that the workspace has had.
 pub(crate) fn resolve(db: &mut Db, actor: &Actor, reference: &str) -> Result<IssueRow> {
-    if let Ok(id) = reference.parse() {
-        return load(db, actor, id);
+    resolve_in(db, actor, actor.workspace(), reference)
+}
+
+/// `place` is the actor's workspace or its trash.
+fn resolve_in(db: &mut Db, actor: &Actor, place: WorkspaceId, reference: &str) -> Result<IssueRow> {
+    let name = format_args!("issue {}", input::clip(reference, 40));
+    let here = issues::table.filter(issues::workspace_id.eq(place));
+    if let Ok(id) = reference.parse::<IssueId>() {
+        return here.filter(issues::id.eq(id)).get_result(db).or_not_found(name);
     }
-    let name = || format!("issue {}", input::clip(reference, 40));
     let key =
         reference.rsplit_once('-').and_then(|(prefix, number)| Some((prefix, number.parse::<i64>().ok()?)));
-    let (prefix, number) = key.ok_or_else(|| Error::not_found(name()))?;
+    let (prefix, number) = key.ok_or_else(|| Error::not_found(name))?;
     if !prefix.eq_ignore_ascii_case(actor.prefix())
         && !workspaces::load(db, actor)?.former_prefixes.contains(&prefix.to_uppercase())
     {
-        return Err(Error::not_found(name()).hint(format_args!("Keys here start with {}-.", actor.prefix())));
+        return Err(Error::not_found(name).hint(format_args!("Keys here start with {}-.", actor.prefix())));
     }
-    let numbered = issues::workspace_id.eq(actor.workspace()).and(issues::number.eq(number));
-    issues::table.filter(numbered).get_result(db).optional()?.ok_or_else(|| Error::not_found(name()))
+    here.filter(issues::number.eq(number)).get_result(db).or_not_found(name)
+}
+
+/// The issues that a bulk command names, each once.
+fn selection(db: &mut Db, actor: &Actor, place: WorkspaceId, references: &[String]) -> Result<Vec<IssueRow>> {
+    input::within("the number of issue_ids", references.len(), 1..=BATCH)?;
+    let rows = references.iter().map(|reference| resolve_in(db, actor, place, reference));
+    let mut rows = rows.collect::<Result<Vec<_>>>()?;
+    let mut seen = HashSet::new();
+    rows.retain(|row| seen.insert(row.id));
+    Ok(rows)
 }
 
 pub(crate) fn load(db: &mut Db, actor: &Actor, id: IssueId) -> Result<IssueRow> {
@@ -124,21 +169,41 @@ pub(crate) fn load(db: &mut Db, actor: &Actor, id: IssueId) -> Result<IssueRow> 
 }
 
 pub(crate) fn many(db: &mut Db, actor: &Actor, ids: &[AnyId]) -> Result<Vec<Issue>> {
-    let rows: Vec<IssueRow> = issues::table.filter(issues::id.eq_any(ids)).load(db)?;
+    let mut rows: Vec<IssueRow> = issues::table.filter(issues::id.eq_any(ids)).load(db)?;
     // Filtered here, as the planner would otherwise walk the workspace instead of the ids.
-    Ok(rows
-        .into_iter()
-        .filter(|row| row.workspace_id == actor.workspace())
-        .map(|row| row.view(actor))
-        .collect())
+    rows.retain(|row| row.workspace_id == actor.workspace());
+    views(db, actor, rows)
 }
 
-pub(crate) fn in_project(
-    db: &mut Db,
-    actor: &Actor,
-    project: ProjectId,
-    limit: i64,
-) -> Result<Vec<IssueRow>> {
-    let belongs = issues::project_id.eq(project).and(issues::workspace_id.eq(actor.workspace()));
-    Ok(issues::table.filter(belongs).limit(limit).load(db)?)
+/// In the order of `numbers`.
+pub(crate) fn numbered(db: &mut Db, actor: &Actor, numbers: &[i64]) -> Result<Vec<IssueRow>> {
+    let wanted = issues::workspace_id.eq(actor.workspace()).and(issues::number.eq_any(numbers));
+    let mut rows: Vec<IssueRow> = issues::table.filter(wanted).load(db)?;
+    rows.sort_by_cached_key(|row| numbers.iter().position(|number| *number == row.number));
+    Ok(rows)
+}
+
+pub(crate) fn views(db: &mut Db, actor: &Actor, rows: Vec<IssueRow>) -> Result<Vec<Issue>> {
+    let wanted = rows.iter().flat_map(|row| row.labels.iter().copied()).collect();
+    let labels = labels::among(db, actor, &wanted)?;
+    Ok(rows.into_iter().map(|row| row.labelled(actor, &labels)).collect())
+}
+
+/// For someone who leaves: their open issues are unassigned, and they lead and keep nothing more.
+pub(crate) fn forget_member(tx: &mut Tx, actor: &Actor, user: UserId) -> Result<()> {
+    let open: Vec<_> = StatusCategory::ALL.iter().copied().filter(|category| !category.is_closed()).collect();
+    let theirs = Filter::everything(actor)
+        .and(Test::Assignee(Choice::of(user.into())))
+        .and(Test::Status(statuses::keys_in(tx.db, actor, &open)?));
+    while !change_some(tx, actor, &theirs, |issue| (issue.assignee_type, issue.assignee_id) = (None, None))? {
+    }
+    projects::forget_lead(tx, actor, user)?;
+    crate::views::forget_private(tx, actor, user)
+}
+
+/// The names of the workspace's members and agents.
+fn teammates(db: &mut Db, actor: &Actor) -> Result<HashMap<AnyId, String>> {
+    let people =
+        workspaces::members(db, actor)?.into_iter().map(|member| (member.user_id.into(), member.name));
+    Ok(people.chain(agents::names(db, actor)?.into_iter().map(|(id, name)| (id.into(), name))).collect())
 }

@@ -1,13 +1,18 @@
+use std::collections::BTreeSet;
+
 use diesel::prelude::*;
 use muster_api::{
-    Action, ActorType, AnyId, IssueId, Notice, Priority, ProjectId, StatusCategory, SubjectType, Timestamp,
+    ActorType, AnyId, IssueId, JsonObject, LabelId, Notice, ProjectId, StatusCategory, Timestamp,
 };
 
-use super::{IssueRow, counts};
-use crate::events::Change;
+use super::filter::Filter;
+use super::{IssueRow, counts, history, values};
 use crate::store::Json;
 use crate::store::schema::issues;
 use crate::{Actor, Result, Tx};
+
+/// How many issues [`change_some`] changes in one command.
+const CHUNK: i64 = 500;
 
 /// Declares the columns that can change. Only those that did are written, so that the database
 /// leaves the other columns' indexes alone.
@@ -42,6 +47,10 @@ changeable! {
     due_date: Option<String>,
     cost_ticks: Option<i64>,
     notice: Option<Json<Notice>>,
+    model: Option<String>,
+    labels: Json<BTreeSet<LabelId>>,
+    properties: Json<JsonObject>,
+    metadata: Json<JsonObject>,
     title: String,
     title_key: String,
     description: Option<String>,
@@ -61,45 +70,31 @@ pub(crate) fn save(tx: &mut Tx, actor: &Actor, before: &IssueRow, mut after: Iss
         .execute(tx.db)?;
     (after.revision, after.updated_at, after.last_activity_at) = (revision, now, now);
     counts::moved(tx, before, &after)?;
-    for change in history(before, &after) {
+    values::changed(tx, before, &after)?;
+    for change in history::between(tx.db, actor, before, &after)? {
         change.record(tx, actor)?;
     }
     Ok(after)
+}
+
+/// Changes some of the issues that pass `filter`, so that they no longer do. True once none is left.
+pub(crate) fn change_some(
+    tx: &mut Tx,
+    actor: &Actor,
+    filter: &Filter,
+    change: impl Fn(&mut IssueRow),
+) -> Result<bool> {
+    let chunk: Vec<IssueRow> = filter.rows().limit(CHUNK).load(tx.db)?;
+    for before in &chunk {
+        let mut after = before.clone();
+        change(&mut after);
+        save(tx, actor, before, after)?;
+    }
+    Ok((chunk.len() as i64) < CHUNK)
 }
 
 /// Notes activity that changes nothing on the issue itself.
 pub(crate) fn touch(tx: &mut Tx, issue: &IssueRow) -> Result<()> {
     diesel::update(issues::table.find(issue.id)).set(issues::last_activity_at.eq(tx.now)).execute(tx.db)?;
     Ok(())
-}
-
-/// An event for each change that the timeline shows, or else one that only says the issue changed.
-fn history(before: &IssueRow, after: &IssueRow) -> Vec<Change> {
-    fn changed<T: PartialEq + serde::Serialize>(change: Change, from: T, to: T) -> Option<Change> {
-        (from != to).then(|| change.with("from", from).with("to", to))
-    }
-    let event = |action| Change::new(SubjectType::Issue, after.id, action);
-    let assignee = (before.assignee_id != after.assignee_id).then(|| {
-        event(Action::AssigneeChanged)
-            .with("from_type", before.assignee_type)
-            .with("from_id", before.assignee_id)
-            .with("to_type", after.assignee_type)
-            .with("to_id", after.assignee_id)
-    });
-    let changes = [
-        changed(event(Action::TitleChanged), &before.title, &after.title),
-        (before.description != after.description).then(|| event(Action::DescriptionUpdated)),
-        assignee,
-        changed(event(Action::StatusChanged), &before.status, &after.status),
-        changed(
-            event(Action::PriorityChanged),
-            Priority::from_rank(before.priority),
-            Priority::from_rank(after.priority),
-        ),
-        changed(event(Action::StartDateChanged), &before.start_date, &after.start_date),
-        changed(event(Action::DueDateChanged), &before.due_date, &after.due_date),
-        changed(event(Action::ProjectChanged), before.project_id, after.project_id),
-    ];
-    let changes: Vec<_> = changes.into_iter().flatten().collect();
-    if changes.is_empty() { vec![event(Action::Updated)] } else { changes }
 }

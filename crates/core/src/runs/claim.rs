@@ -131,7 +131,7 @@ fn dispatch(tx: &mut Tx, actor: &Actor, gate: &Gate, mut run: RunRow) -> Result<
         agent_id: agent.id,
         agent_name: agent.name.clone(),
         runtime_key: placed.runtime.key.clone(),
-        model: chosen(&agent.model),
+        model: issue.model.clone().or_else(|| chosen(&agent.model)),
         effort: chosen(&agent.thinking_level),
         service_tier: chosen(&agent.service_tier),
         custom_args: agent.custom_args.to_vec(),

@@ -312,9 +312,22 @@ diesel::table! {
         created_at -> BigInt,
         updated_at -> BigInt,
         notice -> Nullable<Text>,
+        model -> Nullable<Text>,
+        labels -> Text,
+        properties -> Text,
+        metadata -> Text,
         title -> Text,
         title_key -> Text,
         description -> Nullable<Text>,
+    }
+}
+
+diesel::table! {
+    issue_values (workspace_id, field, value, number) {
+        workspace_id -> Binary,
+        field -> Text,
+        value -> Binary,
+        number -> BigInt,
     }
 }
 
@@ -326,6 +339,73 @@ diesel::table! {
         priority -> Integer,
         category -> Text,
         issues -> Integer,
+    }
+}
+
+diesel::table! {
+    deleted_issues (issue_id) {
+        issue_id -> Binary,
+        workspace_id -> Binary,
+        deleted_by -> Binary,
+        deleted_at -> BigInt,
+        children -> Text,
+    }
+}
+
+diesel::table! {
+    labels (id) {
+        id -> Binary,
+        workspace_id -> Binary,
+        name -> Text,
+        color -> Text,
+        description -> Text,
+        usage_count -> BigInt,
+        created_at -> BigInt,
+        updated_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    properties (id) {
+        id -> Binary,
+        workspace_id -> Binary,
+        name -> Text,
+        kind -> Text,
+        description -> Text,
+        icon -> Text,
+        config -> Text,
+        position -> Integer,
+        archived -> Bool,
+        usage_count -> BigInt,
+        created_at -> BigInt,
+        updated_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    statuses (id) {
+        id -> Binary,
+        workspace_id -> Binary,
+        key -> Text,
+        name -> Text,
+        category -> Text,
+        color -> Text,
+        description -> Text,
+        position -> Integer,
+    }
+}
+
+diesel::table! {
+    views (id) {
+        id -> Binary,
+        workspace_id -> Binary,
+        owner_id -> Binary,
+        name -> Text,
+        shared -> Bool,
+        query -> Text,
+        display -> Text,
+        created_at -> BigInt,
+        updated_at -> BigInt,
     }
 }
 
@@ -521,12 +601,15 @@ diesel::allow_tables_to_appear_in_same_query!(
     comments,
     conversations,
     counters,
+    deleted_issues,
     devices,
     events,
     former_members,
     invitations,
     issue_counts,
+    issue_values,
     issues,
+    labels,
     machines,
     mail,
     mcp_servers,
@@ -535,6 +618,7 @@ diesel::allow_tables_to_appear_in_same_query!(
     profiles,
     projects,
     proofs,
+    properties,
     replies,
     resources,
     run_usage,
@@ -544,8 +628,10 @@ diesel::allow_tables_to_appear_in_same_query!(
     skill_blobs,
     skill_versions,
     skills,
+    statuses,
     tokens,
     triggers,
     users,
+    views,
     workspaces
 );

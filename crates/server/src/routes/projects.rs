@@ -9,8 +9,9 @@ use muster_core::repositories::{self, Tried};
 use muster_core::{Actor, projects};
 use utoipa_axum::routes;
 
-use super::{Routes, created};
+use super::Routes;
 use crate::app::App;
+use crate::creation::{Created, Creation};
 use crate::error::Result;
 use crate::extract::{Json, Path, Query};
 use crate::relay;
@@ -34,16 +35,17 @@ async fn list_projects(
 }
 
 /// Make a project. A daemon of the caller's tries each repository first.
-#[utoipa::path(post, path = "/api/projects", responses((status = 201, body = Project)))]
+#[utoipa::path(post, path = "/api/projects", request_body = CreateProject, responses((status = 201, body = Project)))]
 async fn create_project(
     State(app): State<App>,
     actor: Actor,
-    Json(new): Json<CreateProject>,
-) -> Result<(StatusCode, Json<Project>)> {
+    request: Creation<CreateProject>,
+) -> Result<Created<Project>> {
+    let new = &request.input;
     repositories::require_room_for(new.resources.len())?;
     let trials = new.resources.iter().map(|resource| try_out(&app, &actor, resource.resource_ref.clone()));
     let tried = futures_util::future::try_join_all(trials).await?;
-    Ok(created(app.command(actor, move |tx, actor| projects::create(tx, actor, new, tried)).await?))
+    request.run(&app, actor, |tx, actor, new| projects::create(tx, actor, new, tried)).await
 }
 
 /// One project.
@@ -113,18 +115,17 @@ async fn list_resources(
     post,
     path = "/api/projects/{id}/resources",
     params(("id" = ProjectId, Path)),
+    request_body = CreateResource,
     responses((status = 201, body = Resource))
 )]
 async fn add_resource(
     State(app): State<App>,
     actor: Actor,
     Path(id): Path<ProjectId>,
-    Json(new): Json<CreateResource>,
-) -> Result<(StatusCode, Json<Resource>)> {
-    let tried = try_out(&app, &actor, new.resource_ref).await?;
-    Ok(created(
-        app.command(actor, move |tx, actor| repositories::add(tx, actor, id, new.label, tried)).await?,
-    ))
+    request: Creation<CreateResource>,
+) -> Result<Created<Resource>> {
+    let tried = try_out(&app, &actor, request.input.resource_ref.clone()).await?;
+    request.run(&app, actor, move |tx, actor, new| repositories::add(tx, actor, id, new.label, tried)).await
 }
 
 /// Change a linked repository.

@@ -93,6 +93,7 @@ pub async fn create(args: CreateArgs, session: &Session<'_>) -> Result<()> {
         due_date: fields.due_date.flatten(),
         allow_duplicate: args.allow_duplicate,
         suppress_run: fields.suppress_run,
+        ..CreateIssue::default()
     };
     let issue = session.client.create_issue(&new).await?;
     args.output.show(&issue, details(&issue, session)).await?;

@@ -49,12 +49,16 @@ pub async fn run(args: Args, session: &Session<'_>) -> Result<()> {
     let query = IssueQuery {
         status: args.status,
         priority: args.priority,
-        assignee_id: args.assignee.find(session).await?.flatten().map(|assignee| assignee.id),
-        project_id: look_up(args.project, async |project| session.project_id(project).await).await?.flatten(),
+        assignee_id: args.assignee.find(session).await?.flatten().map(|assignee| assignee.id.to_string()),
+        project_id: look_up(args.project, async |project| session.project_id(project).await)
+            .await?
+            .flatten()
+            .map(|id| id.to_string()),
         sort: args.sort,
         direction: args.direction,
         limit: Some(limit),
         offset: Some(offset),
+        ..IssueQuery::default()
     };
     let (issues, total) = fetch(&session.client, query).await?;
     let end = i64::from(offset) + i64::try_from(issues.len())?;

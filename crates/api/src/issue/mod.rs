@@ -1,8 +1,14 @@
+mod query;
+
 use serde::{Deserialize, Serialize};
 use serde_with::rust::double_option;
-use utoipa::{IntoParams, ToSchema};
+use utoipa::ToSchema;
 
-use crate::{ActorType, AnyId, IssueId, JsonObject, Patch, ProjectId, RunId, Timestamp, WorkspaceId};
+pub use self::query::*;
+use crate::{
+    ActorType, AnyId, IssueId, JsonObject, Label, LabelId, Patch, ProjectId, RunId, Timestamp, UserId,
+    WorkspaceId,
+};
 
 keyword! {
     /// How a status behaves. Each is also a status of that name.
@@ -49,14 +55,19 @@ pub struct Issue {
     pub creator_id: AnyId,
     pub parent_issue_id: Option<IssueId>,
     pub project_id: Option<ProjectId>,
-    /// The manual order within a status, lowest first.
+    /// The manual order of the workspace's issues, lowest first.
     pub position: f64,
     pub stage: Option<i32>,
     pub start_date: Option<String>,
     pub due_date: Option<String>,
     pub revision: i64,
+    /// The model that its runs use in place of their agent's.
+    pub model: Option<String>,
+    /// In order of name.
+    pub labels: Vec<Label>,
     #[schema(value_type = HashMap<String, serde_json::Value>)]
     pub metadata: JsonObject,
+    /// Values by property id.
     #[schema(value_type = HashMap<String, serde_json::Value>)]
     pub properties: JsonObject,
     pub notice: Option<Notice>,
@@ -97,6 +108,13 @@ pub struct CreateIssue {
     pub stage: Option<i32>,
     pub start_date: Option<String>,
     pub due_date: Option<String>,
+    pub model: Option<String>,
+    pub label_ids: Option<Vec<LabelId>>,
+    #[schema(value_type = Option<HashMap<String, serde_json::Value>>)]
+    pub metadata: Option<JsonObject>,
+    /// Values by property id.
+    #[schema(value_type = Option<HashMap<String, serde_json::Value>>)]
+    pub properties: Option<JsonObject>,
     /// Create it even if an open issue has the same title, project and parent.
     #[serde(default)]
     pub allow_duplicate: bool,
@@ -127,6 +145,10 @@ pub struct UpdateIssue {
     #[schema(value_type = Option<ProjectId>)]
     pub project_id: Patch<ProjectId>,
     pub position: Option<f64>,
+    /// Put it just before this issue in the manual order.
+    pub move_before: Option<IssueId>,
+    /// Put it just after this issue in the manual order.
+    pub move_after: Option<IssueId>,
     #[serde(default, with = "double_option", skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<i32>)]
     pub stage: Patch<i32>,
@@ -136,45 +158,60 @@ pub struct UpdateIssue {
     #[serde(default, with = "double_option", skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>)]
     pub due_date: Patch<String>,
+    #[serde(default, with = "double_option", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>)]
+    pub model: Patch<String>,
+    /// Replaces its labels.
+    pub label_ids: Option<Vec<LabelId>>,
+    pub add_label_ids: Option<Vec<LabelId>>,
+    pub remove_label_ids: Option<Vec<LabelId>>,
+    /// The keys to set, with `null` for those to remove.
+    #[schema(value_type = Option<HashMap<String, serde_json::Value>>)]
+    pub metadata: Option<JsonObject>,
+    /// The values to set by property id, with `null` for those to remove.
+    #[schema(value_type = Option<HashMap<String, serde_json::Value>>)]
+    pub properties: Option<JsonObject>,
+    /// A comment to post with the change, which an agent that the change starts will read.
+    pub note: Option<String>,
     /// Make the change without starting the agent.
     #[serde(default)]
     pub suppress_run: bool,
     /// Refuse the change, with `revision_conflict`, unless the issue is still at this revision.
     pub expected_revision: Option<i64>,
+    /// The revision that the new title or description was written from. The change is refused, with
+    /// `revision_conflict`, only if that same field has changed since.
+    pub base_revision: Option<i64>,
 }
 
-keyword! {
-    #[derive(Default)]
-    pub enum IssueSort { #[default] Position, Title, CreatedAt, UpdatedAt, StartDate, DueDate, Priority }
-}
-
-keyword! {
-    #[derive(Default)]
-    pub enum Direction { #[default] Asc, Desc }
-}
-
-#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
+/// One change to many issues: all are changed, or none.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
-pub struct IssueQuery {
-    /// One or more, separated by commas.
-    pub status: Option<String>,
-    /// One or more, separated by commas.
-    pub priority: Option<String>,
-    pub assignee_id: Option<AnyId>,
-    pub project_id: Option<ProjectId>,
-    /// Ascending `priority` puts urgent first. Issues without the date come last either way.
-    pub sort: Option<IssueSort>,
-    pub direction: Option<Direction>,
-    /// 100 if absent, and at most.
-    pub limit: Option<u32>,
-    pub offset: Option<u32>,
+pub struct UpdateIssues {
+    /// Ids or keys.
+    pub issue_ids: Vec<String>,
+    pub updates: UpdateIssue,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
-pub struct IssueList {
-    pub issues: Vec<Issue>,
+#[serde(deny_unknown_fields)]
+pub struct IssueSelection {
+    /// Ids or keys.
+    pub issue_ids: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct DeletedIssue {
+    #[serde(flatten)]
+    pub issue: Issue,
+    pub deleted_by_id: UserId,
+    pub deleted_at: Timestamp,
+    /// When it can no longer be restored.
+    pub purge_at: Timestamp,
+}
+
+/// The last deleted comes first.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Trash {
+    pub issues: Vec<DeletedIssue>,
     pub total: i64,
-    /// The list holds every event up to this number.
-    pub seq: i64,
 }

@@ -1,0 +1,204 @@
+//! Which issues a list holds.
+
+mod among;
+mod parse;
+
+use std::ops::Range;
+
+use diesel::dsl::{exists, not};
+use diesel::prelude::*;
+use diesel::sql_types::Bool;
+use muster_api::{ActorType, AnyId, IssueId, ProjectId, RunStatus, StatusCategory, Timestamp, WorkspaceId};
+
+use self::among::Among;
+use super::counts;
+use super::values::{Field, Key};
+use crate::store::Backend;
+use crate::store::schema::{issue_values as values, issues, runs};
+use crate::{Actor, Db, Result};
+
+pub(super) type Rows<'a> = issues::BoxedQuery<'a, Backend>;
+type Condition<'a> = Box<dyn BoxableExpression<issues::table, Backend, SqlType = Bool> + 'a>;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Filter {
+    pub(super) workspace: WorkspaceId,
+    pub(super) tests: Vec<Test>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Test {
+    Number(Vec<i64>),
+    Status(Vec<String>),
+    Priority(Vec<i32>),
+    Assignee(Choice<AnyId>),
+    AssigneeType(ActorType),
+    Creator(Vec<AnyId>),
+    Project(Choice<ProjectId>),
+    Parent(Choice<IssueId>),
+    Stage(Choice<i32>),
+    Model(Choice<String>),
+    /// A `LIKE` pattern.
+    Title(String),
+    /// A range with both its ends, or no date.
+    Start(Option<(String, String)>),
+    Due(Option<(String, String)>),
+    Created(Range<Timestamp>),
+    Updated(Range<Timestamp>),
+    Working(bool),
+    NeedsPerson(bool),
+    Holds(Field, Choice<Key>),
+    HoldsBetween(Field, Key, Key),
+    Lacks(Field, Vec<Key>),
+}
+
+/// Any of the values or, with `none`, no value.
+#[derive(Debug, Clone)]
+pub(crate) struct Choice<T> {
+    pub values: Vec<T>,
+    pub none: bool,
+}
+
+impl<T> Choice<T> {
+    pub fn of(value: T) -> Self {
+        Self { values: vec![value], none: false }
+    }
+
+    pub(super) fn exactly(value: Option<T>) -> Self {
+        Self { none: value.is_none(), values: Vec::from_iter(value) }
+    }
+}
+
+macro_rules! chosen {
+    ($rows:expr, $column:expr, $choice:expr) => {
+        match ($choice.none, &$choice.values) {
+            (false, values) => any_of!($rows, $column, values),
+            (true, values) if values.is_empty() => $rows.filter($column.is_null()),
+            (true, values) => $rows.filter($column.eq_any(values).or($column.is_null())),
+        }
+    };
+}
+
+macro_rules! dated {
+    ($rows:expr, $column:expr, $range:expr) => {
+        match $range {
+            Some((first, last)) => $rows.filter($column.ge(first).and($column.le(last))),
+            None => $rows.filter($column.is_null()),
+        }
+    };
+}
+
+impl Filter {
+    pub fn everything(actor: &Actor) -> Self {
+        Self { workspace: actor.workspace(), tests: Vec::new() }
+    }
+
+    pub fn and(mut self, test: Test) -> Self {
+        self.tests.push(test);
+        self
+    }
+
+    pub fn count(&self, db: &mut Db) -> Result<i64> {
+        match counts::total(db, self)? {
+            Some(total) => Ok(total),
+            None => Ok(self.rows().count().get_result(db)?),
+        }
+    }
+
+    pub(super) fn rows(&self) -> Rows<'_> {
+        let all = issues::table.filter(issues::workspace_id.eq(self.workspace)).into_boxed();
+        self.tests.iter().fold(all, |rows, test| self.narrow(rows, test))
+    }
+
+    /// The index's rows for one field, of the issues that pass.
+    pub(super) fn values(&self, field: &Field) -> values::BoxedQuery<'_, Backend> {
+        let all = self.all_values(field);
+        if self.tests.is_empty() {
+            all
+        } else {
+            all.filter(Among(values::number, self.rows().select(issues::number)))
+        }
+    }
+
+    fn narrow<'a>(&'a self, rows: Rows<'a>, test: &'a Test) -> Rows<'a> {
+        match test {
+            Test::Number(numbers) => rows.filter(issues::number.eq_any(numbers)),
+            Test::Status(keys) => any_of!(rows, issues::status, keys),
+            Test::Priority(ranks) => any_of!(rows, issues::priority, ranks),
+            Test::Assignee(choice) => chosen!(rows, issues::assignee_id, choice),
+            Test::AssigneeType(kind) => rows.filter(issues::assignee_type.eq(kind)),
+            Test::Creator(ids) => any_of!(rows, issues::creator_id, ids),
+            Test::Project(choice) => chosen!(rows, issues::project_id, choice),
+            Test::Parent(choice) => chosen!(rows, issues::parent_id, choice),
+            Test::Stage(choice) => chosen!(rows, issues::stage, choice),
+            Test::Model(choice) => chosen!(rows, issues::model, choice),
+            Test::Title(pattern) => rows.filter(issues::title_key.like(pattern).escape('\\')),
+            Test::Start(range) => dated!(rows, issues::start_date, range),
+            Test::Due(range) => dated!(rows, issues::due_date, range),
+            Test::Created(range) => {
+                rows.filter(issues::created_at.ge(range.start).and(issues::created_at.lt(range.end)))
+            }
+            Test::Updated(range) => {
+                rows.filter(issues::updated_at.ge(range.start).and(issues::updated_at.lt(range.end)))
+            }
+            Test::Working(wanted) => rows.filter(when(*wanted, self.is_worked_on())),
+            Test::NeedsPerson(wanted) => rows.filter(when(*wanted, needs_person())),
+            Test::Holds(field, choice) => rows.filter(self.holds(field, choice)),
+            Test::HoldsBetween(field, low, high) => {
+                let between =
+                    self.all_values(field).filter(values::value.ge(low).and(values::value.le(high)));
+                rows.filter(Among(issues::number, between.select(values::number)))
+            }
+            Test::Lacks(field, keys) => {
+                let held = own_values(self.workspace, field.name()).filter(values::value.eq_any(keys));
+                rows.filter(not(exists(held)))
+            }
+        }
+    }
+
+    fn holds<'a>(&self, field: &Field, choice: &'a Choice<Key>) -> Condition<'a> {
+        let holders = any_of!(self.all_values(field), values::value, choice.values);
+        let some: Condition = Box::new(Among(issues::number, holders.select(values::number)));
+        let none: Condition = Box::new(not(exists(own_values(self.workspace, field.name()))));
+        match (choice.none, choice.values.is_empty()) {
+            (false, _) => some,
+            (true, true) => none,
+            (true, false) => Box::new(some.or(none)),
+        }
+    }
+
+    fn all_values<'a>(&self, field: &Field) -> values::BoxedQuery<'a, Backend> {
+        values::table
+            .filter(values::workspace_id.eq(self.workspace).and(values::field.eq(field.name())))
+            .into_boxed()
+    }
+
+    /// By number, which every index of issues holds.
+    fn is_worked_on(&self) -> Condition<'static> {
+        let worked = diesel::alias!(issues as worked);
+        let numbers = runs::table
+            .inner_join(worked.on(worked.field(issues::id).nullable().eq(runs::issue_id)))
+            .filter(runs::workspace_id.eq(self.workspace).and(runs::status.eq_any(RunStatus::LEASED)))
+            .select(worked.field(issues::number))
+            .into_boxed();
+        Box::new(Among(issues::number, numbers))
+    }
+}
+
+/// For a subquery: what the outer query's issue holds in a field.
+#[diesel::dsl::auto_type]
+fn own_values(workspace: WorkspaceId, name: String) -> _ {
+    values::table.filter(
+        values::workspace_id.eq(workspace).and(values::number.eq(issues::number)).and(values::field.eq(name)),
+    )
+}
+
+fn needs_person() -> Condition<'static> {
+    use StatusCategory::{Blocked, Cancelled, Done, InReview};
+    let flagged = issues::notice.is_not_null().and(issues::category.ne_all([Done, Cancelled]));
+    Box::new(issues::category.eq_any([InReview, Blocked]).or(flagged))
+}
+
+fn when(wanted: bool, condition: Condition<'_>) -> Condition<'_> {
+    if wanted { condition } else { Box::new(not(condition)) }
+}
