@@ -15,10 +15,12 @@ interface AvatarProps {
   kind: "person" | "agent" | "workspace";
   size?: AvatarSize;
   dot?: Dot;
+  /** A URL, shown in place of the icon or the initials. */
+  picture?: string;
 }
 
 /** Decorative: put the name beside it, or label what holds it. */
-export function Avatar({ name, kind, size = "sm", dot }: AvatarProps) {
+export function Avatar({ name, kind, size = "sm", dot, picture }: AvatarProps) {
   const hue = HUES[[...name].reduce((sum, letter) => (sum * 31 + letter.codePointAt(0)!) % HUES.length, 0)];
   const colours =
     kind === "agent"
@@ -37,7 +39,13 @@ export function Avatar({ name, kind, size = "sm", dot }: AvatarProps) {
         SIZES[size],
       )}
     >
-      {kind === "agent" ? <Bot className="size-[68%] stroke-2" /> : initials(name)}
+      {picture ? (
+        <img src={picture} alt="" className="absolute size-full rounded-[inherit] object-cover" />
+      ) : kind === "agent" ? (
+        <Bot className="size-[68%] stroke-2" />
+      ) : (
+        initials(name)
+      )}
       {dot && (
         <span
           className={clsx(

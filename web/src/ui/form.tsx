@@ -62,16 +62,18 @@ export function FieldPair({ children }: { children: ReactNode }) {
 interface CheckboxProps {
   label: string;
   checked: boolean;
+  disabled?: boolean;
   onChange: (checked: boolean) => void;
 }
 
-export function Checkbox({ label, checked, onChange }: CheckboxProps) {
+export function Checkbox({ label, checked, disabled, onChange }: CheckboxProps) {
   const id = useId();
   return (
-    <div className="flex items-center gap-2 text-soft">
+    <div className="flex items-center gap-2 text-soft has-disabled:opacity-60">
       <RadixCheckbox.Root
         id={id}
         checked={checked}
+        disabled={disabled}
         onCheckedChange={(state) => onChange(state === true)}
         className="grid size-4 shrink-0 place-items-center rounded border border-muted text-white aria-checked:border-accent aria-checked:bg-accent"
       >
