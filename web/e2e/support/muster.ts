@@ -16,13 +16,23 @@ import { createInterface } from "node:readline";
 import type { Page } from "@playwright/test";
 import createClient, { type Client } from "openapi-fetch";
 
-import type { AgentSettings, CreateIssue, Issue, UpdateIssue, paths } from "../../src/api/schema";
+import type { AgentSettings, CreateIssue, Issue, Role, UpdateIssue, paths } from "../../src/api/schema";
 
 const BINARY = resolve(process.env.MUSTER_BIN ?? "../target/debug/muster");
 const SYSTEM_PATH = ["/usr/bin", "/bin"];
 
 /** Git maps this to the test's directory, so that a repository there counts as a remote. */
 export const REMOTES = "https://git.invalid/";
+
+export const PASSWORD = "a sample password";
+
+/** A member other than the owner. */
+export interface Person {
+  id: string;
+  email: string;
+  token: string;
+  api: Client<paths>;
+}
 
 export interface Setup {
   /** For `muster up`. */
@@ -31,6 +41,8 @@ export interface Setup {
   scripts?: Record<string, string>;
   /** Executables to put on the daemon's PATH. */
   path?: Record<string, string>;
+  /** More variables for the binary. */
+  env?: Record<string, string>;
 }
 
 /** The real binary, with a throw-away home and nothing of this computer's environment. */
@@ -39,6 +51,7 @@ export class Muster {
   api!: Client<paths>;
   origin = "";
   slug = "";
+  workspaceId = "";
   log = "";
   private readonly children: ChildProcess[] = [];
   private readonly env = {
@@ -49,7 +62,8 @@ export class Muster {
     GIT_CONFIG_NOSYSTEM: "1",
   };
 
-  async start({ scripts = {}, path = {}, flags = [] }: Setup) {
+  async start({ scripts = {}, path = {}, flags = [], env }: Setup) {
+    Object.assign(this.env, env);
     this.write(
       "home/.gitconfig",
       `[user]\nname = Sample User\nemail = user@example.com\n[url "${this.root}/"]\ninsteadOf = ${REMOTES}\n`,
@@ -73,16 +87,23 @@ export class Muster {
       readFileSync(join(this.env.MUSTER_HOME, "config.json"), "utf8"),
     );
     this.origin = new URL(server_url).origin;
-    this.api = createClient<paths>({
+    this.workspaceId = workspace_id;
+    this.api = this.client(token);
+    this.slug = (await this.api.GET("/api/workspaces")).data![0]!.slug;
+  }
+
+  /** Its calls throw unless they succeed. */
+  private client(token?: string): Client<paths> {
+    const client = createClient<paths>({
       baseUrl: this.origin,
-      headers: { Authorization: `Bearer ${token}`, "X-Workspace-ID": workspace_id },
+      headers: { Authorization: token && `Bearer ${token}`, "X-Workspace-ID": this.workspaceId },
     });
-    this.api.use({
+    client.use({
       async onResponse({ request, response }) {
         if (!response.ok) throw new Error(`${request.method} ${request.url}: ${await response.text()}`);
       },
     });
-    this.slug = (await this.api.GET("/api/workspaces")).data![0]!.slug;
+    return client;
   }
 
   /** Starts the binary, to be stopped with the rest. */
@@ -130,6 +151,23 @@ export class Muster {
     if (path) await page.goto(this.url(path));
   }
 
+  /** Invites someone, who signs up. */
+  async member(name: string, role: Role = "member"): Promise<Person> {
+    const email = `${name.toLowerCase().replaceAll(" ", ".")}@example.com`;
+    const params = { path: { id: this.workspaceId } };
+    const { url } = (await this.api.POST("/api/workspaces/{id}/members", { params, body: { email, role } }))
+      .data!;
+    const body = { code: new URL(url).hash.slice(1), name, password: PASSWORD };
+    const { token, user } = (await this.client().POST("/api/auth/sign-up", { body })).data!;
+    return { id: user.id, email, token, api: this.client(token) };
+  }
+
+  async signInAs({ token }: Person, page: Page, path = "/issues") {
+    await page.goto(`${this.origin}/health`);
+    await page.evaluate((session) => localStorage.setItem("muster.token", session), token);
+    await page.goto(this.url(path));
+  }
+
   url(path: string): string {
     return `${this.origin}/${this.slug}${path}`;
   }
@@ -158,9 +196,9 @@ export class Muster {
     await this.api.PUT("/api/issues/{id}", { params: { path: { id } }, body });
   }
 
-  async comment({ id }: Issue, content: string, parent_id?: string) {
+  async comment({ id }: Issue, content: string, parent_id?: string, as?: Person) {
     return (
-      await this.api.POST("/api/issues/{id}/comments", {
+      await (as ?? this).api.POST("/api/issues/{id}/comments", {
         params: { path: { id } },
         body: { content, parent_id },
       })

@@ -1,6 +1,7 @@
 import {
   type BrowserContext,
   type BrowserContextOptions,
+  type Locator,
   type Page,
   test as base,
   expect,
@@ -63,6 +64,10 @@ export const test = base.extend<Fixtures>({
 export const column = (page: Page, status: string) => page.getByRole("region", { name: status, exact: true });
 export const card = (page: Page, status: string, title: string) =>
   column(page, status).getByRole("link", { name: title });
+
+/** A Markdown editor, once it has loaded in place of its stand-in. */
+export const editor = (within: Page | Locator, label: string) =>
+  within.locator(`.cm-content[aria-label="${label}"]`);
 
 export async function choose(page: Page, opener: string | RegExp, option: string | RegExp) {
   await page.getByRole("button", { name: opener }).click();
