@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::{ActorType, AnyId, CommentId, IssueId, RunId, Timestamp};
+use crate::{ActorType, AnyId, Attachment, AttachmentId, CommentId, IssueId, RunId, Timestamp};
 
 keyword! {
     pub enum CommentType { Comment, Question, Blocker }
@@ -11,6 +11,8 @@ keyword! {
 pub struct Comment {
     pub id: CommentId,
     pub issue_id: IssueId,
+    /// The number of the event that made it.
+    pub seq: i64,
     pub author_type: ActorType,
     pub author_id: AnyId,
     /// Markdown.
@@ -25,11 +27,21 @@ pub struct Comment {
     pub resolved_at: Option<Timestamp>,
     pub resolved_by_type: Option<ActorType>,
     pub resolved_by_id: Option<AnyId>,
+    pub reactions: Vec<Reaction>,
+    pub attachments: Vec<Attachment>,
+    /// 1 until its text is edited.
     pub revision: i64,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
     #[serde(flatten)]
     pub digest: CommentDigest,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Reaction {
+    pub emoji: String,
+    pub actor_type: ActorType,
+    pub actor_id: AnyId,
 }
 
 /// What a filtered list says in place of what it left out.
@@ -68,6 +80,10 @@ pub struct CommentQuery {
     pub before: Option<String>,
     /// The last reply's `X-Multica-Next-Before-Id`.
     pub before_id: Option<CommentId>,
+    /// Only comments older than the one with this `seq`: the page before a list that was cut.
+    pub before_seq: Option<i64>,
+    /// Only the newest this many; 2,000 if absent, and at most.
+    pub limit: Option<i64>,
     pub roots_only: Option<bool>,
     /// Cut each resolved thread to its root and the comment that resolved it.
     pub fold: Option<bool>,
@@ -87,6 +103,27 @@ pub struct CommentPage {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CreateComment {
+    /// May be empty if there are attachments.
     pub content: String,
     pub parent_id: Option<CommentId>,
+    /// Files that the caller has uploaded.
+    #[serde(default)]
+    pub attachment_ids: Vec<AttachmentId>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct UpdateComment {
+    pub content: String,
+    /// Files to add.
+    #[serde(default)]
+    pub attachment_ids: Vec<AttachmentId>,
+    /// Refuse the change, with `revision_conflict`, unless the comment is still at this revision.
+    pub expected_revision: Option<i64>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AddReaction {
+    pub emoji: String,
 }

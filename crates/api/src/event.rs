@@ -2,8 +2,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::{
-    Action, ActorType, Agent, AnyId, Comment, CommentId, CommentType, Issue, IssueId, JsonObject, Project,
-    Run, RunId, SubjectType, Timestamp,
+    Action, ActorType, Agent, AnyId, Attachment, Comment, CommentId, CommentType, InboxEntry, Issue, IssueId,
+    JsonObject, Project, Reaction, Run, RunId, SubjectType, Timestamp,
 };
 
 /// An entry of a workspace's log.
@@ -34,6 +34,9 @@ pub struct Event {
     pub agent: Option<Agent>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub project: Option<Project>,
+    /// Only its owner is sent the event.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inbox: Option<InboxEntry>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
@@ -73,6 +76,16 @@ pub struct LiveStep {
     pub step: String,
 }
 
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct TimelineQuery {
+    /// Only entries older than the one with this `seq`: the page before a list that was cut.
+    pub before_seq: Option<i64>,
+    /// Only the newest this many; 2,000 if absent, and at most.
+    pub limit: Option<i64>,
+}
+
 /// A line of an issue's history.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct TimelineEntry {
@@ -102,5 +115,11 @@ pub enum TimelineBody {
         parent_id: Option<CommentId>,
         #[serde(skip_serializing_if = "Option::is_none")]
         source_task_id: Option<RunId>,
+        revision: i64,
+        resolved_at: Option<Timestamp>,
+        resolved_by_type: Option<ActorType>,
+        resolved_by_id: Option<AnyId>,
+        reactions: Vec<Reaction>,
+        attachments: Vec<Attachment>,
     },
 }

@@ -4,14 +4,14 @@ use std::collections::{HashMap, HashSet};
 
 use diesel::prelude::*;
 use muster_api::{
-    Action, ActorType, AnyId, Event, EventPage, IssueId, JsonObject, Role, SubjectType, Timestamp,
+    Action, ActorType, AnyId, Event, EventPage, IssueId, JsonObject, Role, SubjectType, Timestamp, UserId,
     WorkspaceId,
 };
 use serde::Serialize;
 
 use crate::store::schema::{counters, events};
 use crate::store::{Json, Signal};
-use crate::{Actor, Db, Error, Result, Tx, agents, comments, issues, projects, runs};
+use crate::{Actor, Db, Error, Result, Tx, agents, comments, inbox, issues, projects, runs};
 
 const PAGE: i64 = 200;
 
@@ -28,6 +28,7 @@ pub(crate) struct EventRow {
     pub actor_type: ActorType,
     pub actor_id: Option<AnyId>,
     pub audience: Role,
+    recipient_id: Option<UserId>,
     pub created_at: Timestamp,
 }
 
@@ -40,6 +41,7 @@ pub(crate) struct Change {
     details: JsonObject,
     issue_id: Option<IssueId>,
     audience: Role,
+    recipient_id: Option<UserId>,
 }
 
 impl Change {
@@ -53,6 +55,7 @@ impl Change {
             details: JsonObject::new(),
             issue_id,
             audience: Role::Member,
+            recipient_id: None,
         }
     }
 
@@ -67,6 +70,11 @@ impl Change {
 
     pub fn for_admins(self) -> Self {
         Self { audience: Role::Admin, ..self }
+    }
+
+    /// No one else is sent it: not an admin, nor a run that acts for `person`.
+    pub fn only_for(self, person: UserId) -> Self {
+        Self { recipient_id: Some(person), ..self }
     }
 
     /// Returns the event's number.
@@ -85,6 +93,7 @@ impl Change {
             actor_type,
             actor_id,
             audience: self.audience,
+            recipient_id: self.recipient_id,
             created_at: tx.now,
         };
         diesel::insert_into(events::table).values(&row).execute(tx.db)?;
@@ -116,7 +125,8 @@ pub fn read(db: &mut Db, actor: &Actor, after: Option<i64>) -> Result<EventPage>
         )
         .order(events::seq)
         .load(db)?;
-    rows.retain(|row| row.audience <= actor.role());
+    let reader = actor.require_person().ok();
+    rows.retain(|row| row.audience <= actor.role() && row.recipient_id.is_none_or(|it| Some(it) == reader));
     Ok(EventPage { events: with_subjects(db, actor, rows)?, seq: until, has_more: until < latest })
 }
 
@@ -130,12 +140,15 @@ fn with_subjects(db: &mut Db, actor: &Actor, rows: Vec<EventRow>) -> Result<Vec<
         Subjects::load(&rows, SubjectType::Agent, |ids| agents::many(db, actor, ids), |it| it.id.into())?;
     let projects =
         Subjects::load(&rows, SubjectType::Project, |ids| projects::many(db, actor, ids), |it| it.id.into())?;
+    let inbox =
+        Subjects::load(&rows, SubjectType::Inbox, |ids| inbox::many(db, actor, ids), |it| it.id.into())?;
     let event = |row: EventRow| Event {
         issue: issues.of(&row),
         comment: comments.of(&row),
         task: runs.of(&row),
         agent: agents.of(&row),
         project: projects.of(&row),
+        inbox: inbox.of(&row),
         seq: row.seq,
         subject_type: row.subject_type,
         subject_id: row.subject_id,

@@ -1,16 +1,25 @@
 //! An issue's history: its events and its comments, in the order of the log.
 
 use diesel::prelude::*;
-use muster_api::{Action, AnyId, SubjectType, TimelineBody, TimelineEntry};
+use muster_api::{Action, AnyId, Comment, SubjectType, TimelineBody, TimelineEntry, TimelineQuery};
 use uuid::Uuid;
 
-use crate::comments::{self, CommentRow};
 use crate::events::EventRow;
 use crate::store::schema::events;
-use crate::{Actor, Bounded, Db, Result, issues};
+use crate::{Actor, Bounded, Db, Result, comments, issues};
 
 pub fn of(db: &mut Db, actor: &Actor, issue: &str) -> Result<Bounded<TimelineEntry>> {
+    page(db, actor, issue, &TimelineQuery::default())
+}
+
+pub fn page(
+    db: &mut Db,
+    actor: &Actor,
+    issue: &str,
+    query: &TimelineQuery,
+) -> Result<Bounded<TimelineEntry>> {
     let issue = issues::resolve(db, actor, issue)?;
+    let (before, limit) = (query.before_seq.unwrap_or(i64::MAX), comments::page_size(query.limit)?);
     let worth_telling = events::action
         .ne(Action::Updated)
         .and(events::subject_type.eq(SubjectType::Issue).or(events::action.ne(Action::Created)));
@@ -18,16 +27,18 @@ pub fn of(db: &mut Db, actor: &Actor, issue: &str) -> Result<Bounded<TimelineEnt
         .filter(
             events::issue_id
                 .eq(issue.id)
-                .and(events::subject_type.ne(SubjectType::Comment))
+                .and(events::seq.lt(before))
+                .and(events::subject_type.eq_any([SubjectType::Issue, SubjectType::Task]))
                 .and(worth_telling),
         )
         .order(events::seq.desc())
-        .limit(comments::NEWEST + 1)
+        .limit(limit + 1)
         .load(db)?;
     let mut entries: Vec<_> = activity.into_iter().map(activity_entry).collect();
-    entries.extend(comments::newest(db, &issue)?.into_iter().map(comment_entry));
+    let said = comments::before(db, &issue, before, limit + 1)?;
+    entries.extend(comments::views(db, said)?.into_iter().map(comment_entry));
     entries.sort_by_key(|entry| -entry.seq);
-    Ok(Bounded::cut(entries, comments::NEWEST).reversed())
+    Ok(Bounded::cut(entries, limit).reversed())
 }
 
 fn activity_entry(event: EventRow) -> TimelineEntry {
@@ -42,7 +53,7 @@ fn activity_entry(event: EventRow) -> TimelineEntry {
     }
 }
 
-fn comment_entry(comment: CommentRow) -> TimelineEntry {
+fn comment_entry(comment: Comment) -> TimelineEntry {
     TimelineEntry {
         id: comment.id.into(),
         seq: comment.seq,
@@ -52,7 +63,13 @@ fn comment_entry(comment: CommentRow) -> TimelineEntry {
             content: comment.content,
             comment_type: comment.kind,
             parent_id: comment.parent_id,
-            source_task_id: comment.run_id,
+            source_task_id: comment.source_task_id,
+            revision: comment.revision,
+            resolved_at: comment.resolved_at,
+            resolved_by_type: comment.resolved_by_type,
+            resolved_by_id: comment.resolved_by_id,
+            reactions: comment.reactions,
+            attachments: comment.attachments,
         },
         created_at: comment.created_at,
     }

@@ -1,10 +1,11 @@
 //! What must happen because time has passed. Every replica sweeps; doing it twice changes nothing.
 
 use muster_api::daemon::HEARTBEAT;
-use muster_core::{Lock, Result, idempotency, link, tokens};
+use muster_core::{Lock, Result, attachments, idempotency, inbox, link, tokens};
 use tokio::time::{Instant, sleep};
 
 use crate::app::App;
+use crate::files::Files;
 
 pub async fn run(app: App) {
     let started = Instant::now();
@@ -22,5 +23,19 @@ async fn sweep(app: &App, started: Instant) -> Result<()> {
             .await?;
     }
     app.write(Lock::Nothing, idempotency::forget_expired).await?;
-    app.write(Lock::Accounts, tokens::forget_expired).await
+    app.write(Lock::Accounts, tokens::forget_expired).await?;
+    for workspace in app.read(inbox::workspaces_to_sweep).await? {
+        app.write(Lock::Workspace(workspace), move |tx| inbox::sweep(tx, workspace)).await?;
+    }
+    remove_unused_files(app).await
+}
+
+/// The row goes last, so that a file which could not be removed is tried again.
+async fn remove_unused_files(app: &App) -> Result<()> {
+    let files = Files::of(app);
+    for id in app.read(attachments::expired).await? {
+        files.remove(id).await?;
+        app.write(Lock::Nothing, move |tx| attachments::forget(tx, id)).await?;
+    }
+    files.remove_abandoned().await
 }

@@ -17,6 +17,27 @@ CREATE TABLE comments (
     revision BIGINT NOT NULL,
     created_at BIGINT NOT NULL,
     updated_at BIGINT NOT NULL,
+    reactions TEXT NOT NULL,
     content TEXT NOT NULL
 );
 CREATE INDEX comments_of_issue ON comments (issue_id, seq);
+
+CREATE TABLE attachments (
+    id BYTEA PRIMARY KEY,
+    workspace_id BYTEA NOT NULL,
+    issue_id BYTEA,
+    comment_id BYTEA,
+    uploader_type TEXT NOT NULL,
+    uploader_id BYTEA NOT NULL,
+    filename TEXT NOT NULL,
+    content_type TEXT NOT NULL,
+    size_bytes BIGINT NOT NULL,
+    -- Signs this one file's download addresses.
+    signing_key BYTEA NOT NULL,
+    -- Set while nothing uses the file. Once past, the file is gone and waits to be swept.
+    expires_at BIGINT,
+    created_at BIGINT NOT NULL
+);
+CREATE INDEX attachments_of_issue ON attachments (issue_id) WHERE issue_id IS NOT NULL;
+CREATE INDEX attachments_of_comment ON attachments (comment_id) WHERE comment_id IS NOT NULL;
+CREATE INDEX attachments_expiring ON attachments (expires_at) WHERE expires_at IS NOT NULL;

@@ -10,7 +10,10 @@ CREATE TABLE events (
     actor_id BYTEA,
     -- The lowest role that may see it.
     audience TEXT NOT NULL,
+    -- The one person who may see it, if it is private.
+    recipient_id BYTEA,
     created_at BIGINT NOT NULL,
     PRIMARY KEY (workspace_id, seq)
 );
 CREATE INDEX events_of_issue ON events (issue_id, seq) WHERE issue_id IS NOT NULL;
+CREATE INDEX events_for_audit ON events (workspace_id, seq) WHERE audience = 'admin';

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use diesel::prelude::*;
 use muster_api::{Comment, CommentDigest, CommentId, CommentPage, CommentQuery, Timestamp};
 
-use super::{CommentRow, NEWEST};
+use super::{CommentRow, NEWEST, page_size, views};
 use crate::store::schema::comments;
 use crate::{Actor, Bounded, Db, Error, Result, input, issues};
 
@@ -55,14 +55,15 @@ pub fn list(db: &mut Db, actor: &Actor, issue: &str, query: &CommentQuery) -> Re
     chosen.retain(|(entry, _)| {
         since.is_none_or(|since| entry.at > since) || (query.tail.is_some() && entry.id == entry.root)
     });
+    chosen.retain(|(entry, _)| query.before_seq.is_none_or(|before| entry.seq < before));
     chosen.sort_by_key(|(entry, _)| -entry.seq);
-    let Bounded { items: chosen, truncated } = Bounded::cut(chosen, NEWEST);
+    let Bounded { items: chosen, truncated } = Bounded::cut(chosen, page_size(query.limit)?);
 
     let mut digests: HashMap<_, _> = chosen.into_iter().map(|(entry, digest)| (entry.id, digest)).collect();
     let rows: Vec<CommentRow> =
         comments::table.filter(comments::id.eq_any(digests.keys())).order(comments::seq).load(db)?;
-    let view = |row: CommentRow| {
-        let mut comment = Comment { digest: digests.remove(&row.id).unwrap_or_default(), ..row.into() };
+    let view = |mut comment: Comment| {
+        comment.digest = digests.remove(&comment.id).unwrap_or_default();
         if query.summary == Some(true) {
             let clipped = input::clip(&comment.content, SUMMARY_CHARS);
             comment.digest.content_truncated = Some(clipped != comment.content);
@@ -71,7 +72,7 @@ pub fn list(db: &mut Db, actor: &Actor, issue: &str, query: &CommentQuery) -> Re
         comment
     };
     let earlier = earlier.map(|(time, id)| (time.to_string(), id));
-    Ok(CommentPage { items: rows.into_iter().map(view).collect(), truncated, earlier })
+    Ok(CommentPage { items: views(db, rows)?.into_iter().map(view).collect(), truncated, earlier })
 }
 
 /// A root comes before its replies in `outline`.

@@ -6,7 +6,9 @@ use std::time::Duration;
 use axum::extract::State;
 use axum::response::Response;
 use muster_api::daemon::HEARTBEAT;
-use muster_api::{EventPage, EventQuery, LiveFrame, LiveStep, MessageQuery, RunId, TranscriptFrame};
+use muster_api::{
+    EventPage, EventQuery, LiveFrame, LiveStep, MessageQuery, RunId, TranscriptFrame, WorkspaceId,
+};
 use muster_core::runs::transcript;
 use muster_core::{Actor, Db, ErrorKind, events, runs};
 use tokio::time::{Instant, sleep, sleep_until};
@@ -74,10 +76,11 @@ async fn follow_run(
     Query(query): Query<MessageQuery>,
     upgrade: Upgrade,
 ) -> Result<Response> {
+    let workspace = actor.workspace();
     app.query(actor, move |db, actor| runs::get(db, actor, id)).await?;
     Socket::accept(&app.clone(), upgrade, MAX_INCOMING_BYTES, async move |socket| {
         let mut follower = Follower { app, credentials, socket };
-        let outcome = follower.transcript(id, query.since).await;
+        let outcome = follower.transcript(workspace, id, query.since).await;
         follower.socket.close().await;
         outcome
     })
@@ -130,8 +133,15 @@ impl Follower {
         }
     }
 
-    async fn transcript(&mut self, run: RunId, mut since: Option<i64>) -> anyhow::Result<()> {
+    async fn transcript(
+        &mut self,
+        workspace: WorkspaceId,
+        run: RunId,
+        mut since: Option<i64>,
+    ) -> anyhow::Result<()> {
         let mut appended = self.app.hub.subscribe(Topic::Transcript(run));
+        // An event may be the end of the caller's access.
+        let mut logged = self.app.hub.subscribe(Topic::Events(workspace));
         let mut first = true;
         loop {
             let query = MessageQuery { since, limit: Some(MESSAGES_PER_FRAME) };
@@ -145,6 +155,7 @@ impl Follower {
             }
             tokio::select! {
                 _ = appended.changed() => {}
+                _ = logged.changed() => {}
                 () = sleep(HEARTBEAT) => self.socket.send(&TranscriptFrame::Ping).await?,
                 () = self.socket.closed() => return Ok(()),
                 () = self.app.stopping.cancelled() => return Ok(()),

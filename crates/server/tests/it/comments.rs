@@ -11,7 +11,10 @@ on_both_databases!(
 async fn reply(world: &World, parent: &Comment, content: &str) -> Comment {
     world
         .owner
-        .add_comment("MUS-1", &CreateComment { content: content.into(), parent_id: Some(parent.id) })
+        .add_comment(
+            "MUS-1",
+            &CreateComment { content: content.into(), parent_id: Some(parent.id), ..Default::default() },
+        )
         .await
         .unwrap()
 }

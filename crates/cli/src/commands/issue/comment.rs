@@ -120,6 +120,7 @@ async fn list(args: ListArgs, session: &Session<'_>) -> Result<()> {
         before_id: args.before_id,
         roots_only: Some(args.roots_only),
         summary: Some(args.summary),
+        ..CommentQuery::default()
     };
     let comments = session.client.comments_where(&args.issue.key, &query).await?;
     if args.compact && args.output.is_json() {
@@ -142,7 +143,7 @@ async fn add(args: AddArgs, session: &Session<'_>) -> Result<()> {
     let content = args.content.source().prose(args.files)?.context(
         Problem::new("the comment has no text").hint("Pass --content, --content-file or --content-stdin."),
     )?;
-    let new = CreateComment { content, parent_id: args.parent };
+    let new = CreateComment { content, parent_id: args.parent, attachment_ids: Vec::new() };
     let comment = session.client.add_comment(&args.issue.key, &new).await?;
     args.output.show(&comment, conversation(std::slice::from_ref(&comment), session)).await?;
     // The comment is saved, so not learning who reads it is no failure.

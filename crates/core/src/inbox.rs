@@ -1,1 +1,0 @@
-//! What each member hears of.

@@ -1,0 +1,189 @@
+//! What is new to each member, an entry per issue. Agents have no inbox.
+
+mod mailing;
+mod markdown;
+mod news;
+pub mod preferences;
+mod triage;
+
+use std::collections::{HashMap, HashSet};
+
+use diesel::prelude::*;
+use muster_api::{
+    Action, ActorType, AnyId, CommentId, InboxCount, InboxEntry, InboxFolder, InboxId, InboxKind, InboxList,
+    InboxQuery, IssueId, RunId, SubjectType, Timestamp, UserId, WorkspaceId,
+};
+
+pub(crate) use self::news::{comment_edited, commented, issue_changed, run_failed, run_requested};
+pub use self::triage::{sweep, update, workspaces_to_sweep};
+use crate::events::Change;
+use crate::store::Backend;
+use crate::store::schema::inbox_entries;
+use crate::{Actor, Db, Result, Tx, comments, input, issues, runs, subscribers};
+
+const PAGE: u32 = 100;
+
+type Entries<'a> = inbox_entries::BoxedQuery<'a, Backend>;
+
+#[derive(Debug, Queryable, Insertable, AsChangeset)]
+#[diesel(table_name = inbox_entries, treat_none_as_default_value = false, treat_none_as_null = true)]
+struct EntryRow {
+    id: InboxId,
+    #[diesel(skip_update)]
+    workspace_id: WorkspaceId,
+    #[diesel(skip_update)]
+    user_id: UserId,
+    #[diesel(skip_update)]
+    issue_id: IssueId,
+    kind: InboxKind,
+    need: Option<InboxKind>,
+    actor_type: ActorType,
+    actor_id: Option<AnyId>,
+    comment_id: Option<CommentId>,
+    run_id: Option<RunId>,
+    unread: bool,
+    archived: bool,
+    snoozed_until: Option<Timestamp>,
+    mail_at: Option<Timestamp>,
+    created_at: Timestamp,
+    updated_at: Timestamp,
+}
+
+impl EntryRow {
+    fn store(&self, tx: &mut Tx) -> Result<()> {
+        diesel::update(inbox_entries::table.find(self.id)).set(self).execute(tx.db)?;
+        Ok(())
+    }
+
+    /// For a change that is no news in itself.
+    fn save(&self, tx: &mut Tx, actor: &Actor) -> Result<()> {
+        self.store(tx)?;
+        self.announce(tx, actor, Action::Updated)
+    }
+
+    /// `Created` stands for news, whether or not the entry is new.
+    fn announce(&self, tx: &mut Tx, actor: &Actor, action: Action) -> Result<()> {
+        Change::new(SubjectType::Inbox, self.id, action).only_for(self.user_id).record(tx, actor).map(drop)
+    }
+}
+
+pub fn list(db: &mut Db, actor: &Actor, query: &InboxQuery) -> Result<InboxList> {
+    actor.require_person()?;
+    let limit = input::within("limit", query.limit.unwrap_or(PAGE), 1..=PAGE)?;
+    let issue = query.issue.as_deref().map(|issue| issues::resolve(db, actor, issue)).transpose()?;
+    let matching = || -> Result<Entries> {
+        let entries = match &issue {
+            Some(issue) => own(actor)?.filter(inbox_entries::issue_id.eq(issue.id)),
+            None => in_folder(actor, query.folder.unwrap_or_default())?,
+        };
+        Ok(match query.unread {
+            Some(unread) => entries.filter(inbox_entries::unread.eq(unread)),
+            None => entries,
+        })
+    };
+    let rows = matching()?
+        .order((inbox_entries::need.is_null(), inbox_entries::updated_at.desc(), inbox_entries::id))
+        .limit(limit.into())
+        .offset(query.offset.unwrap_or(0).into())
+        .load(db)?;
+    Ok(InboxList { entries: views(db, actor, rows)?, total: matching()?.count().get_result(db)? })
+}
+
+pub fn count(db: &mut Db, actor: &Actor) -> Result<InboxCount> {
+    let inbox = || in_folder(actor, InboxFolder::Inbox);
+    Ok(InboxCount {
+        unread: inbox()?.filter(inbox_entries::unread.eq(true)).count().get_result(db)?,
+        needs_you: inbox()?.filter(inbox_entries::need.is_not_null()).count().get_result(db)?,
+    })
+}
+
+pub(crate) fn many(db: &mut Db, actor: &Actor, ids: &[AnyId]) -> Result<Vec<InboxEntry>> {
+    let rows = own(actor)?.filter(inbox_entries::id.eq_any(ids)).load(db)?;
+    views(db, actor, rows)
+}
+
+/// For an issue that was deleted. Restoring it brings back its subscribers, but not old news.
+pub(crate) fn forget_issue(tx: &mut Tx, actor: &Actor, issue: IssueId) -> Result<()> {
+    entries_of(tx.db, issue)?.iter().try_for_each(|entry| entry.announce(tx, actor, Action::Deleted))?;
+    diesel::delete(inbox_entries::table.filter(inbox_entries::issue_id.eq(issue))).execute(tx.db)?;
+    Ok(())
+}
+
+/// Whoever shows the start of a deleted comment is told to stop.
+pub(crate) fn forget_comments(
+    tx: &mut Tx,
+    actor: &Actor,
+    issue: IssueId,
+    gone: &HashSet<CommentId>,
+) -> Result<()> {
+    for entry in entries_of(tx.db, issue)? {
+        if entry.comment_id.is_some_and(|comment| gone.contains(&comment)) {
+            EntryRow { comment_id: None, ..entry }.save(tx, actor)?;
+        }
+    }
+    Ok(())
+}
+
+/// Drops the inbox, preferences and subscriptions of someone who is no longer a member.
+pub(crate) fn forget_member(tx: &mut Tx, actor: &Actor, user: UserId) -> Result<()> {
+    let theirs = inbox_entries::user_id.eq(user).and(inbox_entries::workspace_id.eq(actor.workspace()));
+    diesel::delete(inbox_entries::table.filter(theirs)).execute(tx.db)?;
+    preferences::forget(tx, actor, user)?;
+    subscribers::forget_member(tx, actor, user)
+}
+
+fn own<'a>(actor: &Actor) -> Result<Entries<'a>> {
+    let person = actor.require_person()?;
+    let theirs = inbox_entries::user_id.eq(person).and(inbox_entries::workspace_id.eq(actor.workspace()));
+    Ok(inbox_entries::table.filter(theirs).into_boxed())
+}
+
+fn in_folder<'a>(actor: &Actor, folder: InboxFolder) -> Result<Entries<'a>> {
+    let entries = own(actor)?.filter(inbox_entries::archived.eq(folder == InboxFolder::Archived));
+    Ok(match folder {
+        InboxFolder::Snoozed => entries.filter(inbox_entries::snoozed_until.is_not_null()),
+        InboxFolder::Inbox | InboxFolder::Archived => entries.filter(inbox_entries::snoozed_until.is_null()),
+    })
+}
+
+fn entries_of(db: &mut Db, issue: IssueId) -> Result<Vec<EntryRow>> {
+    Ok(inbox_entries::table.filter(inbox_entries::issue_id.eq(issue)).load(db)?)
+}
+
+/// An entry copies no text, so it cannot go on showing what has been edited away.
+fn views(db: &mut Db, actor: &Actor, rows: Vec<EntryRow>) -> Result<Vec<InboxEntry>> {
+    let ids = |id: fn(&EntryRow) -> Option<AnyId>| rows.iter().filter_map(id).collect::<Vec<_>>();
+    let issues = issues::many(db, actor, &ids(|row| Some(row.issue_id.into())))?;
+    let mut issues: HashMap<_, _> = issues.into_iter().map(|issue| (issue.id, issue)).collect();
+    let said = comments::many(db, actor, &ids(|row| row.comment_id.map(Into::into)))?;
+    let failed = runs::many(
+        db,
+        actor,
+        &ids(|row| row.run_id.filter(|_| row.kind == InboxKind::RunFailed).map(Into::into)),
+    )?;
+    let view = |row: EntryRow| {
+        let issue = issues.remove(&row.issue_id)?;
+        let comment = said.iter().find(|comment| Some(comment.id) == row.comment_id);
+        let failure = || failed.iter().find(|run| Some(run.id) == row.run_id)?.error.as_deref();
+        Some(InboxEntry {
+            id: row.id,
+            issue_id: issue.id,
+            identifier: issue.identifier,
+            title: issue.title,
+            status: issue.status,
+            status_category: issue.status_category,
+            kind: row.kind,
+            need: row.need,
+            actor_type: row.actor_type,
+            actor_id: row.actor_id,
+            comment_id: row.comment_id,
+            task_id: row.run_id,
+            excerpt: comment.map(|comment| &*comment.content).or_else(failure).map(markdown::excerpt),
+            unread: row.unread,
+            archived: row.archived,
+            snoozed_until: row.snoozed_until,
+            updated_at: row.updated_at,
+        })
+    };
+    Ok(rows.into_iter().filter_map(view).collect())
+}
