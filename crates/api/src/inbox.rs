@@ -36,6 +36,22 @@ keyword! {
     pub enum InboxKind { Assigned, Mentioned, Comment, StatusChanged, Question, Blocked, Review, RunFailed }
 }
 
+impl InboxKind {
+    /// The rest of an English sentence that starts with who acted.
+    pub fn as_predicate(self) -> &'static str {
+        match self {
+            Self::Assigned => "assigned it to you",
+            Self::Mentioned => "mentioned you",
+            Self::Comment => "commented",
+            Self::StatusChanged => "changed its status",
+            Self::Question => "has a question",
+            Self::Blocked => "is blocked",
+            Self::Review => "put it up for review",
+            Self::RunFailed => "had a run fail",
+        }
+    }
+}
+
 /// All that is new to one member on one issue.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct InboxEntry {

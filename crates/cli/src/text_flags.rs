@@ -53,7 +53,7 @@ impl FileScope {
     pub const ANYWHERE: Self = Self { allow_external_file: true };
 
     /// A shared place such as /tmp may hold another run's file of the same name.
-    fn check(self, file: &Path) -> Result<()> {
+    pub fn check(self, file: &Path) -> Result<()> {
         let real = file.canonicalize().with_context(|| format!("cannot read {}", file.display()))?;
         ensure!(
             self.allow_external_file || real.starts_with(Path::new(".").canonicalize()?),

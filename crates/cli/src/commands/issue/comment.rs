@@ -1,9 +1,10 @@
 use anyhow::{Context, Result};
 use clap::Subcommand;
-use muster_api::{Comment, CommentId, CommentQuery, CommentType, CreateComment, JsonObject};
+use muster_api::{Comment, CommentId, CommentQuery, CommentType, CreateComment, JsonObject, UpdateComment};
 use serde_json::Value;
 
 use super::{Target, assign};
+use crate::commands::attachment::Attachments;
 use crate::env;
 use crate::error::Problem;
 use crate::output::{self, JsonByDefault, TableByDefault, Text, human, style};
@@ -16,6 +17,12 @@ pub enum Command {
     List(ListArgs),
     /// Comment on an issue; a person's comment wakes the assigned agent
     Add(AddArgs),
+    /// Replace the text of a comment of your own
+    Edit(EditArgs),
+    /// React to a comment with an emoji
+    React(ReactArgs),
+    /// Take back a reaction
+    Unreact(ReactArgs),
     /// Mark the comment that settles its thread
     Resolve(OneArgs),
     /// Reopen a comment's thread
@@ -82,6 +89,8 @@ pub struct AddArgs {
     #[command(flatten)]
     content: Content,
     #[command(flatten)]
+    attachments: Attachments,
+    #[command(flatten)]
     files: FileScope,
     /// The id of the comment that this replies to
     #[arg(long, value_name = "ID")]
@@ -90,10 +99,40 @@ pub struct AddArgs {
     output: JsonByDefault,
 }
 
+#[derive(clap::Args)]
+pub struct EditArgs {
+    #[command(flatten)]
+    comment: OneArgs,
+    #[command(flatten)]
+    content: Content,
+    #[command(flatten)]
+    attachments: Attachments,
+    #[command(flatten)]
+    files: FileScope,
+    /// Refuse if the comment is no longer at the revision that you read
+    #[arg(long, value_name = "N")]
+    expected_revision: Option<i64>,
+}
+
+#[derive(clap::Args)]
+pub struct ReactArgs {
+    #[command(flatten)]
+    comment: OneArgs,
+    /// The emoji itself
+    emoji: String,
+}
+
 pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
     match command {
         Command::List(args) => list(args, session).await,
         Command::Add(args) => add(args, session).await,
+        Command::Edit(args) => edit(args, session).await,
+        Command::React(ReactArgs { comment, emoji }) => {
+            show(&comment, session.client.react(comment.id, &emoji).await?, session).await
+        }
+        Command::Unreact(ReactArgs { comment, emoji }) => {
+            show(&comment, session.client.unreact(comment.id, &emoji).await?, session).await
+        }
         Command::Resolve(args) => show(&args, session.client.resolve_comment(args.id).await?, session).await,
         Command::Unresolve(args) => {
             show(&args, session.client.unresolve_comment(args.id).await?, session).await
@@ -110,7 +149,7 @@ async fn show(args: &OneArgs, comment: Comment, session: &Session<'_>) -> Result
 }
 
 async fn list(args: ListArgs, session: &Session<'_>) -> Result<()> {
-    let query = CommentQuery {
+    let mut query = CommentQuery {
         fold: Some(!(args.full || args.roots_only || args.since.is_some() || args.tail.is_some())),
         since: args.since,
         thread: args.thread,
@@ -122,16 +161,17 @@ async fn list(args: ListArgs, session: &Session<'_>) -> Result<()> {
         summary: Some(args.summary),
         ..CommentQuery::default()
     };
-    let comments = session.client.comments_where(&args.issue.key, &query).await?;
+    let mut comments = session.client.comments_where(&args.issue.key, &query).await?;
+    while let Some(oldest) = comments.items.first().filter(|_| comments.truncated) {
+        query.before_seq = Some(oldest.seq);
+        let older = session.client.comments_where(&args.issue.key, &query).await?;
+        comments.truncated = older.truncated;
+        comments.items.splice(..0, older.items);
+    }
     if args.compact && args.output.is_json() {
         output::print_json(&comments.items.iter().map(compact).collect::<Result<Vec<_>>>()?)?;
     } else {
         args.output.show(&comments.items, conversation(&comments.items, session)).await?;
-    }
-    if comments.truncated {
-        let read = human::number(comments.items.len());
-        output::warn(format!("older comments are left out: the server sends only the newest {read}"));
-        output::hint("Page through every thread with --recent 100.");
     }
     if let Some((before, id)) = comments.earlier {
         output::note(format!("For earlier ones, add --before {before} --before-id {id}"));
@@ -140,10 +180,10 @@ async fn list(args: ListArgs, session: &Session<'_>) -> Result<()> {
 }
 
 async fn add(args: AddArgs, session: &Session<'_>) -> Result<()> {
-    let content = args.content.source().prose(args.files)?.context(
-        Problem::new("the comment has no text").hint("Pass --content, --content-file or --content-stdin."),
-    )?;
-    let new = CreateComment { content, parent_id: args.parent, attachment_ids: Vec::new() };
+    let content = args.content.source().prose(args.files)?;
+    let attachment_ids = args.attachments.upload(args.files, &session.client).await?;
+    let content = content.or_else(|| attachment_ids.first().map(|_| String::new())).with_context(no_text)?;
+    let new = CreateComment { content, parent_id: args.parent, attachment_ids };
     let comment = session.client.add_comment(&args.issue.key, &new).await?;
     args.output.show(&comment, conversation(std::slice::from_ref(&comment), session)).await?;
     // The comment is saved, so not learning who reads it is no failure.
@@ -154,10 +194,21 @@ async fn add(args: AddArgs, session: &Session<'_>) -> Result<()> {
     Ok(())
 }
 
+async fn edit(args: EditArgs, session: &Session<'_>) -> Result<()> {
+    let content = args.content.source().prose(args.files)?.with_context(no_text)?;
+    let attachment_ids = args.attachments.upload(args.files, &session.client).await?;
+    let changes = UpdateComment { content, attachment_ids, expected_revision: args.expected_revision };
+    show(&args.comment, session.client.update_comment(args.comment.id, &changes).await?, session).await
+}
+
+fn no_text() -> Problem {
+    Problem::new("the comment has no text").hint("Pass --content, --content-file or --content-stdin.")
+}
+
 fn compact(comment: &Comment) -> Result<JsonObject> {
     let mut fields: JsonObject = serde_json::from_value(serde_json::to_value(comment)?)?;
     fields.retain(|name, value| match name.as_str() {
-        "issue_id" | "source_task_id" => false,
+        "issue_id" | "source_task_id" | "seq" => false,
         "updated_at" => comment.updated_at != comment.created_at,
         _ => !value.is_null() && *value != Value::Array(Vec::new()),
     });
@@ -185,15 +236,24 @@ async fn conversation(comments: &[Comment], session: &Session<'_>) -> Result<()>
                 + format!(" {verb} {}  ", human::when(comment.created_at))
                 + Text::styled(style::FAINT, comment.id.to_string())
                 + Text::styled(style::FAINT, aside(comment))
-                + format!("\n{}", comment.content.trim_end()).replace('\n', "\n  "),
+                + body(comment).replace('\n', "\n  "),
         )?;
     }
     Ok(())
 }
 
+/// Its text, files and reactions, each starting on a new line.
+fn body(comment: &Comment) -> String {
+    let files = comment.attachments.iter().map(|file| format!("file: {}  {}", file.filename, file.id));
+    let reactions: Vec<_> = comment.reactions.iter().map(|reaction| &*reaction.emoji).collect();
+    let parts = [comment.content.trim_end().to_owned()].into_iter().chain(files).chain([reactions.join(" ")]);
+    parts.filter(|part| !part.is_empty()).flat_map(|part| ["\n".to_owned(), part]).collect()
+}
+
 /// What there is to know about the comment's thread that the list does not show.
 fn aside(comment: &Comment) -> String {
     let notes = [
+        (comment.revision > 1).then(|| "  edited".to_owned()),
         comment.resolved_at.map(|_| "  resolves the thread".to_owned()),
         comment.digest.reply_count.map(|count| format!("  replies: {count}")),
         comment

@@ -1,9 +1,9 @@
 use anyhow::Result;
-use muster_api::{Action, AnyId, JsonObject, TimelineBody, TimelineEntry, Timestamp};
+use muster_api::{Action, AnyId, JsonObject, TimelineBody, TimelineEntry, TimelineQuery, Timestamp};
 
 use super::Target;
 use crate::flags::{self, one_of};
-use crate::output::{self, IdStyle, Table, TableByDefault, human};
+use crate::output::{IdStyle, Table, TableByDefault, human};
 use crate::resolve::Actors;
 use crate::session::Session;
 
@@ -40,18 +40,21 @@ impl Args {
 }
 
 pub async fn run(args: Args, session: &Session<'_>) -> Result<()> {
-    let timeline = session.client.timeline(&args.issue.key).await?;
-    let wanted: Vec<_> = timeline.items.iter().filter(|entry| args.wants(entry)).collect();
-    let entries = &wanted[args.tail.map_or(0, |tail| wanted.len().saturating_sub(tail))..];
-    args.output.show(&entries, table(entries, args.ids, session)).await?;
-    if timeline.truncated {
-        let read = human::number(timeline.items.len());
-        output::warn(format!("older entries are left out: the server sends only the newest {read}"));
+    let (mut query, mut entries) = (TimelineQuery::default(), Vec::new());
+    let tail = args.tail.unwrap_or(usize::MAX);
+    loop {
+        let page = session.client.timeline_where(&args.issue.key, &query).await?;
+        query.before_seq = page.items.first().map(|oldest| oldest.seq);
+        entries.splice(..0, page.items.into_iter().filter(|entry| args.wants(entry)));
+        if !page.truncated || entries.len() >= tail {
+            break;
+        }
     }
-    Ok(())
+    let entries = &entries[entries.len().saturating_sub(tail)..];
+    args.output.show(&entries, table(entries, args.ids, session)).await
 }
 
-async fn table(entries: &[&TimelineEntry], ids: IdStyle, session: &Session<'_>) -> Result<()> {
+async fn table(entries: &[TimelineEntry], ids: IdStyle, session: &Session<'_>) -> Result<()> {
     let actors = session.actors().await?;
     let mut table = Table::new(ids.full.then_some("ID").into_iter().chain(["WHEN", "WHO", "WHAT"]));
     for entry in entries {
