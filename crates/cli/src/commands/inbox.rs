@@ -189,7 +189,12 @@ fn preference_table(preferences: &InboxPreferences) -> Result<()> {
 }
 
 fn parse_when(text: &str) -> Result<Timestamp, &'static str> {
-    let from_now = || jiff::Zoned::now().checked_add(text.parse::<jiff::Span>().ok()?).ok();
+    let from_now = || {
+        jiff::Timestamp::now()
+            .to_zoned(jiff::tz::TimeZone::UTC)
+            .checked_add(text.parse::<jiff::Span>().ok()?)
+            .ok()
+    };
     let time = flags::timestamp(text).ok().or_else(|| Some(from_now()?.timestamp().into()));
     time.ok_or("expected a time such as 2030-01-31T09:00:00Z, or a span such as 3h or 2d")
 }

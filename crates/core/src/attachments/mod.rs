@@ -11,6 +11,8 @@ use muster_api::{
     UserId, WorkspaceId,
 };
 
+#[cfg(feature = "fixtures")]
+pub use self::usage::age;
 pub(crate) use self::usage::{adopt, are_linked_from, attach, discard_of_comment, discard_of_issue};
 pub use self::usage::{expired, forget};
 use crate::access::{Identity, Selector};

@@ -116,3 +116,11 @@ pub fn forget(tx: &mut Tx, id: AttachmentId) -> Result<()> {
     diesel::delete(attachments::table.find(id)).execute(tx.db)?;
     Ok(())
 }
+
+/// Makes it look as if the unused files had been uploaded that much earlier.
+#[cfg(feature = "fixtures")]
+pub fn age(tx: &mut Tx, span: std::time::Duration) -> Result<()> {
+    let earlier = attachments::expires_at - i64::try_from(span.as_micros()).map_err(Error::internal)?;
+    diesel::update(attachments::table).set(attachments::expires_at.eq(earlier)).execute(tx.db)?;
+    Ok(())
+}

@@ -15,6 +15,8 @@ use muster_api::{
 };
 
 pub(crate) use self::news::{comment_edited, commented, issue_changed, run_failed, run_requested};
+#[cfg(feature = "fixtures")]
+pub use self::triage::age;
 pub use self::triage::{sweep, update, workspaces_to_sweep};
 use crate::events::Change;
 use crate::store::Backend;

@@ -95,3 +95,13 @@ pub fn sweep(tx: &mut Tx, workspace: WorkspaceId) -> Result<()> {
     }
     Ok(())
 }
+
+/// Brings every snooze's end and every mail that much nearer.
+#[cfg(feature = "fixtures")]
+pub fn age(tx: &mut Tx, span: Duration) -> Result<()> {
+    use inbox_entries::{mail_at, snoozed_until};
+    let micros = i64::try_from(span.as_micros()).map_err(Error::internal)?;
+    let earlier = (snoozed_until.eq(snoozed_until - micros), mail_at.eq(mail_at - micros));
+    diesel::update(inbox_entries::table).set(earlier).execute(tx.db)?;
+    Ok(())
+}

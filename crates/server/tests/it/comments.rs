@@ -5,7 +5,10 @@ use crate::world::*;
 on_both_databases!(
     a_discussion_can_be_read_in_parts,
     resolving_folds_until_someone_replies,
-    a_deleted_comment_is_owed_to_no_one
+    a_deleted_comment_is_owed_to_no_one,
+    only_its_author_edits_and_never_over_a_newer_text,
+    a_reaction_counts_once_per_person,
+    paging_by_number_misses_nothing,
 );
 
 async fn reply(world: &World, parent: &Comment, content: &str) -> Comment {
@@ -105,4 +108,70 @@ async fn a_deleted_comment_is_owed_to_no_one(world: World) {
     assert!(daemon.orders().await.is_empty());
     assert_eq!(world.runs(&key).await[0].trigger_summary, "A deleted comment");
     assert_eq!(read(&world, &CommentQuery::default()).await.0, "DoneNoted");
+}
+
+async fn only_its_author_edits_and_never_over_a_newer_text(world: World) {
+    world.issue("Talk").await;
+    let author = world.client(&world.person("author", Some(Role::Member)).await);
+    let first = CreateComment { content: "First".into(), ..Default::default() };
+    let id = author.add_comment("MUS-1", &first).await.unwrap().id;
+    let edit = |content: &str, revision| UpdateComment {
+        content: content.into(),
+        expected_revision: Some(revision),
+        ..Default::default()
+    };
+    // Neither is an edit, so neither makes one stale.
+    world.owner.resolve_comment(id).await.unwrap();
+    world.owner.react(id, "👍").await.unwrap();
+
+    assert_eq!(refusal(world.owner.update_comment(id, &edit("The owner's", 1)).await), 403);
+    assert_eq!(author.update_comment(id, &edit("Second", 1)).await.unwrap().revision, 2);
+    assert_eq!(refusal(author.update_comment(id, &edit("From another tab", 1)).await), 409);
+    assert_eq!(refusal(author.update_comment(id, &edit(" ", 2)).await), 400);
+    assert_eq!(world.owner.comment(id).await.unwrap().content, "Second");
+}
+
+async fn a_reaction_counts_once_per_person(world: World) {
+    world.issue("Talk").await;
+    let id = world.comment("MUS-1", "Shipped").await.id;
+    let member = world.client(&world.person("member", Some(Role::Member)).await);
+    for (client, emoji) in [(&world.owner, "🎉"), (&world.owner, "🎉"), (&member, "🎉"), (&member, "#️⃣")]
+    {
+        client.react(id, emoji).await.unwrap();
+    }
+    assert_eq!(member.unreact(id, "#️⃣").await.unwrap().reactions.len(), 2);
+    assert_eq!(member.unreact(id, "🎉").await.unwrap().reactions.len(), 1);
+    for not_emoji in ["", ":tada:", "🎉\0", "🎉 🎉", &"🎉".repeat(17)] {
+        assert_eq!(refusal(member.react(id, not_emoji).await), 400);
+    }
+    for (count, face) in ('😀'..).take(21).enumerate() {
+        assert_eq!(member.react(id, &face.to_string()).await.is_ok(), count < 20);
+    }
+}
+
+async fn paging_by_number_misses_nothing(world: World) {
+    discussion(&world).await;
+    world.set_status("MUS-1", "done").await;
+    world.owner.unsubscribe("MUS-1", &SubscriberChoice::default()).await.unwrap();
+    world.comment("MUS-1", "D").await;
+
+    let (text, page) = read(&world, &CommentQuery { limit: Some(4), ..Default::default() }).await;
+    assert_eq!((text.as_str(), page.truncated), ("BC3D", true));
+    let (text, page) =
+        read(&world, &CommentQuery { before_seq: Some(page.items[0].seq), ..Default::default() }).await;
+    assert_eq!((text.as_str(), page.truncated), ("A12", false));
+
+    let (mut query, mut pages) = (TimelineQuery { limit: Some(4), before_seq: None }, Vec::new());
+    while pages.is_empty() || query.before_seq.is_some() {
+        let page = world.owner.timeline_where("MUS-1", &query).await.unwrap();
+        query.before_seq = page.truncated.then_some(page.items[0].seq);
+        let words = page.items.into_iter().map(|entry| match entry.body {
+            TimelineBody::Activity { action, .. } => action.to_string(),
+            TimelineBody::Comment { content, .. } => content,
+        });
+        pages.push(words.collect::<Vec<_>>().join(" "));
+    }
+    assert_eq!(pages, ["C 3 status_changed D", "A 1 2 B", "created"]);
+    query.limit = Some(2_001);
+    assert_eq!(refusal(world.owner.timeline_where("MUS-1", &query).await), 400);
 }
