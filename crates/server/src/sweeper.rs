@@ -18,6 +18,7 @@ pub async fn run(app: App) {
 
 async fn sweep(app: &App, started: Instant) -> Result<()> {
     app.hub.forget_idle();
+    app.publish_audit().await;
     for workspace in app.read(link::workspaces_to_sweep).await? {
         app.write(Lock::Workspace(workspace), move |tx| link::sweep(tx, workspace, started.elapsed()))
             .await?;
