@@ -268,7 +268,25 @@ diesel::table! {
         revision -> BigInt,
         created_at -> BigInt,
         updated_at -> BigInt,
+        reactions -> Text,
         content -> Text,
+    }
+}
+
+diesel::table! {
+    attachments (id) {
+        id -> Binary,
+        workspace_id -> Binary,
+        issue_id -> Nullable<Binary>,
+        comment_id -> Nullable<Binary>,
+        uploader_type -> Text,
+        uploader_id -> Binary,
+        filename -> Text,
+        content_type -> Text,
+        size_bytes -> BigInt,
+        signing_key -> Binary,
+        expires_at -> Nullable<BigInt>,
+        created_at -> BigInt,
     }
 }
 
@@ -284,7 +302,49 @@ diesel::table! {
         actor_type -> Text,
         actor_id -> Nullable<Binary>,
         audience -> Text,
+        recipient_id -> Nullable<Binary>,
         created_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    subscribers (issue_id, user_id) {
+        issue_id -> Binary,
+        user_id -> Binary,
+        user_type -> Text,
+        workspace_id -> Binary,
+        reason -> Text,
+        subscribed -> Bool,
+        created_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    inbox_entries (id) {
+        id -> Binary,
+        workspace_id -> Binary,
+        user_id -> Binary,
+        issue_id -> Binary,
+        kind -> Text,
+        need -> Nullable<Text>,
+        actor_type -> Text,
+        actor_id -> Nullable<Binary>,
+        comment_id -> Nullable<Binary>,
+        run_id -> Nullable<Binary>,
+        unread -> Bool,
+        archived -> Bool,
+        snoozed_until -> Nullable<BigInt>,
+        mail_at -> Nullable<BigInt>,
+        created_at -> BigInt,
+        updated_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    inbox_preferences (user_id, workspace_id) {
+        user_id -> Binary,
+        workspace_id -> Binary,
+        preferences -> Text,
     }
 }
 
@@ -597,6 +657,7 @@ diesel::allow_tables_to_appear_in_same_query!(
     agent_mcp_servers,
     agent_skills,
     agents,
+    attachments,
     attempts,
     comments,
     conversations,
@@ -605,6 +666,8 @@ diesel::allow_tables_to_appear_in_same_query!(
     devices,
     events,
     former_members,
+    inbox_entries,
+    inbox_preferences,
     invitations,
     issue_counts,
     issue_values,
@@ -629,6 +692,7 @@ diesel::allow_tables_to_appear_in_same_query!(
     skill_versions,
     skills,
     statuses,
+    subscribers,
     tokens,
     triggers,
     users,
