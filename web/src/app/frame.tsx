@@ -1,5 +1,6 @@
+import { useIsFetching } from "@tanstack/react-query";
 import { Outlet, useRouter } from "@tanstack/react-router";
-import { Keyboard, LoaderCircle, SquarePen } from "lucide-react";
+import { Keyboard, Layers, LoaderCircle, SquarePen } from "lucide-react";
 import { Dialog } from "radix-ui";
 import { useEffect } from "react";
 
@@ -9,7 +10,10 @@ import { useCommands } from "@/features/commands/registry";
 import { t as commands } from "@/features/commands/strings";
 import { openNewIssue } from "@/features/issues/new-issue";
 import { t as issues } from "@/features/issues/strings";
+import { useViews } from "@/features/views/queries";
+import { useRememberedDisplay } from "@/features/views/remembered";
 import { useIsPhone } from "@/lib/hooks";
+import { preloadOnDemand } from "@/lib/on-demand";
 import { closeDrawer, useDrawer } from "@/ui/page";
 
 import { DESTINATIONS } from "./navigation";
@@ -31,6 +35,8 @@ export function Frame() {
     [router],
   );
 
+  const displayOf = useRememberedDisplay();
+  const views = useViews();
   const group = commands.general;
   useCommands(
     [
@@ -42,7 +48,13 @@ export function Frame() {
         label: t.goTo(t.pages[name]),
         icon,
         keys,
-        run: () => void router.navigate({ to }),
+        run: () => void router.navigate({ to, search: displayOf(to) }),
+      })),
+      ...views.map(({ id, name }) => ({
+        group: t.views,
+        label: name,
+        icon: Layers,
+        run: () => void router.navigate({ to: "/views/$id", params: { id } }),
       })),
     ],
     "app",
@@ -70,8 +82,24 @@ export function Frame() {
         </div>
       )}
       <Overlay />
+      <Preload />
     </div>
   );
+}
+
+function Preload() {
+  const router = useRouter();
+  const settled = useIsFetching() === 0;
+  useEffect(() => {
+    function preload() {
+      void router.loadRouteChunk(router.routesById["/issues/$key"]);
+      preloadOnDemand();
+    }
+    // Once the first page is up, fetch what a click or a key leads to, so that neither waits for it.
+    const timer = settled ? setTimeout(preload, 100) : undefined;
+    return () => clearTimeout(timer);
+  }, [settled, router]);
+  return null;
 }
 
 function Drawer() {

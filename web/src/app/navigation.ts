@@ -1,11 +1,21 @@
-import { Activity, Bot, FolderGit2, Monitor, Settings, SquareKanban } from "lucide-react";
+import { Activity, Bot, CircleUserRound, FolderGit2, Monitor, Settings, SquareKanban } from "lucide-react";
 
-/** The sidebar's entries, which are also the palette's "Go to" commands. */
+import { useActiveRuns } from "@/features/runs/queries";
+
+/** The sidebar's entries, by section. They are also the palette's "Go to" commands. */
 export const DESTINATIONS = [
-  { name: "issues", to: "/issues", icon: SquareKanban, keys: "g i" },
-  { name: "runs", to: "/runs", icon: Activity, keys: "g r" },
-  { name: "projects", to: "/projects", icon: FolderGit2, keys: "g p" },
-  { name: "agents", to: "/agents", icon: Bot, keys: "g a" },
-  { name: "machines", to: "/machines", icon: Monitor, keys: "g m" },
-  { name: "settings", to: "/settings/{-$section}", icon: Settings, keys: "g s" },
+  { section: "mine", name: "myIssues", to: "/my-issues/{-$tab}", icon: CircleUserRound, keys: "g y" },
+  { section: "work", name: "issues", to: "/issues", icon: SquareKanban, keys: "g i" },
+  { section: "work", name: "projects", to: "/projects", icon: FolderGit2, keys: "g p" },
+  { section: "work", name: "runs", to: "/runs", icon: Activity, keys: "g r" },
+  { section: "setUp", name: "agents", to: "/agents", icon: Bot, keys: "g a" },
+  { section: "setUp", name: "machines", to: "/machines", icon: Monitor, keys: "g m" },
+  { section: "setUp", name: "settings", to: "/settings/{-$section}", icon: Settings, keys: "g s" },
 ] as const;
+
+type Name = (typeof DESTINATIONS)[number]["name"];
+
+/** The numbers beside the entries. */
+export function useCounts(): Partial<Record<Name, number>> {
+  return { runs: useActiveRuns().length };
+}

@@ -6,10 +6,10 @@ import {
   redirect,
 } from "@tanstack/react-router";
 
-import { BoardPage } from "@/features/board/board-page";
-import { prefetchLanes } from "@/features/board/lanes";
-import { parseBoardSearch } from "@/features/board/search";
+import { prefetchBoard } from "@/features/board/groups";
+import { IssuesPage, MyIssuesPage } from "@/features/board/pages";
 import { parseTranscriptSearch } from "@/features/transcript/search";
+import { parseView } from "@/features/views/view";
 import { Failed, Loading, NotFound } from "@/ui/states";
 
 import { Frame } from "./frame";
@@ -25,9 +25,26 @@ const routes = [
   createRoute({
     getParentRoute,
     path: "/issues",
-    validateSearch: parseBoardSearch,
-    beforeLoad: ({ search }) => prefetchLanes(search),
-    component: BoardPage,
+    validateSearch: parseView,
+    beforeLoad: ({ location }) => void (location.searchStr || prefetchBoard()),
+    component: IssuesPage,
+  }),
+  createRoute({
+    getParentRoute,
+    path: "/my-issues/{-$tab}",
+    validateSearch: parseView,
+    component: MyIssuesPage,
+  }),
+  createRoute({
+    getParentRoute,
+    path: "/views/$id",
+    validateSearch: parseView,
+    component: lazyRouteComponent(() => import("@/features/views/view-page"), "ViewPage"),
+  }),
+  createRoute({
+    getParentRoute,
+    path: "/trash",
+    component: lazyRouteComponent(() => import("@/features/views/trash-page"), "TrashPage"),
   }),
   createRoute({ getParentRoute, path: "/issues/$key", component: IssuePage }),
   createRoute({

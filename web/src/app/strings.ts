@@ -3,6 +3,7 @@ import { catalogue } from "@/lib/i18n";
 export const t = catalogue(
   {
     pages: {
+      myIssues: "My issues",
       issues: "Issues",
       runs: "Runs",
       projects: "Projects",
@@ -10,6 +11,9 @@ export const t = catalogue(
       machines: "Machines",
       settings: "Settings",
     },
+    work: "Workspace",
+    views: "Views",
+    setUp: "Set-up",
     navigation: "Navigation",
     goTo: (page: string) => `Go to ${page}`,
     search: "Search",
@@ -19,6 +23,7 @@ export const t = catalogue(
   },
   {
     pages: {
+      myIssues: "我的任务",
       issues: "任务",
       runs: "运行",
       projects: "项目",
@@ -26,6 +31,9 @@ export const t = catalogue(
       machines: "机器",
       settings: "设置",
     },
+    work: "工作区",
+    views: "视图",
+    setUp: "配置",
     navigation: "导航",
     goTo: (page) => `前往${page}`,
     search: "搜索",

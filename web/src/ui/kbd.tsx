@@ -2,6 +2,7 @@ const NAMES: Record<string, string> = {
   $mod: /Mac|iPhone|iPad/.test(navigator.platform) ? "⌘" : "Ctrl",
   Enter: "↵",
   Escape: "Esc",
+  Backspace: "⌫",
   Shift: "⇧",
   ArrowUp: "↑",
   ArrowDown: "↓",

@@ -3,28 +3,37 @@ import { Link } from "@tanstack/react-router";
 import clsx from "clsx";
 import { X } from "lucide-react";
 
+import { liveQuery } from "@/api/cache";
+import { api, body } from "@/api/client";
 import { agentsQuery } from "@/features/agents/queries";
-import { StatusIcon } from "@/features/issues/icons";
+import { CategoryIcon } from "@/features/issues/icons";
 import { openNewIssue } from "@/features/issues/new-issue";
 import { machinesQuery, runtimesQuery } from "@/features/machines/queries";
 import { projectsQuery } from "@/features/projects/queries";
 import { useDraft } from "@/lib/drafts";
 import { IconButton } from "@/ui/button";
 
-import type { Lane } from "./lanes";
 import { t } from "./strings";
 
 const STEP = "relative flex h-full w-full items-start gap-2 rounded-md p-2 text-left hover:bg-hover";
 
+const agentHasIssueQuery = liveQuery({
+  key: ["issues", "any agent's"],
+  load: async () =>
+    (await body(api.GET("/api/issues", { params: { query: { assignee_type: "agent", limit: 1 } } }))).total >
+    0,
+  patch: (any, { issue }) => any || issue?.assignee_type === "agent",
+});
+
 /** The first run's steps. Each ticks itself from what exists, and the list leaves once all are done. */
-export function Checklist({ lanes }: { lanes: Lane[] }) {
+export function Checklist() {
   const [hidden, setHidden] = useDraft<boolean>("checklist-hidden");
   const machines = useQuery(machinesQuery).data;
   const runtimes = useQuery(runtimesQuery).data;
   const agents = useQuery(agentsQuery).data;
   const projects = useQuery(projectsQuery).data;
-  if (hidden || !machines || !runtimes || !agents || !projects || lanes.some((lane) => lane.loading))
-    return null;
+  const assigned = useQuery({ ...agentHasIssueQuery, enabled: !hidden }).data;
+  if (hidden || !machines || !runtimes || !agents || !projects || assigned === undefined) return null;
 
   const steps = [
     { name: "computer", to: "/machines", done: machines.length > 0 },
@@ -34,7 +43,7 @@ export function Checklist({ lanes }: { lanes: Lane[] }) {
     {
       name: "issue",
       to: null,
-      done: lanes.some((lane) => lane.issues.some((issue) => issue.assignee_type === "agent")),
+      done: assigned,
     },
   ] as const;
   const doneCount = steps.filter((step) => step.done).length;
@@ -44,7 +53,7 @@ export function Checklist({ lanes }: { lanes: Lane[] }) {
   const assignFirst = () =>
     openNewIssue(firstAgent && { assignee_type: "agent", assignee_id: firstAgent.id });
   return (
-    <section aria-label={t.setUp} className="card p-2 md:mx-3 md:mb-3">
+    <section aria-label={t.setUp} className="card mb-3 p-2">
       <div className="flex items-center gap-2 pl-2">
         <h2 className="font-semibold">{t.setUp}</h2>
         <span className="flex-1 text-muted">{t.progress(doneCount, steps.length)}</span>
@@ -55,7 +64,7 @@ export function Checklist({ lanes }: { lanes: Lane[] }) {
           const content = (
             <>
               <span className="mt-0.5">
-                <StatusIcon status={done ? "done" : "todo"} />
+                <CategoryIcon category={done ? "done" : "todo"} />
               </span>
               <span>
                 <span className={clsx("block font-medium", done && "text-muted")}>{t.steps[name].title}</span>

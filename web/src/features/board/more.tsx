@@ -1,20 +1,23 @@
 import { useMutation } from "@tanstack/react-query";
 import { useEffect } from "react";
 
-import { loadMoreIssues } from "@/features/issues/queries";
+import { loadMoreIssues } from "@/features/issues/lists";
 import { Button } from "@/ui/button";
 import { toastError } from "@/ui/states";
 
-import type { Lane } from "./lanes";
+import type { Group } from "./groups";
 import { t } from "./strings";
 
-/** The end of a lane that has further pages. `eager` loads the next without being asked. */
-export function More({ lane, eager }: { lane: Lane; eager?: boolean }) {
+/** Loading starts this many issues before the end. */
+export const LOOK_AHEAD = 30;
+
+/** The end of a group that has further pages. `eager` loads the next without being asked. */
+export function More({ group, eager }: { group: Group; eager?: boolean }) {
   const {
     mutate: load,
     isPending,
     isError,
-  } = useMutation({ mutationFn: () => loadMoreIssues(lane.filter), onError: toastError });
+  } = useMutation({ mutationFn: () => loadMoreIssues(group.listing), onError: toastError });
   const due = eager && !isPending && !isError;
   useEffect(() => {
     // The pause lets the last page reach the screen, after which this may no longer be near the end.
@@ -22,7 +25,7 @@ export function More({ lane, eager }: { lane: Lane; eager?: boolean }) {
     return () => clearTimeout(timer);
   }, [due, load]);
   return (
-    <Button variant="ghost" busy={isPending} onClick={() => load()} className="mb-2 w-full justify-center">
+    <Button variant="ghost" busy={isPending} onClick={() => load()} className="my-1 w-full justify-center">
       {t.loadMore}
     </Button>
   );

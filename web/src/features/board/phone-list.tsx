@@ -1,19 +1,19 @@
-import { useVirtualizer } from "@tanstack/react-virtual";
 import { CircleAlert } from "lucide-react";
-import { type ReactNode, useRef } from "react";
+import type { ReactNode } from "react";
 
 import type { Issue, StatusCategory } from "@/api/schema";
-import { StatusIcon } from "@/features/issues/icons";
-import { needsPerson } from "@/features/issues/notice";
-import { t as issues } from "@/features/issues/strings";
-import { keptScroll } from "@/lib/kept-scroll";
+import type { Choice } from "@/features/issues/choices";
+import { needsPerson } from "@/features/issues/vocabulary";
 
 import { Card } from "./card";
-import type { Lane } from "./lanes";
+import type { Group } from "./groups";
+import { CollapsingHeading, collapseKey, useCollapsed } from "./heading";
+import { useGridKeys } from "./keys";
 import { More } from "./more";
+import { type Row, Rows } from "./rows";
 import { t } from "./strings";
 
-const ORDER: StatusCategory[] = [
+const ORDER: (StatusCategory | undefined)[] = [
   "blocked",
   "in_review",
   "in_progress",
@@ -23,69 +23,60 @@ const ORDER: StatusCategory[] = [
   "cancelled",
 ];
 
-interface Row {
-  key: string;
-  render: () => ReactNode;
-}
-
-function section(icon: ReactNode, title: string, members: Issue[], showStatus = false): Row[] {
-  if (members.length === 0) return [];
-  const heading = () => (
-    <h2 className="flex items-center gap-2 px-1 pt-3 pb-1 font-medium">
-      {icon}
-      {title}
-    </h2>
-  );
-  const cards = members.map((issue) => ({
-    key: issue.id,
-    render: () => <Card issue={issue} showStatus={showStatus} />,
-  }));
-  return [{ key: title, render: heading }, ...cards];
-}
+const rank = ({ choice, issues }: Group) =>
+  ORDER.indexOf(choice.change.status ? issues[0]?.status_category : undefined);
 
 /** The board as one list, with what needs a person first. */
-export function PhoneList({ lanes, header }: { lanes: Lane[]; header: ReactNode }) {
-  const ordered = ORDER.flatMap((status) => lanes.filter((lane) => lane.status === status));
-  const waiting = ordered.flatMap((lane) => lane.issues.filter(needsPerson));
-  const rows = [
-    { key: "header", render: () => header },
-    ...section(<CircleAlert className="text-warning" />, t.needsYou, waiting, true),
-    ...ordered.flatMap((lane) => [
-      ...section(
-        <StatusIcon status={lane.status} />,
-        issues.statuses[lane.status],
-        lane.issues.filter((issue) => !needsPerson(issue)),
-      ),
-      ...(lane.hasMore ? [{ key: `more ${lane.status}`, render: () => <More lane={lane} /> }] : []),
-    ]),
-  ];
+export function PhoneList({ groups, header }: { groups: Group[]; header: ReactNode }) {
+  const collapsed = useCollapsed();
+  const ordered = groups.toSorted((a, b) => rank(a) - rank(b));
+  const needsYou = {
+    value: "",
+    label: t.needsYou,
+    icon: <CircleAlert className="text-warning" />,
+    change: {},
+  };
+  const sections: { choice: Choice; issues: Issue[]; group?: Group }[] = [
+    { choice: needsYou, issues: ordered.flatMap((group) => group.issues.filter(needsPerson)) },
+    ...ordered.map((group) => ({
+      group,
+      choice: group.choice,
+      issues: group.issues.filter((issue) => !needsPerson(issue)),
+    })),
+  ].filter((section) => section.issues.length > 0 || ("group" in section && section.group.hasMore));
+  const open = sections.filter(({ choice }) => !collapsed[collapseKey(choice)]);
+  useGridKeys(open.map(({ choice, issues }) => [{ key: choice.value, issues, change: {}, manual: false }]));
 
-  const scroller = useRef<HTMLDivElement>(null);
-  const { initialOffset, onScroll } = keptScroll("phone board");
-  const list = useVirtualizer({
-    initialOffset,
-    count: rows.length,
-    getScrollElement: () => scroller.current,
-    getItemKey: (index) => rows[index]!.key,
-    estimateSize: () => 100,
-    paddingEnd: 16,
-    overscan: 4,
+  const rows = sections.flatMap((section): Row[] => {
+    const { choice, issues, group } = section;
+    const heading = () => (
+      <div className="bg-surface pt-1">
+        <CollapsingHeading choice={choice} total={group?.hasMore ? group.total : issues.length} />
+      </div>
+    );
+    const cards = issues.map((issue) => ({
+      key: issue.id,
+      issues: [issue],
+      render: () => (
+        <div className="py-[3px]">
+          <Card issue={issue} showStatus={!choice.change.status} />
+        </div>
+      ),
+    }));
+    const more = group?.hasMore
+      ? [{ key: `more ${choice.value}`, render: () => <More group={group} /> }]
+      : [];
+    return [
+      { key: collapseKey(choice), render: heading },
+      ...(open.includes(section) ? [...cards, ...more] : []),
+    ];
   });
   return (
-    <div ref={scroller} onScroll={onScroll} className="min-h-0 flex-1 overflow-y-auto px-3">
-      <div className="relative" style={{ height: list.getTotalSize() }}>
-        {list.getVirtualItems().map(({ key, index, start }) => (
-          <div
-            key={key}
-            ref={list.measureElement}
-            data-index={index}
-            className="absolute inset-x-0 py-[3px]"
-            style={{ top: start }}
-          >
-            {rows[index]!.render()}
-          </div>
-        ))}
-      </div>
-    </div>
+    <Rows
+      name="phone board"
+      rowHeight={90}
+      rows={[{ key: "header", render: () => header }, ...rows]}
+      className="px-3"
+    />
   );
 }

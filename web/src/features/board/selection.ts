@@ -1,61 +1,85 @@
+import { type MouseEvent, useEffect, useRef } from "react";
 import { create } from "zustand";
 
-import { useCommands } from "@/features/commands/registry";
-import { fieldCommands } from "@/features/issues/fields";
+import type { Issue } from "@/api/schema";
 
-import { type Lane, moveIssue } from "./lanes";
-import { t } from "./strings";
-
-/** The card that shortcuts act on. One chosen by key also takes the focus and is scrolled to. */
-export const useSelection = create<{ id?: string; byKey: boolean }>(() => ({ byKey: false }));
-
-const DIRECTIONS = [
-  { key: "j", across: 0, down: 1 },
-  { key: "k", across: 0, down: -1 },
-  { key: "h", across: -1, down: 0 },
-  { key: "l", across: 1, down: 0 },
-] as const;
-
-function locate(lanes: Lane[]) {
-  const { id } = useSelection.getState();
-  for (const [column, lane] of lanes.entries()) {
-    const row = lane.issues.findIndex((issue) => issue.id === id);
-    if (row >= 0) return { column, row, issue: lane.issues[row]! };
-  }
-  return undefined;
+interface Selection {
+  /** The issue that shortcuts act on, unless some are picked. */
+  cursor?: string;
+  /** A cursor that was moved by key also takes the focus and is scrolled to. */
+  byKey: boolean;
+  picked: ReadonlySet<string>;
+  /** Where a Shift-click's range begins. */
+  anchor?: string;
+  /** The issues on show, in reading order. */
+  shown: Issue[];
 }
 
-export function useBoardKeys(lanes: Lane[]) {
-  function select(across: number, down: number) {
-    const filled = lanes.filter((lane) => lane.issues.length > 0);
-    const from = locate(filled);
-    const issues = filled[from ? from.column + across : 0]?.issues;
-    const issue = issues?.[from ? Math.min(from.row + down, issues.length - 1) : 0];
-    if (issue) useSelection.setState({ id: issue.id, byKey: true });
-  }
+export const useSelection = create<Selection>(() => ({ byKey: false, picked: new Set(), shown: [] }));
 
-  function move(across: number, down: number) {
-    const from = locate(lanes);
-    const to = from && lanes[from.column + across];
-    if (!from || !to || from.row + down < 0 || (down > 0 && from.row === to.issues.length - 1)) return;
-    useSelection.setState({ byKey: true });
-    moveIssue(from.issue, to, from.row + down);
-  }
+function setPicked(ids: string[], on: boolean) {
+  const picked = new Set(useSelection.getState().picked);
+  for (const id of ids) picked[on ? "add" : "delete"](id);
+  useSelection.setState({ picked });
+}
 
-  const group = t.board;
-  useCommands([
-    ...fieldCommands(() => locate(lanes)?.issue),
-    ...DIRECTIONS.map(({ key, across, down }) => ({
-      group,
-      label: t.select[key],
-      keys: key,
-      run: () => select(across, down),
-    })),
-    ...DIRECTIONS.map(({ key, across, down }) => ({
-      group,
-      label: t.move[key],
-      keys: `Shift+${key}`,
-      run: () => move(across, down),
-    })),
-  ]);
+export function pickAll() {
+  useSelection.setState(({ shown }) => ({ picked: new Set(shown.map(({ id }) => id)) }));
+}
+
+export const clearPicked = () => useSelection.setState({ picked: new Set(), anchor: undefined });
+
+export function togglePicked(id: string, { shiftKey = false } = {}) {
+  const { picked, anchor, shown } = useSelection.getState();
+  const [from, to] = [anchor, id].map((end) => shown.findIndex((issue) => issue.id === end)) as [
+    number,
+    number,
+  ];
+  const range = shiftKey && from >= 0 ? shown.slice(Math.min(from, to), Math.max(from, to) + 1) : undefined;
+  setPicked(range?.map((issue) => issue.id) ?? [id], !picked.has(id));
+  useSelection.setState({ anchor: id });
+}
+
+/** An issue that has left the page is not acted on, though it was picked. */
+export function pickedIssues({ shown, picked } = useSelection.getState()): Issue[] {
+  return shown.filter(({ id }) => picked.has(id));
+}
+
+export function issuesInHand(): Issue[] {
+  const { shown, cursor } = useSelection.getState();
+  const picked = pickedIssues();
+  return picked.length > 0 ? picked : shown.filter(({ id }) => id === cursor);
+}
+
+/** The props that make an issue's link follow the cursor and move it. */
+export function useIssueLink({ id, identifier }: Issue) {
+  const ref = useRef<HTMLAnchorElement>(null);
+  const takesFocus = useSelection(({ byKey, cursor }) => byKey && cursor === id);
+  useEffect(() => {
+    // Not from a dialog, a menu or a text field, as a card can appear at any moment.
+    if (takesFocus && !document.querySelector("[role=dialog], [role=menu], input:focus"))
+      ref.current?.focus();
+  }, [takesFocus]);
+  return {
+    ref,
+    to: "/issues/$key" as const,
+    params: { key: identifier },
+    draggable: false,
+    onFocus: () => useSelection.setState({ cursor: id }),
+    onClick(event: MouseEvent) {
+      if (!event.shiftKey) return;
+      event.preventDefault();
+      togglePicked(id, event);
+    },
+  };
+}
+
+export const pointAt = (id: string) => useSelection.setState({ cursor: id, byKey: false });
+
+/** Scrolls a virtual list to the cursor when a key moves it. */
+export function useFollowCursor(indexOf: (id: string) => number, scrollTo: (index: number) => void) {
+  const index = useSelection(({ cursor, byKey }) => (byKey && cursor ? indexOf(cursor) : -1));
+  useEffect(() => {
+    if (index >= 0) scrollTo(index);
+  }, [index, scrollTo]);
 }

@@ -1,9 +1,7 @@
-import { useQuery } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
 import { useState } from "react";
 
-import { StatusIcon } from "@/features/issues/icons";
-import { issueQuery, loadedIssues } from "@/features/issues/queries";
+import { useFoundIssues } from "@/features/issues/search";
 import { Dialog } from "@/ui/dialog";
 import { Keys } from "@/ui/kbd";
 import { type Option, OptionList } from "@/ui/picker";
@@ -11,46 +9,42 @@ import { type Option, OptionList } from "@/ui/picker";
 import { currentCommands } from "./registry";
 import { t } from "./strings";
 
-const MOST_ISSUES = 8;
+type Entry = Option & { run: () => void };
 
 export function Palette({ onClose }: { onClose: () => void }) {
   const navigate = useNavigate();
   const [search, setSearch] = useState("");
-  const [commands] = useState(currentCommands);
-  const [loaded] = useState(loadedIssues);
-  const key = search.trim().toUpperCase();
-  const named = useQuery({ ...issueQuery(key), enabled: /^\w+-\d+$/.test(key) }).data;
-  const issues = named ? [named, ...loaded.filter(({ id }) => id !== named.id)] : loaded;
+  const [commands] = useState(() => currentCommands().filter(({ available }) => available?.() ?? true));
+  const { options, error, searching } = useFoundIssues(search);
+  const words = search.toLowerCase().split(/\s+/).filter(Boolean);
 
-  const entries: (Option & { run: () => void })[] = commands.flatMap(({ icon: Icon, keys, ...command }) =>
-    Icon
-      ? {
-          ...command,
-          value: command.label,
-          icon: <Icon className="text-muted" />,
-          trailing: keys && <Keys binding={keys} />,
-        }
+  const offered = commands.flatMap(({ icon: Icon, keys, label, group, run }, index): Entry[] =>
+    Icon && words.every((word) => label.toLowerCase().includes(word))
+      ? [
+          {
+            value: String(index),
+            label,
+            group,
+            run,
+            icon: <Icon className="text-muted" />,
+            trailing: keys && <Keys binding={keys} />,
+          },
+        ]
       : [],
   );
-  const wanted = search.trim().toLowerCase();
-  const found = issues
-    .map((issue) => ({ issue, label: `${issue.identifier}  ${issue.title}` }))
-    .filter(({ label }) => wanted && label.toLowerCase().includes(wanted));
-  for (const { issue, label } of found.slice(0, MOST_ISSUES)) {
-    entries.push({
-      value: issue.id,
-      label,
-      group: t.issues,
-      icon: <StatusIcon status={issue.status_category} />,
-      run: () => void navigate({ to: "/issues/$key", params: { key: issue.identifier } }),
-    });
-  }
+  const found = options.map(({ hit: { identifier, matched_comment_id: comment }, ...option }) => ({
+    ...option,
+    group: t.issues,
+    run: () => void navigate({ to: "/issues/$key", params: { key: identifier }, hash: comment ?? undefined }),
+  }));
+  const entries = words.length > 0 ? [...offered, ...found] : offered;
 
   return (
     <Dialog bare title={t.palette} onClose={onClose}>
       <OptionList
         label={t.palette}
         options={entries}
+        empty={error?.message ?? (searching ? t.searching : undefined)}
         onSearch={setSearch}
         onPick={(value) => {
           onClose();

@@ -9,6 +9,10 @@ export interface Command {
   run: () => void;
   /** In tinykeys' notation. */
   keys?: string;
+  /** A second binding, which is not listed. */
+  alias?: string;
+  /** While this says no, the palette leaves the command out and its key does nothing. */
+  available?: () => boolean;
   /** Only commands with an icon are offered in the palette. */
   icon?: LucideIcon;
 }
@@ -27,7 +31,7 @@ export function useCommands(commands: Command[], scope: Scope = "page") {
   useEffect(() => {
     latest.current = commands;
   });
-  const bindings = commands.flatMap((command) => command.keys ?? []).join("\n");
+  const bindings = commands.flatMap(bindingsOf).join("\n");
 
   useEffect(() => {
     const source = () => latest.current;
@@ -37,9 +41,10 @@ export function useCommands(commands: Command[], scope: Scope = "page") {
 
   useEffect(() => {
     const handler = (keys: string) => (event: KeyboardEvent) => {
-      if (isForSomethingElse(event, keys)) return;
+      const command = latest.current.find((candidate) => bindingsOf(candidate).includes(keys));
+      if (isForSomethingElse(event, keys) || command?.available?.() === false) return;
       event.preventDefault();
-      latest.current.find((command) => command.keys === keys)?.run();
+      command?.run();
     };
     const plain: KeyBindingMap = {};
     const sequences: KeyBindingMap = {};
@@ -54,10 +59,14 @@ export function useCommands(commands: Command[], scope: Scope = "page") {
   }, [bindings]);
 }
 
+const bindingsOf = ({ keys, alias }: Command) => [keys ?? [], alias ?? []].flat();
+
+const TEXT_EDITING = new Set(["$mod+a", "$mod+z", "$mod+Backspace"]);
+
 function isForSomethingElse(event: KeyboardEvent, keys: string): boolean {
   if (event.defaultPrevented || event.isComposing) return true;
   if (document.querySelector("[role=dialog], [role=menu]")) return true;
   const typing =
     event.target instanceof Element && event.target.closest("input, textarea, [contenteditable]");
-  return Boolean(typing) && !keys.startsWith("$mod");
+  return Boolean(typing) && (!keys.startsWith("$mod") || TEXT_EDITING.has(keys));
 }

@@ -6,8 +6,8 @@ import { useRef } from "react";
 import type { Issue } from "@/api/schema";
 import { t as app } from "@/app/strings";
 import { useCommands } from "@/features/commands/registry";
+import { useIssueCommands } from "@/features/issues/actions";
 import { usePendingEdits, withEdits } from "@/features/issues/edits";
-import { fieldCommands } from "@/features/issues/fields";
 import { NOTICE_LOOKS } from "@/features/issues/notice";
 import { issueQuery, loadedIssues } from "@/features/issues/queries";
 import { t as issues } from "@/features/issues/strings";
@@ -50,7 +50,7 @@ export function IssueView({ saved }: { saved: Issue }) {
   const narrow = useIsNarrow();
   const composer = useRef<{ focus: () => void }>(null);
   useCommands([
-    ...fieldCommands(() => issue),
+    ...useIssueCommands(() => [issue]),
     {
       group: issues.issue,
       label: t.writeComment,

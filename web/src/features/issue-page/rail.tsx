@@ -1,19 +1,15 @@
 import { useQuery } from "@tanstack/react-query";
-import { CalendarClock, CalendarDays } from "lucide-react";
-import { type ComponentProps, useState } from "react";
+import type { ComponentProps } from "react";
 
 import type { Issue } from "@/api/schema";
-import { editIssue } from "@/features/issues/edits";
-import { EditField, FIELDS, FieldValue } from "@/features/issues/fields";
-import { t as issues } from "@/features/issues/strings";
+import { EditField } from "@/features/issues/field-menu";
+import { FieldValue, useFields } from "@/features/issues/fields";
 import { spending, workingTime } from "@/features/runs/facts";
 import { issueRunsQuery } from "@/features/runs/queries";
 import { t as runStrings } from "@/features/runs/strings";
-import { formatCount, formatDate, formatDuration } from "@/lib/format";
+import { formatCount, formatDuration } from "@/lib/format";
 import { Button } from "@/ui/button";
-import { Form, Input } from "@/ui/form";
 import { Popover } from "@/ui/picker";
-import { t as ui } from "@/ui/strings";
 
 import { t } from "./strings";
 
@@ -35,66 +31,21 @@ export function Properties({ issue }: { issue: Issue }) {
     <section aria-label={t.properties}>
       <h2 className={`${HEADING} max-lg:hidden`}>{t.properties}</h2>
       <div className="flex flex-wrap max-lg:gap-1.5">
-        {FIELDS.map(({ field }) => (
+        {useFields().map(({ field, action }) => (
           <Popover
             key={field}
-            label={issues.change[field]}
+            label={action}
             trigger={
               <PropertyButton>
                 <FieldValue field={field} values={issue} />
               </PropertyButton>
             }
           >
-            {(close) => <EditField issue={issue} field={field} onDone={close} />}
+            {(close) => <EditField issues={[issue]} field={field} onDone={close} />}
           </Popover>
         ))}
-        <DateProperty issue={issue} field="start_date" />
-        <DateProperty issue={issue} field="due_date" />
       </div>
     </section>
-  );
-}
-
-interface DateProps {
-  issue: Issue;
-  field: "start_date" | "due_date";
-}
-
-function DateProperty({ issue, field }: DateProps) {
-  const date = issue[field];
-  const [Icon, phrase] = field === "due_date" ? [CalendarClock, t.due] : [CalendarDays, t.starts];
-  return (
-    <Popover
-      label={t.dates[field]}
-      trigger={
-        <PropertyButton>
-          <Icon className="mx-0.5 text-muted" />
-          {date ? phrase(formatDate(date)) : <span className="text-muted">{t.dates[field]}</span>}
-        </PropertyButton>
-      }
-    >
-      {(close) => <DateForm issue={issue} field={field} onDone={close} />}
-    </Popover>
-  );
-}
-
-function DateForm({ issue, field, onDone }: DateProps & { onDone: () => void }) {
-  const [date, setDate] = useState(issue[field] ?? "");
-  function save(value: string) {
-    onDone();
-    return editIssue(issue, { [field]: value || null });
-  }
-  return (
-    <div className="relative p-3">
-      <Form action={ui.save} submit={() => save(date)}>
-        <Input type="date" aria-label={t.dates[field]} value={date} onValue={setDate} />
-      </Form>
-      {issue[field] && (
-        <Button variant="ghost" className="absolute bottom-3" onClick={() => void save("")}>
-          {t.clear}
-        </Button>
-      )}
-    </div>
   );
 }
 

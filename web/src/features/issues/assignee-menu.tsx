@@ -1,66 +1,39 @@
-import { CircleUserRound } from "lucide-react";
 import { useState } from "react";
 
-import type { Agent, StatusCategory, UpdateIssue } from "@/api/schema";
+import type { Agent, Issue, StatusCategory, UpdateIssue } from "@/api/schema";
 import { useMe } from "@/features/account/queries";
 import { AgentAvatar } from "@/features/agents/agent-avatar";
 import { useAvailability } from "@/features/agents/availability";
 import { useAgents } from "@/features/agents/queries";
-import { useMembers } from "@/features/workspace/queries";
 import { useDraft } from "@/lib/drafts";
 import { isSubmit } from "@/lib/keys";
-import { Avatar } from "@/ui/avatar";
 import { Button } from "@/ui/button";
 import { Checkbox, Textarea } from "@/ui/form";
-import { type Option, OptionList } from "@/ui/picker";
+import { OptionList } from "@/ui/picker";
 
+import { noneFirst, useChoices } from "./choices";
 import { t } from "./strings";
+import { isClosed } from "./vocabulary";
 
-export type Assignment = Pick<UpdateIssue, "assignee_type" | "assignee_id" | "suppress_run">;
-
-/** People, then agents with why each cannot be chosen or will wait. */
-export function useAssigneeOptions(): Option[] {
+/** Agents, with why each cannot be chosen or will wait, and then people. */
+export function AssigneeMenu({ value, onPick }: { value?: string; onPick: (change: UpdateIssue) => void }) {
   const me = useMe();
-  const availability = useAvailability();
-  const people = useMembers().map(({ user_id, name }) => ({
-    value: user_id,
-    label: user_id === me.id ? `${name} (${t.you})` : name,
-    icon: <Avatar name={name} kind="person" />,
-    group: t.people,
-  }));
-  const agents = useAgents().map((agent) => {
-    const { refusal, delay } = availability(agent);
-    const icon = <AgentAvatar id={agent.id} />;
-    return {
-      value: agent.id,
-      label: agent.name,
-      icon,
-      group: t.agents,
-      note: refusal ?? delay,
-      disabled: Boolean(refusal),
-    };
-  });
-  return [...agents, ...people];
-}
-
-interface AssigneeMenuProps {
-  value?: string | null;
-  onPick: (assignment: Assignment, agent?: Agent) => void;
-}
-
-export function AssigneeMenu({ value, onPick }: AssigneeMenuProps) {
   const agents = useAgents();
-  const nobody = { value: "", label: t.unassigned, icon: <CircleUserRound className="size-5 text-muted" /> };
-  function pick(id: string) {
-    const agent = agents.find((candidate) => candidate.id === id);
-    onPick({ assignee_type: id ? (agent ? "agent" : "member") : null, assignee_id: id || null }, agent);
-  }
+  const availability = useAvailability();
+  const options = noneFirst(useChoices().assignee)
+    .filter((choice) => !choice.retired)
+    .map((choice) => {
+      const agent = agents.find(({ id }) => id === choice.value);
+      const { refusal, delay } = agent ? availability(agent) : {};
+      const label = choice.value === me.id ? `${choice.label} (${t.you})` : choice.label;
+      return { ...choice, label, note: refusal ?? delay, disabled: Boolean(refusal) };
+    });
   return (
     <OptionList
       label={t.change.assignee}
-      options={[nobody, ...useAssigneeOptions()]}
-      value={value ?? ""}
-      onPick={pick}
+      options={options}
+      value={value}
+      onPick={(picked) => onPick(options.find((option) => option.value === picked)!.change)}
     />
   );
 }
@@ -68,25 +41,27 @@ export function AssigneeMenu({ value, onPick }: AssigneeMenuProps) {
 /** Says what assigning will do. */
 export function StartLine({ agent, status, held }: { agent: Agent; status: StatusCategory; held: boolean }) {
   const { delay } = useAvailability()(agent);
-  if (held || status === "done" || status === "cancelled") return t.willNotStart(agent.name);
+  if (held || isClosed(status)) return t.willNotStart(agent.name);
   if (status === "backlog") return t.startsAfterBacklog(agent.name);
   return delay ? t.willWait(agent.name, delay) : t.willStart(agent.name);
 }
 
 interface HandOffProps {
-  issueId: string;
+  issues: Issue[];
   agent: Agent;
-  status: StatusCategory;
-  /** Resolves to whether the issue was assigned. */
-  onAssign: (held: boolean, note?: string) => Promise<boolean>;
+  /** Resolves to whether they were assigned. */
+  onAssign: (handOff: Pick<UpdateIssue, "suppress_run" | "note">) => Promise<boolean>;
 }
 
-export function HandOff({ issueId, agent, status, onAssign }: HandOffProps) {
-  const [note, setNote] = useDraft<string>(`hand-off.${issueId}`);
+export function HandOff({ issues, agent, onAssign }: HandOffProps) {
+  const [note, setNote] = useDraft<string>(`hand-off.${issues[0]!.id}`);
   const [held, setHeld] = useState(false);
   async function assign() {
-    if (await onAssign(held, note?.trim() ? note : undefined)) setNote(undefined);
+    if (await onAssign({ suppress_run: held, note: note?.trim() ? note : undefined })) setNote(undefined);
   }
+  const categories = issues.map((issue) => issue.status_category);
+  const starting = categories.filter((category) => category !== "backlog" && !isClosed(category));
+  const status = starting[0] ?? categories[0]!;
   return (
     <div className="space-y-3 p-3">
       <div className="flex items-center gap-2 font-medium">
@@ -101,7 +76,11 @@ export function HandOff({ issueId, agent, status, onAssign }: HandOffProps) {
         onKeyDown={(event) => isSubmit(event) && void assign()}
       />
       <p className="text-xs text-muted">
-        <StartLine {...{ agent, status, held }} />
+        {issues.length > 1 && starting.length > 0 && !held ? (
+          t.willStartMany(agent.name, starting.length)
+        ) : (
+          <StartLine {...{ agent, status, held }} />
+        )}
       </p>
       <div className="flex items-center justify-between">
         <Checkbox label={t.dontStart} checked={held} onChange={setHeld} />

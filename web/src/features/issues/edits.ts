@@ -1,16 +1,24 @@
 import { toast } from "sonner";
 import { create } from "zustand";
 
+import { queryClient } from "@/api/cache";
 import { ApiError, api, byId } from "@/api/client";
 import { write } from "@/api/live";
 import type { Issue, UpdateIssue } from "@/api/schema";
+import { labelsQuery, statusesQuery } from "@/features/fields/queries";
+import { toastError } from "@/ui/states";
+import { t as ui } from "@/ui/strings";
 
+import type { FieldValues } from "./fields";
 import { t } from "./strings";
-import { STATUSES } from "./vocabulary";
+
+/** The most issues that the server changes in one request. */
+const BATCH = 200;
+const UNDO_MS = 10_000;
 
 interface Edit {
-  id: string;
-  changes: UpdateIssue;
+  ids: Set<string>;
+  changes: UpdateIssue | "deleted";
 }
 
 /** Edits on their way. They lie over the cache and never enter it, so taking one away is its rollback. */
@@ -18,19 +26,40 @@ const usePending = create<{ edits: Edit[] }>(() => ({ edits: [] }));
 
 export const usePendingEdits = () => usePending((pending) => pending.edits);
 
+/** What the server will make of `changes`. */
+export function withChanges<T extends FieldValues>(issue: T, changes: UpdateIssue): T {
+  const { label_ids, add_label_ids, remove_label_ids, properties, ...plain } = changes;
+  const status = queryClient.getQueryData(statusesQuery.queryKey)?.find(({ key }) => key === changes.status);
+  const labelled = new Set([...(label_ids ?? issue.labels.map(({ id }) => id)), ...(add_label_ids ?? [])]);
+  for (const id of remove_label_ids ?? []) labelled.delete(id);
+  const merged = Object.entries({ ...issue.properties, ...properties });
+  return {
+    ...issue,
+    ...plain,
+    status_category: status?.category ?? issue.status_category,
+    labels:
+      queryClient.getQueryData(labelsQuery.queryKey)?.filter(({ id }) => labelled.has(id)) ?? issue.labels,
+    properties: Object.fromEntries(merged.filter(([, value]) => value !== null)),
+  };
+}
+
 export function withEdits(issue: Issue, edits: Edit[]): Issue {
-  return edits.reduce((shown, { id, changes }) => {
-    if (id !== issue.id) return shown;
-    const status_category = STATUSES.find((status) => status === changes.status) ?? shown.status_category;
-    return { ...shown, ...changes, status_category } as Issue;
-  }, issue);
+  return edits.reduce(
+    (shown, { ids, changes }) =>
+      ids.has(issue.id) && changes !== "deleted" ? withChanges(shown, changes) : shown,
+    issue,
+  );
+}
+
+export function isBeingDeleted({ id }: Issue, edits: Edit[]): boolean {
+  return edits.some(({ ids, changes }) => changes === "deleted" && ids.has(id));
 }
 
 let lastEdit: Promise<unknown> = Promise.resolve();
 
 /** Shows `changes` while `send` runs. Edits are sent one at a time, so that the last one made wins. */
-async function showWhile<T>(id: string, changes: UpdateIssue, send: () => Promise<T>): Promise<T> {
-  const edit = { id, changes };
+async function showWhile<T>(issues: Issue[], changes: Edit["changes"], send: () => Promise<T>): Promise<T> {
+  const edit = { ids: new Set(issues.map(({ id }) => id)), changes };
   usePending.setState(({ edits }) => ({ edits: [...edits, edit] }));
   try {
     const sending = lastEdit.then(send, send);
@@ -48,23 +77,47 @@ function update(id: string, changes: UpdateIssue) {
   return write(api.PUT("/api/issues/{id}", { ...byId(id), body: changes }));
 }
 
-/** Applies at once, and rolls back with a message if it is refused. A `note` is posted first, as a comment. */
-export async function editIssue(issue: Issue, changes: UpdateIssue, note?: string): Promise<boolean> {
+async function inBatches(issues: Issue[], send: (issue_ids: string[]) => Promise<{ data?: unknown }>) {
+  for (let start = 0; start < issues.length; start += BATCH)
+    await write(send(issues.slice(start, start + BATCH).map(({ id }) => id)));
+}
+
+const nameOf = (issues: Issue[]) => (issues.length === 1 ? issues[0]!.identifier : t.count(issues.length));
+
+/** Applies at once, and rolls back with a message if it is refused. */
+async function attempt(issues: Issue[], changes: Edit["changes"], send: () => Promise<unknown>) {
   try {
-    await showWhile(issue.id, changes, async () => {
-      if (note) {
-        // The note is for the next assignee: it must not wake the one that is leaving.
-        if (issue.assignee_type === "agent")
-          await update(issue.id, { assignee_type: null, assignee_id: null });
-        await api.POST("/api/issues/{id}/comments", { ...byId(issue.id), body: { content: note } });
-      }
-      await update(issue.id, changes);
-    });
+    await showWhile(issues, changes, send);
     return true;
   } catch (error) {
-    toast.error(t.notChanged(issue.identifier), { description: (error as Error).message });
+    toast.error(t.notChanged(nameOf(issues)), { description: (error as Error).message });
     return false;
   }
+}
+
+export function editIssues(issues: Issue[], updates: UpdateIssue): Promise<boolean> {
+  return attempt(issues, updates, () =>
+    issues.length === 1
+      ? update(issues[0]!.id, updates)
+      : inBatches(issues, (issue_ids) =>
+          api.POST("/api/issues/batch-update", { body: { issue_ids, updates } }),
+        ),
+  );
+}
+
+/** Asks nothing first, since it can be undone: from its message, and later from the trash. */
+export async function deleteIssues(issues: Issue[]): Promise<boolean> {
+  const deleted = await attempt(issues, "deleted", () =>
+    inBatches(issues, (issue_ids) => api.POST("/api/issues/batch-delete", { body: { issue_ids } })),
+  );
+  const action = { label: ui.undo, onClick: () => void restoreIssues(issues).catch(toastError) };
+  if (deleted) toast(t.deleted(nameOf(issues)), { action, duration: UNDO_MS });
+  return deleted;
+}
+
+export async function restoreIssues(issues: Issue[]) {
+  await inBatches(issues, (issue_ids) => api.POST("/api/issues/batch-restore", { body: { issue_ids } }));
+  toast.success(t.restored(nameOf(issues)));
 }
 
 export type TextField = "title" | "description";
@@ -77,19 +130,20 @@ export interface Rewrite {
 
 /**
  * Saves text unless someone else has changed the same field, and says whether it did.
- * Other changes also move the revision; those are no conflict.
+ * Other changes also move the revision; the server knows that those are no conflict.
  */
-export function saveText(issue: Issue, field: TextField, { base, text }: Rewrite): Promise<boolean> {
-  async function attempt(seen: Issue): Promise<boolean> {
+export async function saveText(issue: Issue, field: TextField, { base, text }: Rewrite): Promise<boolean> {
+  async function save(seen: Issue): Promise<boolean> {
     if ((seen[field] ?? "") !== base) return false;
     try {
-      await update(seen.id, { [field]: text, expected_revision: seen.revision });
+      await update(seen.id, { [field]: text, base_revision: seen.revision });
       return true;
     } catch (error) {
       const latest = error instanceof ApiError && error.body.code === "revision_conflict" && error.body.issue;
-      if (latest) return attempt(latest);
+      // It may have been changed back, or by this person's own last edit.
+      if (latest) return save(latest);
       throw error;
     }
   }
-  return showWhile(issue.id, { [field]: text }, () => attempt(issue));
+  return showWhile([issue], { [field]: text }, () => save(issue));
 }

@@ -1,157 +1,174 @@
-import { CircleDot, CircleUserRound, FolderGit2, SignalHigh } from "lucide-react";
-import { useState } from "react";
+import { useQuery } from "@tanstack/react-query";
+import clsx from "clsx";
+import {
+  CalendarClock,
+  CalendarDays,
+  CircleDot,
+  CircleUserRound,
+  CornerLeftUp,
+  FolderGit2,
+  type LucideIcon,
+  SignalHigh,
+  Tag,
+} from "lucide-react";
+import type { ReactNode } from "react";
 
-import type { Agent, Issue, UpdateIssue } from "@/api/schema";
-import { openOverlay } from "@/app/overlay";
-import type { Command } from "@/features/commands/registry";
+import type { Issue, Property } from "@/api/schema";
+import { LabelChips, useCurrentLabels } from "@/features/fields/chips";
+import { PROPERTY_ICONS, PropertyValue, listOf } from "@/features/fields/property-value";
+import { StatusName, useProperties } from "@/features/fields/queries";
 import { useProjects } from "@/features/projects/queries";
 import { ActorAvatar, ActorName } from "@/features/workspace/actor";
-import { Dialog } from "@/ui/dialog";
-import { type Option, OptionList } from "@/ui/picker";
+import { dayFromToday } from "@/lib/days";
+import { formatDate } from "@/lib/format";
 
-import { AssigneeMenu, HandOff } from "./assignee-menu";
-import { editIssue } from "./edits";
 import { PriorityIcon, StatusIcon } from "./icons";
+import { issueQuery } from "./queries";
 import { t } from "./strings";
-import { PRIORITIES, STATUSES } from "./vocabulary";
+import { isClosed } from "./vocabulary";
 
-/** The properties that are chosen from a menu: on the issue page, in the new-issue dialog and by shortcut. */
-export const FIELDS = [
-  { field: "status", keys: "s", icon: CircleDot },
-  { field: "priority", keys: "p", icon: SignalHigh },
-  { field: "assignee", keys: "a", icon: CircleUserRound },
-  { field: "project", keys: "Shift+p", icon: FolderGit2 },
-] as const;
+export const FIELD_ICONS = {
+  status: CircleDot,
+  priority: SignalHigh,
+  assignee: CircleUserRound,
+  project: FolderGit2,
+  labels: Tag,
+  start_date: CalendarDays,
+  due_date: CalendarClock,
+  parent: CornerLeftUp,
+};
 
-export type Field = (typeof FIELDS)[number]["field"];
+export type BuiltInField = keyof typeof FIELD_ICONS;
+/** What is changed from a menu: on the issue page, in a table, in the new-issue dialog and by shortcut. */
+export type Field = BuiltInField | `property:${string}`;
+
 export type FieldValues = Pick<
   Issue,
-  "status_category" | "priority" | "assignee_type" | "assignee_id" | "project_id"
+  | "status"
+  | "status_category"
+  | "priority"
+  | "assignee_type"
+  | "assignee_id"
+  | "project_id"
+  | "parent_issue_id"
+  | "start_date"
+  | "due_date"
+  | "labels"
+  | "properties"
 >;
 
-export function useProjectOptions(): Option[] {
-  return useProjects().map(({ id, title }) => ({
-    value: id,
-    label: title,
-    icon: <FolderGit2 className="text-muted" />,
-  }));
+export interface FieldInfo {
+  field: Field;
+  name: string;
+  /** What its menu is called, such as "Change status". */
+  action: string;
+  icon: LucideIcon;
+  property?: Property;
 }
 
-export function FieldValue({ field, values }: { field: Field; values: FieldValues }) {
-  const { status_category: status, priority, assignee_type: type, assignee_id: id, project_id } = values;
-  const project = useProjects().find((candidate) => candidate.id === project_id);
-  const [icon, label] = {
-    status: [<StatusIcon key="" status={status} />, t.statuses[status]],
-    priority: [<PriorityIcon key="" priority={priority} />, t.priorities[priority]],
-    assignee: type
-      ? [<ActorAvatar key="" type={type} id={id} />, <ActorName key="" type={type} id={id} />]
-      : [<CircleUserRound key="" className="text-muted" />, t.unassigned],
-    project: [<FolderGit2 key="" className="text-muted" />, project?.title ?? t.noProject],
-  }[field];
+/** The built-in fields, then the workspace's own properties. */
+export function useFields(): FieldInfo[] {
+  const builtIn = (Object.keys(FIELD_ICONS) as BuiltInField[]).map((field) => ({
+    field,
+    name: t.fields[field],
+    action: t.change[field],
+    icon: FIELD_ICONS[field],
+  }));
+  const custom = useProperties().map((property) => ({
+    field: `property:${property.id}` as const,
+    name: property.name,
+    action: t.set(property.name),
+    icon: PROPERTY_ICONS[property.type],
+    property,
+  }));
+  return [...builtIn, ...custom];
+}
+
+export function useField(field: Field): FieldInfo | undefined {
+  return useFields().find((info) => info.field === field);
+}
+
+export function isOverdue({ due_date, status_category }: FieldValues): boolean {
+  return Boolean(due_date && due_date < dayFromToday(0) && !isClosed(status_category));
+}
+
+const text = (content: ReactNode, className?: string | false) => (
+  <span className={clsx("truncate", className)}>{content}</span>
+);
+
+interface FieldValueProps {
+  field: Field;
+  values: FieldValues;
+  /** Under a heading that names the field: nothing is shown but a value. */
+  bare?: boolean;
+}
+
+/** An icon and a value, for the inside of a button. */
+export function FieldValue({ field, values, bare }: FieldValueProps) {
+  const info = useField(field);
+  const project = useProjects().find(({ id }) => id === values.project_id);
+  const labels = useCurrentLabels(values.labels);
+  if (!info) return null;
+  const { name, icon: Icon, property } = info;
+
+  function look(): { icon?: ReactNode; value?: ReactNode; unset?: string } {
+    const { status, priority, assignee_type: type, assignee_id: id, start_date, due_date } = values;
+    switch (field) {
+      case "status":
+        return { icon: <StatusIcon status={status} />, value: text(<StatusName status={status} />) };
+      case "priority":
+        return { icon: <PriorityIcon priority={priority} />, value: text(t.priorities[priority]) };
+      case "assignee":
+        return type
+          ? { icon: <ActorAvatar type={type} id={id} />, value: text(<ActorName type={type} id={id} />) }
+          : { unset: t.unassigned };
+      case "project":
+        return { value: project && text(project.title), unset: t.noProject };
+      case "labels":
+        return { value: labels.length > 0 && <LabelChips labels={labels} most={bare ? 1 : 2} /> };
+      case "start_date":
+        return {
+          value: start_date && text(bare ? formatDate(start_date) : t.starts(formatDate(start_date))),
+        };
+      case "due_date": {
+        const day = due_date && formatDate(due_date);
+        return { value: day && text(bare ? day : t.due(day), isOverdue(values) && "text-danger") };
+      }
+      case "parent":
+        return { value: values.parent_issue_id && text(<IssueName id={values.parent_issue_id} />) };
+      default: {
+        const value = values.properties[property!.id];
+        return {
+          value: listOf(value).length > 0 && (
+            <>
+              {!bare && (
+                <span aria-hidden className="max-w-[50%] shrink-0 truncate text-muted">
+                  {name}
+                </span>
+              )}
+              <PropertyValue property={property!} value={value} />
+            </>
+          ),
+        };
+      }
+    }
+  }
+
+  const { icon, value, unset } = look();
   return (
     <>
-      <span className="sr-only">{t.fields[field]}: </span>
-      <span className="grid w-5 shrink-0 place-items-center">{icon}</span>
-      <span className="truncate">{label}</span>
+      {(value || unset || bare) && <span className="sr-only">{name}: </span>}
+      {(icon || !bare) && (
+        <span className="grid w-5 shrink-0 place-items-center">
+          {icon ?? <Icon className="text-muted" />}
+        </span>
+      )}
+      {value || (!bare && text(unset ?? name, "text-muted"))}
     </>
   );
 }
 
-interface FieldMenuProps {
-  field: Field;
-  values: FieldValues;
-  onPick: (changes: UpdateIssue, agent?: Agent) => void;
-}
-
-export function FieldMenu({ field, values, onPick }: FieldMenuProps) {
-  const projects = useProjectOptions();
-  const label = t.change[field];
-  switch (field) {
-    case "assignee":
-      return <AssigneeMenu value={values.assignee_id} onPick={onPick} />;
-    case "status": {
-      const options = STATUSES.map((value) => ({
-        value,
-        label: t.statuses[value],
-        icon: <StatusIcon status={value} />,
-      }));
-      return (
-        <OptionList
-          {...{ label, options }}
-          value={values.status_category}
-          onPick={(status) => onPick({ status })}
-        />
-      );
-    }
-    case "priority": {
-      const options = PRIORITIES.map((value) => ({
-        value,
-        label: t.priorities[value],
-        icon: <PriorityIcon priority={value} />,
-      }));
-      return (
-        <OptionList
-          {...{ label, options }}
-          value={values.priority}
-          onPick={(priority) => onPick({ priority })}
-        />
-      );
-    }
-    case "project": {
-      const options = [{ value: "", label: t.noProject, icon: <span className="size-4" /> }, ...projects];
-      return (
-        <OptionList
-          {...{ label, options }}
-          value={values.project_id ?? ""}
-          onPick={(id) => onPick({ project_id: id || null })}
-        />
-      );
-    }
-  }
-}
-
-/** Changes an issue that exists. Choosing an agent leads to the hand-off. */
-export function EditField({ issue, field, onDone }: { issue: Issue; field: Field; onDone: () => void }) {
-  const [agent, setAgent] = useState<Agent>();
-  function save(changes: UpdateIssue, note?: string) {
-    onDone();
-    return editIssue(issue, changes, note);
-  }
-  function pick(changes: UpdateIssue, picked?: Agent) {
-    if (picked && picked.id !== issue.assignee_id) setAgent(picked);
-    else void save(changes);
-  }
-  if (!agent) return <FieldMenu field={field} values={issue} onPick={pick} />;
-  return (
-    <HandOff
-      issueId={issue.id}
-      agent={agent}
-      status={issue.status_category}
-      onAssign={(suppress_run, note) =>
-        save({ assignee_type: "agent", assignee_id: agent.id, suppress_run }, note)
-      }
-    />
-  );
-}
-
-/** The shortcuts for whichever issue is in hand. */
-export function fieldCommands(inHand: () => Issue | undefined): Command[] {
-  return FIELDS.map(({ field, keys, icon }) => ({
-    group: t.issue,
-    label: `${t.change[field]}…`,
-    keys,
-    icon,
-    run() {
-      const issue = inHand();
-      if (!issue) return;
-      openOverlay((close) => (
-        <Dialog bare title={t.change[field]} onClose={close}>
-          <p className="truncate px-3 pt-3 text-xs text-muted">
-            {issue.identifier} · {issue.title}
-          </p>
-          <EditField issue={issue} field={field} onDone={close} />
-        </Dialog>
-      ));
-    },
-  }));
+export function IssueName({ id }: { id: string }) {
+  const issue = useQuery(issueQuery(id)).data;
+  return issue && `${issue.identifier} ${issue.title}`;
 }

@@ -1,6 +1,7 @@
 import clsx from "clsx";
 
 import type { Priority, StatusCategory } from "@/api/schema";
+import { useStatuses } from "@/features/fields/queries";
 
 const STATUS_COLOURS: Record<StatusCategory, string> = {
   backlog: "text-muted",
@@ -21,15 +22,22 @@ const MARKS: Partial<Record<StatusCategory, string>> = {
   cancelled: "m5.75 5.75 4.5 4.5m0-4.5-4.5 4.5",
 };
 
-export function StatusIcon({ status }: { status: StatusCategory }) {
-  const [pie, mark] = [PIES[status], MARKS[status]];
+/** Takes a status's key. A custom one has its category's shape, in its own colour. */
+export function StatusIcon({ status }: { status: string }) {
+  const custom = useStatuses().find(({ key, built_in }) => key === status && !built_in);
+  return <CategoryIcon category={custom?.category ?? (status as StatusCategory)} color={custom?.color} />;
+}
+
+export function CategoryIcon({ category, color }: { category: StatusCategory; color?: string | null }) {
+  const [pie, mark] = [PIES[category], MARKS[category]];
   return (
     <svg
       aria-hidden
       viewBox="0 0 16 16"
       fill="none"
       strokeWidth="1.5"
-      className={clsx("size-4 shrink-0", STATUS_COLOURS[status])}
+      className={clsx("size-4 shrink-0", STATUS_COLOURS[category])}
+      style={{ color: color ?? undefined }}
     >
       <circle
         cx="8"
@@ -37,7 +45,7 @@ export function StatusIcon({ status }: { status: StatusCategory }) {
         r="6"
         stroke="currentColor"
         fill={mark && "currentColor"}
-        strokeDasharray={status === "backlog" ? "1.57" : undefined}
+        strokeDasharray={category === "backlog" ? "1.57" : undefined}
       />
       {pie && <path d={pie} fill="currentColor" />}
       {mark && <path d={mark} strokeLinecap="round" strokeLinejoin="round" className="stroke-surface" />}

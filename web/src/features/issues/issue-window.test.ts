@@ -4,9 +4,11 @@ import { expect, test } from "vitest";
 import { applyEvents } from "@/api/cache";
 import type { Event, Issue, IssueList } from "@/api/schema";
 
-import { PAGE_SIZE, byPosition, extendWindow, openWindow, patchWindow } from "./issue-window";
+import { PAGE_SIZE, extendWindow, openWindow, patchWindow } from "./issue-window";
 
 const isTodo = (issue: Issue) => issue.status === "todo";
+const byPosition = (a: Issue, b: Issue) => a.position - b.position || a.number - b.number;
+const rules = { matches: isTodo, compare: byPosition };
 
 class Server {
   issues = new Map<string, Issue>();
@@ -56,7 +58,7 @@ test("a window is the start of the server's list, however changes race its pages
     function deliver() {
       const events = server.deliver();
       applyEvents(events);
-      window = events.reduce((held, event) => patchWindow(held, event, isTodo), window);
+      window = events.reduce((held, event) => patchWindow(held, event, rules), window);
     }
 
     for (const { before, during, early } of rounds) {
@@ -68,7 +70,7 @@ test("a window is the start of the server's list, however changes race its pages
         if (early) deliver();
         return page;
       }
-      window = await extendWindow(() => window, loadPage, isTodo);
+      window = await extendWindow(() => window, loadPage, rules);
       deliver();
       expect(window.issues).toEqual(
         window.complete ? server.all() : server.all().slice(0, window.issues.length),
@@ -85,5 +87,5 @@ test("an older revision does not replace a newer one", () => {
     subject_id: "1",
     issue: { ...held, status: "done", revision: 4 },
   } as Event;
-  expect(patchWindow({ issues: [held], complete: true }, event, isTodo).issues).toEqual([held]);
+  expect(patchWindow({ issues: [held], complete: true }, event, rules).issues).toEqual([held]);
 });

@@ -7,7 +7,7 @@ import {
   MessageCircleQuestion,
 } from "lucide-react";
 
-import type { Issue, NoticeKind } from "@/api/schema";
+import type { NoticeKind } from "@/api/schema";
 import type { Tone } from "@/ui/states";
 
 export const NOTICE_LOOKS: Record<NoticeKind, { tone: Tone; icon: LucideIcon }> = {
@@ -18,11 +18,3 @@ export const NOTICE_LOOKS: Record<NoticeKind, { tone: Tone; icon: LucideIcon }> 
   not_started: { tone: "neutral", icon: CirclePause },
   no_changes: { tone: "neutral", icon: CircleSlash },
 };
-
-export function needsPerson({ notice, status_category: status }: Issue): boolean {
-  return (
-    status === "in_review" ||
-    status === "blocked" ||
-    (Boolean(notice) && status !== "done" && status !== "cancelled")
-  );
-}

@@ -1,58 +1,14 @@
 import { liveQuery, put, queryClient } from "@/api/cache";
 import { api, body, byId } from "@/api/client";
-import type { Event, Issue, StatusCategory } from "@/api/schema";
+import type { Event, Issue } from "@/api/schema";
 
-import { type IssueWindow, PAGE_SIZE, extendWindow, openWindow, patchWindow } from "./issue-window";
+import type { IssueWindow } from "./issue-window";
 
-/** Parameters of `GET /api/issues`. `matcher` must say what the server says of each. */
-export interface IssueFilter {
-  status: StatusCategory;
-  project_id?: string;
-  assignee_id?: string;
-}
+const MOVES = new Set(["created", "deleted", "restored", "status_changed", "project_changed"]);
 
-export function matcher(filter: Partial<IssueFilter>) {
-  return (issue: Issue) =>
-    (!filter.status || issue.status === filter.status) &&
-    (!filter.project_id || issue.project_id === filter.project_id) &&
-    (!filter.assignee_id || issue.assignee_id === filter.assignee_id);
-}
-
-function listIssues(filter: IssueFilter, offset: number, limit = PAGE_SIZE) {
-  return body(api.GET("/api/issues", { params: { query: { ...filter, offset, limit } } }));
-}
-
-export function windowQuery(filter: IssueFilter) {
-  return liveQuery({
-    key: ["issues", "window", filter],
-    load: async () => openWindow(await listIssues(filter, 0)),
-    patch: (window, event) => patchWindow(window, event, matcher(filter)),
-  });
-}
-
-export async function loadMoreIssues(filter: IssueFilter) {
-  const { queryKey } = windowQuery(filter);
-  const current = () => queryClient.getQueryData(queryKey) ?? { issues: [], complete: false };
-  queryClient.setQueryData(
-    queryKey,
-    await extendWindow(current, (offset) => listIssues(filter, offset), matcher(filter)),
-  );
-}
-
-const MOVES = new Set(["created", "deleted", "status_changed", "project_changed", "assignee_changed"]);
-
-/** Whether the event can change which lists an issue is in. */
+/** Whether the event can change how many issues a project has in each status. */
 export function movesIssue(event: Event): boolean {
   return event.subject_type === "issue" && MOVES.has(event.action);
-}
-
-/** For an incomplete window, whose issues cannot be counted here. */
-export function totalQuery(filter: IssueFilter) {
-  return liveQuery({
-    key: ["issues", "total", filter],
-    load: async () => (await listIssues(filter, 0, 1)).total,
-    staleAfter: movesIssue,
-  });
 }
 
 /** By id or by key. */
@@ -61,6 +17,8 @@ export function issueQuery(reference: string) {
     key: ["issues", "one", reference],
     load: () => body(api.GET("/api/issues/{id}", byId(reference))),
     patch: (held, { issue }) => (issue?.id === held.id && issue.revision >= held.revision ? issue : held),
+    staleAfter: ({ subject_id, action }, held) =>
+      subject_id === held.id && (action === "deleted" || action === "restored"),
   });
 }
 

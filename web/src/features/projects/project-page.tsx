@@ -8,6 +8,7 @@ import { api, byId } from "@/api/client";
 import { write } from "@/api/live";
 import type { Project, ResourceRef } from "@/api/schema";
 import { t as app } from "@/app/strings";
+import { useRememberedDisplay } from "@/features/views/remembered";
 import { useDraft } from "@/lib/drafts";
 import { Button } from "@/ui/button";
 import { ConfirmButton } from "@/ui/dialog";
@@ -17,12 +18,14 @@ import { Callout, Loaded, NotFound } from "@/ui/states";
 import { t as ui } from "@/ui/strings";
 
 import { NameField, type ProjectValues, RepositoryFields, WorkFields, repositoryRef } from "./fields";
+import { ProjectProgress, ProjectProperties } from "./properties";
 import { projectsQuery } from "./queries";
 import { t } from "./strings";
 
 export function ProjectPage() {
   const { id } = useParams({ from: "/projects/$id" });
   const navigate = useNavigate();
+  const displayOf = useRememberedDisplay();
   const query = useQuery(projectsQuery);
   const project = query.data?.find((candidate) => candidate.id === id);
 
@@ -40,7 +43,7 @@ export function ProjectPage() {
         run={remove}
       />
       <Button asChild>
-        <Link to="/issues" search={{ project: id }}>
+        <Link to="/issues" search={{ ...displayOf("/issues"), project_id: id }}>
           {t.viewIssues}
         </Link>
       </Button>
@@ -56,6 +59,13 @@ export function ProjectPage() {
         {() =>
           project ? (
             <Column>
+              <section className="space-y-4">
+                <h2 className="text-xl font-semibold wrap-anywhere">{project.title}</h2>
+                <ProjectProperties project={project} />
+                <div className="flex items-center gap-3">
+                  <ProjectProgress id={id} className="flex-1" />
+                </div>
+              </section>
               <Repository project={project} />
               <Settings project={project} />
             </Column>

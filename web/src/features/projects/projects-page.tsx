@@ -1,13 +1,18 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link, useNavigate } from "@tanstack/react-router";
-import { FolderGit2, GitBranch, Plus } from "lucide-react";
+import { FolderGit2, Plus } from "lucide-react";
 
 import { api } from "@/api/client";
+import { useIdempotency } from "@/api/idempotency";
 import { write } from "@/api/live";
-import type { Project, ResourceRef } from "@/api/schema";
+import type { Project, ProjectStatus, ResourceRef } from "@/api/schema";
 import { openOverlay } from "@/app/overlay";
 import { t as app } from "@/app/strings";
+import { CategoryIcon, PriorityIcon } from "@/features/issues/icons";
+import { t as issues } from "@/features/issues/strings";
+import { ActorAvatar, ActorName } from "@/features/workspace/actor";
 import { useDraft } from "@/lib/drafts";
+import { formatDate } from "@/lib/format";
 import { Button } from "@/ui/button";
 import { Dialog } from "@/ui/dialog";
 import { Form } from "@/ui/form";
@@ -15,7 +20,8 @@ import { Page } from "@/ui/page";
 import { Badge, Empty, Loaded } from "@/ui/states";
 
 import { NameField, type ProjectValues, RepositoryFields, WorkFields, repositoryRef } from "./fields";
-import { byTitle, projectProgressQuery, projectsQuery } from "./queries";
+import { PROJECT_STATUSES, ProjectProgress } from "./properties";
+import { byTitle, projectsQuery } from "./queries";
 import { t } from "./strings";
 
 export function ProjectsPage() {
@@ -34,7 +40,7 @@ export function ProjectsPage() {
               {add}
             </Empty>
           ) : (
-            projects.toSorted(byTitle).map((project) => <ProjectRow key={project.id} project={project} />)
+            <ProjectList projects={projects} />
           )
         }
       </Loaded>
@@ -42,12 +48,31 @@ export function ProjectsPage() {
   );
 }
 
-function ProjectRow({ project: { id, title, resources } }: { project: Project }) {
-  const { done = 0, all = 0 } = useQuery(projectProgressQuery).data?.[id] ?? {};
+/** Under a heading for each status. */
+function ProjectList({ projects }: { projects: Project[] }) {
+  return (Object.keys(PROJECT_STATUSES) as ProjectStatus[]).map((status) => {
+    const members = projects.filter((project) => project.status === status).toSorted(byTitle);
+    return (
+      members.length > 0 && (
+        <section key={status} aria-label={t.statuses[status]}>
+          <h2 className="flex h-9 items-center gap-2 border-b bg-sunken px-4 font-medium md:px-5">
+            <CategoryIcon category={PROJECT_STATUSES[status]} />
+            {t.statuses[status]} <span className="font-normal text-muted">{members.length}</span>
+          </h2>
+          {members.map((project) => (
+            <ProjectRow key={project.id} project={project} />
+          ))}
+        </section>
+      )
+    );
+  });
+}
+
+function ProjectRow({ project }: { project: Project }) {
+  const { id, title, priority, due_date: due, lead_type: type, lead_id, resources } = project;
   const [repository] = resources;
-  const branch = repository?.resource_ref.ref ?? repository?.resource_ref.default_branch_hint;
   return (
-    <Link to="/projects/$id" params={{ id }} className="list-row h-14 shrink-0">
+    <Link to="/projects/$id" params={{ id }} className="list-row h-14">
       <span className="grid size-7 shrink-0 place-items-center rounded-md bg-hover">
         <FolderGit2 className="text-soft" />
       </span>
@@ -58,22 +83,24 @@ function ProjectRow({ project: { id, title, resources } }: { project: Project })
         </span>
       </span>
       {repository?.link_error && <Badge tone="danger">{t.unreachableShort}</Badge>}
-      {branch && (
-        <Badge>
-          <GitBranch className="size-3" />
-          {branch}
-        </Badge>
-      )}
-      <span className="ml-4 h-1.5 w-20 overflow-hidden rounded-full bg-pressed max-md:hidden">
-        <span className="block h-full bg-accent" style={{ width: `${all && (100 * done) / all}%` }} />
+      <span className="flex items-center gap-4 text-xs text-muted max-lg:hidden">
+        {due && issues.due(formatDate(due))}
+        <span role="img" aria-label={issues.priorities[priority]} title={issues.priorities[priority]}>
+          <PriorityIcon priority={priority} />
+        </span>
+        <span className="flex w-32 items-center gap-1.5">
+          {type && <ActorAvatar type={type} id={lead_id} />}
+          <span className="truncate">{type ? <ActorName type={type} id={lead_id} /> : t.noLead}</span>
+        </span>
       </span>
-      <span className="shrink-0 text-xs text-muted tabular-nums md:w-24">{t.progress(done, all)}</span>
+      <ProjectProgress id={id} className="w-20 max-md:hidden" />
     </Link>
   );
 }
 
 function NewProject({ onClose }: { onClose: () => void }) {
   const navigate = useNavigate();
+  const once = useIdempotency();
   const [draft, setDraft] = useDraft<{ project: ProjectValues; repository: ResourceRef }>("project.new");
   const { project, repository } = draft ?? { project: {}, repository: { url: "" } };
   const change = (changes: ProjectValues) => setDraft({ repository, project: { ...project, ...changes } });
@@ -81,8 +108,8 @@ function NewProject({ onClose }: { onClose: () => void }) {
   async function create() {
     const resource_ref = repositoryRef(repository);
     const resources = resource_ref.url ? [{ resource_type: "github_repo" as const, resource_ref }] : [];
-    const { id } = await write(
-      api.POST("/api/projects", { body: { ...project, title: project.title ?? "", resources } }),
+    const { id } = await once({ ...project, title: project.title ?? "", resources }, (request) =>
+      write(api.POST("/api/projects", request)),
     );
     setDraft(undefined);
     await navigate({ to: "/projects/$id", params: { id } });

@@ -1,4 +1,4 @@
-import type { Publish } from "@/api/schema";
+import type { ProjectStatus, Publish } from "@/api/schema";
 import { catalogue } from "@/lib/i18n";
 
 export const t = catalogue(
@@ -8,6 +8,15 @@ export const t = catalogue(
     none: "No projects yet",
     noneHint:
       "A project links issues to a Git repository. Agents work on branches of their own; your working copy is never touched.",
+    statuses: {
+      planned: "Planned",
+      in_progress: "In progress",
+      paused: "Paused",
+      completed: "Completed",
+      cancelled: "Cancelled",
+    } satisfies Record<ProjectStatus, string>,
+    lead: "Lead",
+    noLead: "No lead",
     title: "Name",
     description: "Description",
     descriptionHint: "Given to the runs of its issues.",
@@ -48,6 +57,15 @@ export const t = catalogue(
     create: "创建项目",
     none: "还没有项目",
     noneHint: "项目把任务关联到 Git 仓库。智能体在各自的分支上工作，不会改动你的工作副本。",
+    statuses: {
+      planned: "已规划",
+      in_progress: "进行中",
+      paused: "已暂停",
+      completed: "已完成",
+      cancelled: "已取消",
+    },
+    lead: "负责人",
+    noLead: "无负责人",
     title: "名称",
     description: "描述",
     descriptionHint: "会提供给该项目任务的每次运行。",

@@ -19,7 +19,17 @@ const GROUPS: Record<keyof typeof t.groups, Section[]> = {
     { name: "tokens", Content: lazy(() => import("./tokens"), "Tokens") },
   ],
   workspace: [],
-  issues: [],
+  issues: [
+    { name: "labels", Content: lazy(() => import("@/features/fields/labels-settings"), "LabelsSettings") },
+    {
+      name: "statuses",
+      Content: lazy(() => import("@/features/fields/statuses-settings"), "StatusesSettings"),
+    },
+    {
+      name: "properties",
+      Content: lazy(() => import("@/features/fields/properties-settings"), "PropertiesSettings"),
+    },
+  ],
 };
 
 export function SettingsPage() {
