@@ -46,6 +46,12 @@ pub struct Wanted {
     pub skill: Option<String>,
 }
 
+impl Wanted {
+    fn name_for<'a>(&'a self, folder: &'a str) -> &'a str {
+        if folder.is_empty() { &self.root_name } else { split(folder).1 }
+    }
+}
+
 #[derive(Debug)]
 pub struct Found {
     /// The name of the skill's folder.
@@ -77,8 +83,7 @@ pub fn extract(tree: &mut impl Tree, wanted: &Wanted, name_of: NameOf) -> Result
         };
         files.push(PackedFile { path: path.to_owned(), bytes: tree.read(entry)?, executable });
     }
-    let folder = if folder.is_empty() { &wanted.root_name } else { split(folder).1 };
-    Ok(Found { folder: folder.to_owned(), files })
+    Ok(Found { folder: wanted.name_for(folder).to_owned(), files })
 }
 
 fn choose<'a>(
@@ -104,7 +109,7 @@ fn choose<'a>(
     if let Some((folder, _)) = skills.get_key_value(name) {
         return Ok(folder);
     }
-    let mut matches = Vec::from_iter(skills.keys().copied().filter(|folder| split(folder).1 == name));
+    let mut matches = Vec::from_iter(skills.keys().copied().filter(|folder| wanted.name_for(folder) == name));
     if matches.is_empty() {
         let small = skills.iter().filter(|(_, entry)| entry.size <= MAX_OPENED_BYTES);
         for (folder, entry) in small.take(MAX_OPENED) {

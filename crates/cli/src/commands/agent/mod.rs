@@ -1,6 +1,7 @@
 mod edit;
 mod env;
 mod show;
+mod skills;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -33,6 +34,9 @@ pub enum Command {
     /// The environment variables that an agent's runs get
     #[command(subcommand)]
     Env(env::Command),
+    /// The skills that an agent has
+    #[command(subcommand)]
+    Skills(skills::Command),
 }
 
 #[derive(clap::Args)]
@@ -49,6 +53,7 @@ pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
         Command::List(args) => return show::list(args, session).await,
         Command::Tasks { agent, output } => return show::runs(&agent, output, session).await,
         Command::Env(command) => return env::run(command, session).await,
+        Command::Skills(command) => return skills::run(command, session).await,
         Command::Create(args) => return edit::create(args, session).await,
         Command::Update(args) => return edit::update(args, session).await,
         Command::Get(Target { agent, output }) => {
