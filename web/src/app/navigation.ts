@@ -1,4 +1,13 @@
-import { Activity, Bot, CircleUserRound, FolderGit2, Monitor, Settings, SquareKanban } from "lucide-react";
+import {
+  Activity,
+  BookOpen,
+  Bot,
+  CircleUserRound,
+  FolderGit2,
+  Monitor,
+  Settings,
+  SquareKanban,
+} from "lucide-react";
 
 import { useActiveRuns } from "@/features/runs/queries";
 
@@ -9,6 +18,7 @@ export const DESTINATIONS = [
   { section: "work", name: "projects", to: "/projects", icon: FolderGit2, keys: "g p" },
   { section: "work", name: "runs", to: "/runs", icon: Activity, keys: "g r" },
   { section: "setUp", name: "agents", to: "/agents", icon: Bot, keys: "g a" },
+  { section: "setUp", name: "skills", to: "/skills", icon: BookOpen, keys: "g k" },
   { section: "setUp", name: "machines", to: "/machines", icon: Monitor, keys: "g m" },
   { section: "setUp", name: "settings", to: "/settings/{-$section}", icon: Settings, keys: "g s" },
 ] as const;

@@ -8,6 +8,7 @@ import {
 
 import { prefetchBoard } from "@/features/board/groups";
 import { IssuesPage, MyIssuesPage } from "@/features/board/pages";
+import { parseSkillSearch } from "@/features/skills/search";
 import { parseTranscriptSearch } from "@/features/transcript/search";
 import { parseView } from "@/features/views/view";
 import { Failed, Loading, NotFound } from "@/ui/states";
@@ -77,6 +78,17 @@ const routes = [
     getParentRoute,
     path: "/agents/$id",
     component: lazyRouteComponent(() => import("@/features/agents/agent-page"), "AgentPage"),
+  }),
+  createRoute({
+    getParentRoute,
+    path: "/skills",
+    component: lazyRouteComponent(() => import("@/features/skills/skills-page"), "SkillsPage"),
+  }),
+  createRoute({
+    getParentRoute,
+    path: "/skills/$id",
+    validateSearch: parseSkillSearch,
+    component: lazyRouteComponent(() => import("@/features/skills/skill-page"), "SkillPage"),
   }),
   createRoute({
     getParentRoute,
