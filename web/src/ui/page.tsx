@@ -11,6 +11,9 @@ export const useDrawer = create(() => ({ open: false }));
 
 export const closeDrawer = () => useDrawer.setState({ open: false });
 
+/** Leads the title of the browser's tab. */
+export const useTitleCount = create(() => ({ count: 0 }));
+
 interface PageProps {
   title: string;
   /** For the browser's tab, if it should say more than the title. */
@@ -21,9 +24,10 @@ interface PageProps {
 }
 
 export function Page({ title, documentTitle = title, parent, actions, children }: PageProps) {
+  const count = useTitleCount((title) => title.count);
   useEffect(() => {
-    document.title = `${documentTitle} · Muster`;
-  }, [documentTitle]);
+    document.title = `${count ? `(${count}) ` : ""}${documentTitle} · Muster`;
+  }, [documentTitle, count]);
   return (
     <>
       <header className="flex h-12 shrink-0 items-center gap-1.5 border-b px-3 md:px-5">
