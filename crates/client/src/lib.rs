@@ -107,6 +107,21 @@ impl Client {
         self.parse(self.send(self.timed(method, path).json(body)).await?).await
     }
 
+    /// For the routes that honour `Idempotency-Key`. If the reply is lost it asks once more, which
+    /// cannot make a second one.
+    async fn create<T: DeserializeOwned>(&self, path: Path<'_>, body: &impl Serialize) -> Result<T> {
+        let key = muster_api::RequestId::random().to_string();
+        let request = || self.timed(Method::POST, path).header("Idempotency-Key", &key).json(body);
+        match self.reply(request()).await {
+            Err(Error::Network { .. }) => self.reply(request()).await,
+            answered => answered,
+        }
+    }
+
+    async fn reply<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {
+        self.parse(self.send(request).await?).await
+    }
+
     async fn delete(&self, path: Path<'_>) -> Result<()> {
         self.send(self.timed(Method::DELETE, path)).await.map(drop)
     }

@@ -209,6 +209,12 @@ pub struct DeletedIssue {
     pub purge_at: Timestamp,
 }
 
+/// The pull requests that are linked to an issue. Muster connects to no Git host, so there are none.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+pub struct PullRequestList {
+    pub pull_requests: Vec<serde_json::Value>,
+}
+
 /// The last deleted comes first.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct Trash {

@@ -1,6 +1,7 @@
 //! Turns what people type into ids, and ids back into names. A whole id costs no request.
 
 mod actors;
+mod fields;
 mod matching;
 
 use std::time::{Duration, Instant};
@@ -11,6 +12,7 @@ use muster_client::Client;
 
 pub use self::actors::{Actor, Actors};
 
+pub use self::fields::{Pair, infer, pair};
 pub use self::matching::{Named, pick, pick_exactly};
 use crate::error::Problem;
 use crate::output;
@@ -145,10 +147,13 @@ macro_rules! named {
 }
 
 named!(Agent, "agent", "agent list", |agent| &agent.name);
+named!(Label, "label", "label list", |label| &label.name);
 named!(Machine, "machine", "machine list", |machine| &machine.name);
 named!(Project, "project", "project list", |project| &project.title);
+named!(Property, "property", "property list", |property| &property.name);
 named!(Resource, "resource", "project resource list PROJECT", |resource| &resource.resource_ref.url);
 named!(Run, "run", "issue runs KEY", |_run| "");
 named!(Runtime, "runtime", "runtime list", |runtime| runtime_name(runtime));
 named!(Token, "token", "token list", |token| &token.name);
+named!(View, "view", "view list", |view| &view.name);
 named!(Workspace, "workspace", "workspace list", |workspace| &workspace.name, &workspace.slug);

@@ -13,7 +13,7 @@ impl Client {
     }
 
     pub async fn create_project(&self, project: &CreateProject) -> Result<Project> {
-        self.call(Method::POST, &[&"projects"], project).await
+        self.create(&[&"projects"], project).await
     }
 
     pub async fn update_project(&self, id: ProjectId, changes: &UpdateProject) -> Result<Project> {
@@ -29,7 +29,7 @@ impl Client {
     }
 
     pub async fn add_resource(&self, project: ProjectId, resource: &CreateResource) -> Result<Resource> {
-        self.call(Method::POST, &[&"projects", &project, &"resources"], resource).await
+        self.create(&[&"projects", &project, &"resources"], resource).await
     }
 
     pub async fn update_resource(

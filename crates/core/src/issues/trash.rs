@@ -197,3 +197,10 @@ pub fn purge(tx: &mut Tx, workspace: WorkspaceId) -> Result<()> {
     }
     Ok(())
 }
+
+/// Makes it look as if everything in the trash was deleted that much earlier.
+#[cfg(feature = "fixtures")]
+pub fn age(tx: &mut Tx, span: Duration) -> Result<()> {
+    diesel::update(deleted::table).set(deleted::deleted_at.eq(tx.now - span)).execute(tx.db)?;
+    Ok(())
+}

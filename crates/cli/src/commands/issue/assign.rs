@@ -27,13 +27,17 @@ pub struct Args {
     unassign: bool,
     #[command(flatten)]
     start: Start,
+    /// A comment to post with the assignment, which the agent reads when it starts
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    note: Option<String>,
     #[command(flatten)]
     output: JsonByDefault,
 }
 
 pub async fn run(args: Args, session: &Session<'_>) -> Result<()> {
     let assignee = Assignee { assignee: args.to, assignee_id: args.to_id }.find(session).await?.flatten();
-    let issue = session.client.update_issue(&args.issue.key, &assignment(Some(assignee), args.start)).await?;
+    let changes = UpdateIssue { note: args.note, ..assignment(Some(assignee), args.start) };
+    let issue = session.client.update_issue(&args.issue.key, &changes).await?;
     args.output.show(&issue, details(&issue, session)).await?;
     announce(&issue, session).await;
     Ok(())

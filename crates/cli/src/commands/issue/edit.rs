@@ -1,12 +1,13 @@
 use anyhow::{Context, Result};
-use muster_api::{CreateIssue, Priority, UpdateIssue};
+use muster_api::{CreateIssue, Priority, UpdateIssue, UpdateIssues};
 
-use super::Target;
 use super::assign::{Assignee, Start, announce, assignment};
 use super::get::details;
+use super::{Target, Targets, list};
 use crate::commands::ensure_changes;
 use crate::flags::{clearable, look_up, one_of};
-use crate::output::{self, JsonByDefault, TableByDefault};
+use crate::output::{self, IdStyle, JsonByDefault, TableByDefault};
+use crate::resolve::{Pair, infer, pair};
 use crate::session::Session;
 use crate::text_flags::{FileScope, text_flags};
 
@@ -14,11 +15,7 @@ text_flags!(Description, "description", "What is to be done, in Markdown");
 
 #[derive(clap::Args)]
 struct Fields {
-    #[command(flatten)]
-    description: Description,
-    #[command(flatten)]
-    files: FileScope,
-    /// backlog, todo, in_progress, in_review, done, blocked or cancelled
+    /// backlog, todo, in_progress, in_review, done, blocked, cancelled, or one from `muster status list`
     #[arg(long)]
     status: Option<String>,
     /// Agents take higher priorities first
@@ -43,14 +40,47 @@ struct Fields {
     /// When it is due
     #[arg(long, value_name = "YYYY-MM-DD")]
     due_date: Option<String>,
+    /// The model for its runs, in place of the agent's
+    #[arg(long)]
+    model: Option<String>,
+    /// Put this label on it; may be repeated
+    #[arg(long)]
+    label: Vec<String>,
+    /// Set a custom property; may be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_parser = pair)]
+    property: Vec<Pair>,
+    /// Set a metadata key; may be repeated
+    #[arg(long, value_name = "KEY=VALUE", value_parser = pair)]
+    metadata: Vec<Pair>,
+}
+
+// What can be done only to an issue that exists.
+#[derive(clap::Args)]
+struct Changes {
+    #[command(flatten)]
+    fields: Fields,
+    /// Take this label off it; may be repeated
+    #[arg(long, value_name = "LABEL")]
+    remove_label: Vec<String>,
+    /// A comment to post with the change
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    note: Option<String>,
+}
+
+impl Changes {
+    async fn resolve(self, session: &Session<'_>) -> Result<UpdateIssue> {
+        let remove_label_ids = session.label_ids(&self.remove_label).await?;
+        Ok(UpdateIssue { remove_label_ids, note: self.note, ..self.fields.changes(session).await? })
+    }
 }
 
 impl Fields {
     async fn changes(self, session: &Session<'_>) -> Result<UpdateIssue> {
         let number =
             async |stage: &str| stage.parse().with_context(|| format!("--stage `{stage}` is not a number"));
+        let entry =
+            |(key, text): Pair| (key, if text.is_empty() { serde_json::Value::Null } else { infer(&text) });
         Ok(UpdateIssue {
-            description: clearable(self.description.source().prose(self.files)?),
             status: self.status,
             priority: self.priority,
             parent_issue_id: look_up(self.parent, async |parent| session.issue_id(parent).await).await?,
@@ -58,6 +88,10 @@ impl Fields {
             stage: look_up(self.stage, number).await?,
             start_date: clearable(self.start_date),
             due_date: clearable(self.due_date),
+            model: clearable(self.model),
+            add_label_ids: session.label_ids(&self.label).await?,
+            properties: session.property_values(&self.property).await?,
+            metadata: (!self.metadata.is_empty()).then(|| self.metadata.into_iter().map(entry).collect()),
             ..assignment(self.assignee.find(session).await?, self.start)
         })
     }
@@ -69,6 +103,10 @@ pub struct CreateArgs {
     #[arg(long)]
     title: String,
     #[command(flatten)]
+    description: Description,
+    #[command(flatten)]
+    files: FileScope,
+    #[command(flatten)]
     fields: Fields,
     /// Make it even if an open issue has the same title, project and parent
     #[arg(long)]
@@ -78,10 +116,11 @@ pub struct CreateArgs {
 }
 
 pub async fn create(args: CreateArgs, session: &Session<'_>) -> Result<()> {
+    let description = args.description.source().prose(args.files)?;
     let fields = args.fields.changes(session).await?;
     let new = CreateIssue {
         title: args.title,
-        description: fields.description.flatten(),
+        description,
         status: fields.status,
         priority: fields.priority,
         assignee_type: fields.assignee_type.flatten(),
@@ -91,9 +130,12 @@ pub async fn create(args: CreateArgs, session: &Session<'_>) -> Result<()> {
         stage: fields.stage.flatten(),
         start_date: fields.start_date.flatten(),
         due_date: fields.due_date.flatten(),
+        model: fields.model.flatten(),
+        label_ids: fields.add_label_ids,
+        properties: fields.properties,
+        metadata: fields.metadata,
         allow_duplicate: args.allow_duplicate,
         suppress_run: fields.suppress_run,
-        ..CreateIssue::default()
     };
     let issue = session.client.create_issue(&new).await?;
     args.output.show(&issue, details(&issue, session)).await?;
@@ -109,7 +151,14 @@ pub struct UpdateArgs {
     #[arg(long)]
     title: Option<String>,
     #[command(flatten)]
-    fields: Fields,
+    description: Description,
+    #[command(flatten)]
+    files: FileScope,
+    /// The revision that you read; refuses to overwrite a title or description that has changed since
+    #[arg(long, value_name = "N")]
+    base_revision: Option<i64>,
+    #[command(flatten)]
+    changes: Changes,
     /// Its place in its column, lowest first
     #[arg(long, value_name = "NUMBER", allow_negative_numbers = true, value_parser = finite)]
     position: Option<f64>,
@@ -123,9 +172,21 @@ fn finite(text: &str) -> Result<f64> {
 }
 
 pub async fn update(args: UpdateArgs, session: &Session<'_>) -> Result<()> {
-    let changes =
-        UpdateIssue { title: args.title, position: args.position, ..args.fields.changes(session).await? };
-    ensure_changes(&UpdateIssue { suppress_run: false, ..changes.clone() })?;
+    let description = args.description.source();
+    let rewrites = description.inline.is_some() || description.file.is_some() || description.stdin;
+    // Read before the text is, as whatever writes to stdin can take its time.
+    let base_revision = match args.base_revision {
+        None if rewrites => Some(session.client.issue(&args.issue.key).await?.revision),
+        given => given,
+    };
+    let changes = UpdateIssue {
+        title: args.title,
+        description: clearable(description.prose(args.files)?),
+        position: args.position,
+        base_revision,
+        ..args.changes.resolve(session).await?
+    };
+    ensure_changes(&UpdateIssue { suppress_run: false, base_revision: None, ..changes.clone() })?;
     let issue = session.client.update_issue(&args.issue.key, &changes).await?;
     args.output.show(&issue, details(&issue, session)).await?;
     if changes.assignee_id.is_some() {
@@ -135,10 +196,28 @@ pub async fn update(args: UpdateArgs, session: &Session<'_>) -> Result<()> {
 }
 
 #[derive(clap::Args)]
+pub struct BulkArgs {
+    #[command(flatten)]
+    issues: Targets,
+    #[command(flatten)]
+    changes: Changes,
+    #[command(flatten)]
+    output: TableByDefault,
+}
+
+pub async fn update_many(args: BulkArgs, session: &Session<'_>) -> Result<()> {
+    let updates = args.changes.resolve(session).await?;
+    ensure_changes(&UpdateIssue { suppress_run: false, ..updates.clone() })?;
+    let issues =
+        session.client.update_issues(&UpdateIssues { issue_ids: args.issues.keys, updates }).await?.issues;
+    args.output.show(&issues, list::print(&issues, IdStyle::default(), session)).await
+}
+
+#[derive(clap::Args)]
 pub struct StatusArgs {
     #[command(flatten)]
     issue: Target,
-    /// backlog, todo, in_progress, in_review, done, blocked or cancelled
+    /// backlog, todo, in_progress, in_review, done, blocked, cancelled, or one from `muster status list`
     status: String,
     #[command(flatten)]
     start: Start,

@@ -29,6 +29,10 @@ pub async fn details(issue: &Issue, session: &Session<'_>) -> Result<()> {
         Some(id) => Some(client.issue(&id.to_string()).await?.identifier),
         None => None,
     };
+    let labels: Vec<_> = issue.labels.iter().map(|label| label.name.as_str()).collect();
+    let properties = super::property::held(issue, session).await?;
+    let properties: Vec<_> =
+        properties.iter().map(|held| format!("{}: {}", held.name, held.display)).collect();
     let usage = client.issue_usage(&issue.identifier).await?;
     let creator = actors.name(Some(issue.creator_type), Some(issue.creator_id));
 
@@ -38,11 +42,14 @@ pub async fn details(issue: &Issue, session: &Session<'_>) -> Result<()> {
         .optional("Notice", issue.notice.as_ref().map(|notice| &notice.text))
         .field("Priority", issue.priority)
         .field("Assignee", actors.name(issue.assignee_type, issue.assignee_id))
+        .optional("Model", issue.model.as_ref())
+        .field("Labels", labels.join(", "))
         .optional("Project", project)
         .optional("Parent", parent)
         .optional("Stage", issue.stage)
         .optional("Start", issue.start_date.as_ref())
         .optional("Due", issue.due_date.as_ref())
+        .field("Properties", properties.join("\n"))
         .optional("Cost", (usage.task_count > 0).then(|| super::usage::cost(&usage)))
         .field("Created", format!("{} by {creator}", human::when(issue.created_at)))
         .field("URL", session.issue_url(&issue.identifier).await?)

@@ -1,12 +1,11 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
-use muster_api::{Direction, Issue, IssueQuery, IssueSort, Priority};
+use muster_api::{Issue, IssueQuery, Priority};
 use muster_client::Client;
 use serde_json::json;
 
-use super::assign::Assignee;
-use crate::flags::{look_up, one_of};
+use super::Filter;
 use crate::output::{self, IdStyle, Table, TableByDefault, human};
 use crate::session::Session;
 
@@ -15,23 +14,8 @@ const PAGE: u32 = 100;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Only these statuses, separated by commas
-    #[arg(long)]
-    status: Option<String>,
-    /// Only these priorities, separated by commas
-    #[arg(long)]
-    priority: Option<String>,
     #[command(flatten)]
-    assignee: Assignee,
-    /// Only this project's, by title or id
-    #[arg(long)]
-    project: Option<String>,
-    /// The order; the board's if not given
-    #[arg(long, value_name = "FIELD", value_parser = one_of::<IssueSort>(IssueSort::NAMES))]
-    sort: Option<IssueSort>,
-    /// Which way to sort
-    #[arg(long, value_parser = one_of::<Direction>(Direction::NAMES))]
-    direction: Option<Direction>,
+    filter: Filter,
     /// How many to list
     #[arg(long, value_name = "N", default_value_t = 50, value_parser = clap::value_parser!(u32).range(1..))]
     limit: u32,
@@ -46,20 +30,7 @@ pub struct Args {
 
 pub async fn run(args: Args, session: &Session<'_>) -> Result<()> {
     let Args { limit, offset, .. } = args;
-    let query = IssueQuery {
-        status: args.status,
-        priority: args.priority,
-        assignee_id: args.assignee.find(session).await?.flatten().map(|assignee| assignee.id.to_string()),
-        project_id: look_up(args.project, async |project| session.project_id(project).await)
-            .await?
-            .flatten()
-            .map(|id| id.to_string()),
-        sort: args.sort,
-        direction: args.direction,
-        limit: Some(limit),
-        offset: Some(offset),
-        ..IssueQuery::default()
-    };
+    let query = IssueQuery { limit: Some(limit), offset: Some(offset), ..args.filter.query(session).await? };
     let (issues, total) = fetch(&session.client, query).await?;
     let end = i64::from(offset) + i64::try_from(issues.len())?;
     let has_more = end < total;
@@ -68,7 +39,7 @@ pub async fn run(args: Args, session: &Session<'_>) -> Result<()> {
             json!({"issues": issues, "total": total, "limit": limit, "offset": offset, "has_more": has_more});
         return output::print_json(&page);
     }
-    table(&issues, args.ids, session).await?.print_or("No issues match.")?;
+    print(&issues, args.ids, session).await?;
     if has_more {
         let (shown, total) = (human::number(issues.len()), human::number(total));
         output::note(format!("Showing {shown} of {total}. For more, raise --limit or pass --offset {end}."));
@@ -77,7 +48,7 @@ pub async fn run(args: Args, session: &Session<'_>) -> Result<()> {
 }
 
 /// Pages until it has the query's `limit`, or everything if there is none. Also returns the total.
-pub async fn fetch(client: &Client, query: IssueQuery) -> Result<(Vec<Issue>, i64)> {
+async fn fetch(client: &Client, query: IssueQuery) -> Result<(Vec<Issue>, i64)> {
     let mut offset = query.offset.unwrap_or(0);
     let end = query.limit.map_or(u32::MAX, |limit| offset.saturating_add(limit));
     let mut issues = Vec::new();
@@ -95,6 +66,10 @@ pub async fn fetch(client: &Client, query: IssueQuery) -> Result<(Vec<Issue>, i6
     }
 }
 
+pub async fn print(issues: &[Issue], ids: IdStyle, session: &Session<'_>) -> Result<()> {
+    table(issues, ids, session).await?.print_or("No issues match.")
+}
+
 pub async fn table(issues: &[Issue], ids: IdStyle, session: &Session<'_>) -> Result<Table> {
     let actors = session.actors().await?;
     let has_stages = issues.iter().any(|issue| issue.stage.is_some());
@@ -106,13 +81,14 @@ pub async fn table(issues: &[Issue], ids: IdStyle, session: &Session<'_>) -> Res
         let stage = has_stages.then(|| issue.stage.map(|stage| stage.to_string()).unwrap_or_default());
         let notice =
             issue.notice.as_ref().map(|notice| format!("[{}] ", notice.kind.as_str().replace('_', " ")));
+        let labels: String = issue.labels.iter().map(|label| format!(" #{}", label.name)).collect();
         table.row(id.into_iter().chain(stage).chain([
             issue.identifier.clone(),
             issue.status.clone(),
             if issue.priority == Priority::None { "" } else { issue.priority.as_str() }.to_owned(),
             actors.name(issue.assignee_type, issue.assignee_id),
             human::when(issue.last_activity_at),
-            notice.unwrap_or_default() + &issue.title,
+            notice.unwrap_or_default() + &issue.title + &labels,
         ]));
     }
     Ok(table)

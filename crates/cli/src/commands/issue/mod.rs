@@ -2,21 +2,32 @@ mod assign;
 mod checkout;
 mod children;
 mod comment;
+mod count;
 mod download;
 mod edit;
+mod editor;
+mod export;
+mod filter;
 mod get;
+mod label;
 mod list;
+mod metadata;
+mod property;
+mod pull_requests;
 mod push;
 mod reorder;
 mod runs;
+mod search;
 mod subscriber;
 mod timeline;
+mod trash;
 mod usage;
 mod watch;
 
 use anyhow::Result;
 use clap::Subcommand;
 
+pub use self::filter::Filter;
 pub use self::watch::follow;
 use crate::session::Session;
 
@@ -25,12 +36,28 @@ use crate::session::Session;
 pub enum Command {
     /// List issues
     List(list::Args),
+    /// Find issues by words in their title, description or comments
+    Search(search::Args),
+    /// Count issues by status, assignee or another field
+    Count(count::Args),
+    /// Write issues as CSV
+    Export(export::Args),
     /// Show an issue
     Get(get::Args),
     /// Make an issue; an agent that it is assigned to starts at once
     Create(edit::CreateArgs),
     /// Change an issue; an empty value clears its field
     Update(edit::UpdateArgs),
+    /// Rewrite an issue's description in your editor
+    Edit(Target),
+    /// Make one change to many issues: all of them, or none
+    BulkUpdate(edit::BulkArgs),
+    /// Move issues to the trash for 30 days, and cancel their runs
+    Delete(Targets),
+    /// Take issues out of the trash
+    Restore(trash::RestoreArgs),
+    /// List the deleted issues that can be restored
+    Trash(trash::ListArgs),
     /// Give an issue to a member or an agent
     Assign(assign::Args),
     /// Set an issue's status
@@ -46,6 +73,15 @@ pub enum Command {
     /// Read and write comments
     #[command(subcommand)]
     Comment(comment::Command),
+    /// An issue's labels
+    #[command(subcommand)]
+    Label(label::Command),
+    /// An issue's values for the custom properties
+    #[command(subcommand)]
+    Property(property::Command),
+    /// Keys and values that programs keep on an issue
+    #[command(subcommand)]
+    Metadata(metadata::Command),
     /// Who hears of an issue's changes
     #[command(subcommand)]
     Subscriber(subscriber::Command),
@@ -63,6 +99,9 @@ pub enum Command {
     Usage(usage::Args),
     /// Push the agent's branch to the remote
     Push(push::Args),
+    /// List an issue's pull requests
+    #[command(visible_alias = "prs")]
+    PullRequests(pull_requests::Args),
     /// Get the agent's branch into this repository and switch to it
     Checkout(checkout::Args),
     /// Save the files of an issue that has no repository
@@ -72,15 +111,26 @@ pub enum Command {
 pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
     match command {
         Command::List(args) => list::run(args, session).await,
+        Command::Search(args) => search::run(args, session).await,
+        Command::Count(args) => count::run(args, session).await,
+        Command::Export(args) => export::run(args, session).await,
         Command::Get(args) => get::run(args, session).await,
         Command::Create(args) => edit::create(args, session).await,
         Command::Update(args) => edit::update(args, session).await,
+        Command::Edit(issue) => editor::run(issue, session).await,
+        Command::BulkUpdate(args) => edit::update_many(args, session).await,
+        Command::Delete(issues) => trash::delete(issues, session).await,
+        Command::Restore(args) => trash::restore(args, session).await,
+        Command::Trash(args) => trash::list(args, session).await,
         Command::Assign(args) => assign::run(args, session).await,
         Command::Status(args) => edit::set_status(args, session).await,
         Command::Reorder(args) => reorder::run(args, session).await,
         Command::Children(args) => children::run(args, session).await,
         Command::Timeline(args) => timeline::run(args, session).await,
         Command::Comment(command) => comment::run(command, session).await,
+        Command::Label(command) => label::run(command, session).await,
+        Command::Property(command) => property::run(command, session).await,
+        Command::Metadata(command) => metadata::run(command, session).await,
         Command::Subscriber(command) => subscriber::run(command, session).await,
         Command::Watch(args) => watch::run(args, session).await,
         Command::Runs(args) => runs::list(args, session).await,
@@ -89,16 +139,24 @@ pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
         Command::CancelTask(args) => runs::cancel(args, session).await,
         Command::Usage(args) => usage::run(args, session).await,
         Command::Push(args) => push::run(args, session).await,
+        Command::PullRequests(args) => pull_requests::run(args, session).await,
         Command::Checkout(args) => checkout::run(args, session).await,
         Command::Download(args) => download::run(args, session).await,
     }
 }
 
 #[derive(clap::Args)]
-struct Target {
+pub struct Target {
     /// The issue's key, such as ACME-7, or its id
     #[arg(value_name = "ISSUE", value_parser = parse_reference)]
     key: String,
+}
+
+#[derive(clap::Args)]
+pub struct Targets {
+    /// Up to 200 keys or ids
+    #[arg(value_name = "ISSUE", required = true, value_parser = parse_reference)]
+    keys: Vec<String>,
 }
 
 /// An empty or dotted reference would be no part of the URL, and so name another route.
