@@ -14,7 +14,7 @@ use crate::input::{self, set};
 use crate::issues::filter::{Choice, Filter, Test};
 use crate::repositories::{self, Tried};
 use crate::store::schema::projects;
-use crate::{Actor, Db, Result, Tx, issues, workspaces};
+use crate::{Actor, Db, Result, Tx, attachments, issues, workspaces};
 
 #[derive(Debug, Queryable, Insertable, AsChangeset)]
 #[diesel(table_name = projects, treat_none_as_default_value = false, treat_none_as_null = true)]
@@ -82,7 +82,7 @@ pub fn create(tx: &mut Tx, actor: &Actor, new: CreateProject, repositories: Vec<
         setup_command: Some(new.setup_command),
         publish: new.publish,
     };
-    apply(tx.db, actor, &mut row, fields)?;
+    apply(tx, actor, &mut row, fields)?;
     diesel::insert_into(projects::table).values(&row).execute(tx.db)?;
     Change::new(SubjectType::Project, row.id, Action::Created).record(tx, actor)?;
     for (resource, tried) in new.resources.into_iter().zip(repositories) {
@@ -94,7 +94,7 @@ pub fn create(tx: &mut Tx, actor: &Actor, new: CreateProject, repositories: Vec<
 pub fn update(tx: &mut Tx, actor: &Actor, id: ProjectId, changes: UpdateProject) -> Result<Project> {
     actor.require_person()?;
     let mut row = load(tx.db, actor, id)?;
-    apply(tx.db, actor, &mut row, changes)?;
+    apply(tx, actor, &mut row, changes)?;
     row.updated_at = tx.now;
     diesel::update(projects::table.find(id)).set(&row).execute(tx.db)?;
     Change::new(SubjectType::Project, id, Action::Updated).record(tx, actor)?;
@@ -123,9 +123,9 @@ pub(crate) fn forget_lead(tx: &mut Tx, actor: &Actor, user: UserId) -> Result<()
     Ok(())
 }
 
-fn apply(db: &mut Db, actor: &Actor, row: &mut ProjectRow, changes: UpdateProject) -> Result<()> {
+fn apply(tx: &mut Tx, actor: &Actor, row: &mut ProjectRow, changes: UpdateProject) -> Result<()> {
     set(&mut row.title, changes.title, |title| {
-        let mut others = titles(db, actor)?;
+        let mut others = titles(tx.db, actor)?;
         others.remove(&row.id);
         let title = input::line("title", &title, input::TITLE_CHARS)?;
         input::unused("project", title, others.values().map(String::as_str))
@@ -144,10 +144,10 @@ fn apply(db: &mut Db, actor: &Actor, row: &mut ProjectRow, changes: UpdateProjec
         input::optional_text("setup_command", command.map(|command| command.replace("\r\n", "\n")), 10_000)
     })?;
     if let Some(lead) = input::pair("lead", changes.lead_type, changes.lead_id)? {
-        lead.map(|lead| workspaces::require_teammate(db, actor, "lead", lead)).transpose()?;
+        lead.map(|lead| workspaces::require_teammate(tx.db, actor, "lead", lead)).transpose()?;
         (row.lead_type, row.lead_id) = lead.unzip();
     }
-    Ok(())
+    attachments::adopt(tx, actor, row.description.as_deref().unwrap_or_default(), None, None)
 }
 
 pub(crate) fn load(db: &mut Db, actor: &Actor, id: ProjectId) -> Result<ProjectRow> {

@@ -6,8 +6,8 @@ use utoipa::ToSchema;
 
 pub use self::query::*;
 use crate::{
-    ActorType, AnyId, IssueId, JsonObject, Label, LabelId, Patch, ProjectId, RunId, Timestamp, UserId,
-    WorkspaceId,
+    ActorType, AnyId, Attachment, AttachmentId, IssueId, JsonObject, Label, LabelId, Patch, ProjectId, RunId,
+    Timestamp, UserId, WorkspaceId,
 };
 
 keyword! {
@@ -65,6 +65,9 @@ pub struct Issue {
     pub model: Option<String>,
     /// In order of name.
     pub labels: Vec<Label>,
+    /// Only on an issue that is read by itself, or made with files.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub attachments: Option<Vec<Attachment>>,
     #[schema(value_type = HashMap<String, serde_json::Value>)]
     pub metadata: JsonObject,
     /// Values by property id.
@@ -115,6 +118,8 @@ pub struct CreateIssue {
     /// Values by property id.
     #[schema(value_type = Option<HashMap<String, serde_json::Value>>)]
     pub properties: Option<JsonObject>,
+    /// Uploads to put on it.
+    pub attachment_ids: Option<Vec<AttachmentId>>,
     /// Create it even if an open issue has the same title, project and parent.
     #[serde(default)]
     pub allow_duplicate: bool,
@@ -171,6 +176,8 @@ pub struct UpdateIssue {
     /// The values to set by property id, with `null` for those to remove.
     #[schema(value_type = Option<HashMap<String, serde_json::Value>>)]
     pub properties: Option<JsonObject>,
+    /// Uploads to put on it.
+    pub attachment_ids: Option<Vec<AttachmentId>>,
     /// A comment to post with the change, which an agent that the change starts will read.
     pub note: Option<String>,
     /// Make the change without starting the agent.

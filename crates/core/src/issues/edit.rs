@@ -18,7 +18,10 @@ use crate::input::{self, set};
 use crate::runs::wake;
 use crate::store::Json;
 use crate::store::schema::issues;
-use crate::{Actor, Db, Error, Result, Tx, agents, labels, projects, properties, statuses, workspaces};
+use crate::{
+    Actor, Db, Error, Result, Tx, agents, attachments, inbox, labels, projects, properties, statuses,
+    workspaces,
+};
 
 const SUB_ISSUES: usize = 1_000;
 
@@ -58,7 +61,14 @@ pub fn create(tx: &mut Tx, actor: &Actor, new: CreateIssue) -> Result<Issue> {
     counts::add(tx, &issue, 1)?;
     values::added(tx, &issue)?;
     Change::new(SubjectType::Issue, issue.id, Action::Created).record(tx, actor)?;
-    wake::after_edit(tx, actor, &blank, issue, new.suppress_run)?.view(tx.db, actor)
+    let files = new.attachment_ids.unwrap_or_default();
+    attachments::attach(tx, actor, &files, issue.id, None)?;
+    inbox::issue_changed(tx, actor, None, &issue)?;
+    let attachments = (!files.is_empty()).then(|| attachments::of_issue(tx.db, issue.id)).transpose()?;
+    Ok(Issue {
+        attachments,
+        ..wake::after_edit(tx, actor, &blank, issue, new.suppress_run)?.view(tx.db, actor)?
+    })
 }
 
 pub fn update(tx: &mut Tx, actor: &Actor, issue: &str, changes: UpdateIssue) -> Result<Issue> {
@@ -97,6 +107,7 @@ fn change(tx: &mut Tx, actor: &Actor, before: IssueRow, mut changes: UpdateIssue
     }
     let (suppress_run, placement) = (changes.suppress_run, Placement::of(&changes)?);
     let note = changes.note.take().filter(|note| !note.trim().is_empty());
+    attachments::attach(tx, actor, changes.attachment_ids.as_deref().unwrap_or_default(), before.id, None)?;
     let mut after = apply(tx.db, actor, &before, changes)?;
     if let Some(placement) = placement {
         after.position = position::find(tx, actor, &before, placement)?;

@@ -30,8 +30,10 @@ pub(crate) use self::save::{change_some, save, touch};
 pub(crate) use self::sort::Sort;
 use crate::error::Found;
 use crate::store::Json;
-use crate::store::schema::issues;
-use crate::{Actor, Db, Error, Result, Tx, agents, input, labels, projects, statuses, workspaces};
+use crate::store::schema::{self, issues};
+use crate::{
+    Actor, Db, Error, Result, Tx, agents, attachments, input, labels, projects, statuses, workspaces,
+};
 
 /// How many issues one bulk command may name.
 const BATCH: usize = 200;
@@ -111,6 +113,7 @@ impl IssueRow {
             due_date: self.due_date,
             revision: self.revision,
             model: self.model,
+            attachments: None,
             labels: labels.iter().filter(|label| self.labels.contains(&label.id)).cloned().collect(),
             metadata: self.metadata.into_inner(),
             properties: self.properties.into_inner(),
@@ -124,18 +127,24 @@ impl IssueRow {
 }
 
 pub fn get(db: &mut Db, actor: &Actor, issue: &str) -> Result<Issue> {
-    resolve(db, actor, issue)?.view(db, actor)
+    let (row, has_files) = find(db, actor, actor.workspace(), issue)?;
+    let attachments = if has_files { attachments::of_issue(db, row.id)? } else { Vec::new() };
+    Ok(Issue { attachments: Some(attachments), ..row.view(db, actor)? })
 }
 
 /// Finds an issue by its id, or by its key under any prefix that the workspace has had.
 pub(crate) fn resolve(db: &mut Db, actor: &Actor, reference: &str) -> Result<IssueRow> {
-    resolve_in(db, actor, actor.workspace(), reference)
+    Ok(find(db, actor, actor.workspace(), reference)?.0)
 }
 
-/// `place` is the actor's workspace or its trash.
-fn resolve_in(db: &mut Db, actor: &Actor, place: WorkspaceId, reference: &str) -> Result<IssueRow> {
+/// `place` is the actor's workspace or its trash. Also tells whether the issue has files, which
+/// saves most reads a second query.
+fn find(db: &mut Db, actor: &Actor, place: WorkspaceId, reference: &str) -> Result<(IssueRow, bool)> {
     let name = format_args!("issue {}", input::clip(reference, 40));
-    let here = issues::table.filter(issues::workspace_id.eq(place));
+    let files = schema::attachments::table.filter(schema::attachments::issue_id.eq(issues::id.nullable()));
+    let here = issues::table
+        .filter(issues::workspace_id.eq(place))
+        .select((issues::all_columns, diesel::dsl::exists(files)));
     if let Ok(id) = reference.parse::<IssueId>() {
         return here.filter(issues::id.eq(id)).get_result(db).or_not_found(name);
     }
@@ -153,7 +162,7 @@ fn resolve_in(db: &mut Db, actor: &Actor, place: WorkspaceId, reference: &str) -
 /// The issues that a bulk command names, each once.
 fn selection(db: &mut Db, actor: &Actor, place: WorkspaceId, references: &[String]) -> Result<Vec<IssueRow>> {
     input::within("the number of issue_ids", references.len(), 1..=BATCH)?;
-    let rows = references.iter().map(|reference| resolve_in(db, actor, place, reference));
+    let rows = references.iter().map(|reference| Ok(find(db, actor, place, reference)?.0));
     let mut rows = rows.collect::<Result<Vec<_>>>()?;
     let mut seen = HashSet::new();
     rows.retain(|row| seen.insert(row.id));

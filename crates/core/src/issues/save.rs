@@ -9,7 +9,7 @@ use super::filter::Filter;
 use super::{IssueRow, counts, history, values};
 use crate::store::Json;
 use crate::store::schema::issues;
-use crate::{Actor, Result, Tx};
+use crate::{Actor, Result, Tx, inbox};
 
 /// How many issues [`change_some`] changes in one command.
 const CHUNK: i64 = 500;
@@ -74,6 +74,7 @@ pub(crate) fn save(tx: &mut Tx, actor: &Actor, before: &IssueRow, mut after: Iss
     for change in history::between(tx.db, actor, before, &after)? {
         change.record(tx, actor)?;
     }
+    inbox::issue_changed(tx, actor, Some(before), &after)?;
     Ok(after)
 }
 

@@ -20,7 +20,8 @@ use crate::events::Change;
 use crate::store::Json;
 use crate::store::schema::{deleted_issues as deleted, events, issues};
 use crate::{
-    Actor, Db, Error, ErrorKind, Result, Tx, labels, projects, properties, runs, statuses, workspaces,
+    Actor, Db, Error, ErrorKind, Result, Tx, comments, inbox, labels, projects, properties, runs, statuses,
+    workspaces,
 };
 
 const KEPT: Duration = Duration::from_hours(30 * 24);
@@ -68,6 +69,7 @@ pub fn delete(tx: &mut Tx, actor: &Actor, references: &[String]) -> Result<()> {
         selection(tx.db, actor, actor.workspace(), references)?.iter().map(|row| row.id).collect();
     for &id in &doomed {
         runs::cancel_on(tx, actor, id)?;
+        inbox::forget_issue(tx, actor, id)?;
         let issue = load(tx.db, actor, id)?;
         counts::add(tx, &issue, -1)?;
         values::removed(tx, &issue)?;
@@ -189,6 +191,7 @@ pub fn purge(tx: &mut Tx, workspace: WorkspaceId) -> Result<()> {
         .load(tx.db)?;
     for id in expired {
         runs::forget_issue(tx, id)?;
+        comments::forget_issue(tx, id)?;
         // Readers that are behind must still learn that it went.
         let history = events::issue_id.eq(id).and(events::action.ne(Action::Deleted));
         diesel::delete(events::table.filter(history)).execute(tx.db)?;

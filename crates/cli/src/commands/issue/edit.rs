@@ -1,9 +1,10 @@
 use anyhow::{Context, Result};
-use muster_api::{CreateIssue, Priority, UpdateIssue, UpdateIssues};
+use muster_api::{AttachmentId, CreateIssue, Priority, UpdateIssue, UpdateIssues};
 
 use super::assign::{Assignee, Start, announce, assignment};
 use super::get::details;
 use super::{Target, Targets, list};
+use crate::commands::attachment::Attachments;
 use crate::commands::ensure_changes;
 use crate::flags::{clearable, look_up, one_of};
 use crate::output::{self, IdStyle, JsonByDefault, TableByDefault};
@@ -108,6 +109,11 @@ pub struct CreateArgs {
     files: FileScope,
     #[command(flatten)]
     fields: Fields,
+    #[command(flatten)]
+    attachments: Attachments,
+    /// Attach this earlier upload; may be repeated
+    #[arg(long, value_name = "ID")]
+    attachment_id: Vec<AttachmentId>,
     /// Make it even if an open issue has the same title, project and parent
     #[arg(long)]
     allow_duplicate: bool,
@@ -118,6 +124,7 @@ pub struct CreateArgs {
 pub async fn create(args: CreateArgs, session: &Session<'_>) -> Result<()> {
     let description = args.description.source().prose(args.files)?;
     let fields = args.fields.changes(session).await?;
+    let uploads = args.attachments.upload(args.files, &session.client).await?;
     let new = CreateIssue {
         title: args.title,
         description,
@@ -134,6 +141,7 @@ pub async fn create(args: CreateArgs, session: &Session<'_>) -> Result<()> {
         label_ids: fields.add_label_ids,
         properties: fields.properties,
         metadata: fields.metadata,
+        attachment_ids: Some([args.attachment_id, uploads].concat()),
         allow_duplicate: args.allow_duplicate,
         suppress_run: fields.suppress_run,
     };

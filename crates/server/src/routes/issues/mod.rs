@@ -8,7 +8,7 @@ use axum::response::{IntoResponse, Response};
 use futures_util::{StreamExt, stream};
 use muster_api::{
     CreateIssue, Grouping, Issue, IssueGroups, IssueList, IssueQuery, PullRequestList, TimelineEntry,
-    UpdateIssue, UpdateIssues,
+    TimelineQuery, UpdateIssue, UpdateIssues,
 };
 use muster_core::issues::export::Export;
 use muster_core::{Actor, issues, timeline};
@@ -145,10 +145,15 @@ async fn list_pull_requests(
 }
 
 /// The newest 2,000 changes and comments, oldest first, with `X-Timeline-Truncated` if there are more.
-#[utoipa::path(get, path = "/api/issues/{id}/timeline", responses((status = 200, body = Vec<TimelineEntry>)))]
-async fn get_timeline(State(app): State<App>, actor: Actor, Path(id): Path<String>) -> Result<Response> {
+#[utoipa::path(get, path = "/api/issues/{id}/timeline", params(TimelineQuery), responses((status = 200, body = Vec<TimelineEntry>)))]
+async fn get_timeline(
+    State(app): State<App>,
+    actor: Actor,
+    Path(id): Path<String>,
+    Query(query): Query<TimelineQuery>,
+) -> Result<Response> {
     Ok(flagged(
         "x-timeline-truncated",
-        app.query(actor, move |db, actor| timeline::of(db, actor, &id)).await?,
+        app.query(actor, move |db, actor| timeline::page(db, actor, &id, &query)).await?,
     ))
 }
