@@ -3,6 +3,7 @@
 mod agent_cli;
 mod computer;
 mod home;
+mod install;
 mod model;
 mod postgres;
 mod process;
