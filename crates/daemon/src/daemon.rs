@@ -7,12 +7,12 @@ use anyhow::{Context, Result, ensure};
 use muster_api::daemon::{Offer, SILENCE_LIMIT};
 use muster_api::{Timestamp, WorkspaceId};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use tokio::sync::{Semaphore, SemaphorePermit, watch};
+use tokio::sync::{Notify, Semaphore, SemaphorePermit, watch};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use crate::discovery::{self, Versions};
+use crate::discovery;
 use crate::files::create_private_dir;
 use crate::process::installed_program;
 use crate::workspace::Workspace;
@@ -34,6 +34,7 @@ pub struct Machine {
     pub sandbox: Sandbox,
     pub slots: Slots,
     pub runs: TaskTracker,
+    pub profiles_changed: Notify,
     /// Interrupts every run.
     pub stopping: CancellationToken,
     _claim: File,
@@ -66,7 +67,10 @@ impl Daemon {
                 device_info: format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),
                 daemon_version: env!("CARGO_PKG_VERSION").to_owned(),
                 max_concurrent: settings.max_concurrent.into(),
-                runtimes: Versions::default().offers(&settings, &discovery::all(&settings)),
+                runtimes: discovery::all(&settings)
+                    .iter()
+                    .map(|runtime| runtime.offer(None, &settings))
+                    .collect(),
                 unaccepted_profiles: Vec::new(),
                 hold: None,
             },
@@ -79,6 +83,7 @@ impl Daemon {
             sandbox: Sandbox::new(&settings)?,
             slots: Slots::new(settings.max_concurrent),
             runs: TaskTracker::new(),
+            profiles_changed: Notify::new(),
             stopping: CancellationToken::new(),
             _claim: claim,
             settings,
@@ -127,26 +132,12 @@ impl Machine {
             for enrolled in enrolments(&self.settings.home)? {
                 let id = enrolled.enrolment.workspace_id;
                 if served.insert(id) {
-                    let link = WorkspaceStatus { id, server: enrolled.server, runtimes: None, error: None };
+                    let link = WorkspaceStatus::new(id, enrolled.server);
                     self.status.send_modify(|status| status.workspaces.push(link));
                     links.spawn(link::keep(Arc::new(Workspace::open(self.clone(), id)?)));
                 }
             }
             tokio::time::sleep(self.settings.heartbeat).await;
-        }
-    }
-
-    async fn keep_offer(&self) {
-        let mut versions = Versions::default();
-        loop {
-            let runtimes = discovery::all(&self.settings);
-            versions.learn(&runtimes).await;
-            let offers = versions.offers(&self.settings, &runtimes);
-            self.status.send_if_modified(|status| {
-                std::mem::replace(&mut status.offer.runtimes, offers.clone()) != offers
-            });
-            tokio::time::sleep(self.settings.heartbeat).await;
-            self.check_sandbox().await;
         }
     }
 

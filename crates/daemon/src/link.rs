@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use muster_api::daemon::{FromDaemon, PROTOCOL, SILENCE_LIMIT, ToDaemon};
-use muster_client::{Client, Socket, Url};
+use muster_client::{Client, Socket};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep, sleep_until, timeout};
 
@@ -47,7 +47,7 @@ async fn link(workspace: &Arc<Workspace>) -> Result<()> {
             .context("the server no longer knows this computer; enrol it again with `muster daemon restart`"),
         _ => error.into(),
     })?;
-    Link { workspace, server: enrolled.server, socket, in_flight: 0, replies: JoinSet::new() }.serve().await
+    Link { workspace, client, socket, in_flight: 0, replies: JoinSet::new() }.serve().await
 }
 
 fn update_status(workspace: &Workspace, change: impl FnOnce(&mut WorkspaceStatus)) {
@@ -58,7 +58,8 @@ fn update_status(workspace: &Workspace, change: impl FnOnce(&mut WorkspaceStatus
 
 struct Link<'a> {
     workspace: &'a Arc<Workspace>,
-    server: Url,
+    /// With the daemon's credential.
+    client: Client,
     socket: Socket<ToDaemon, FromDaemon>,
     /// How many reports wait for their acknowledgement.
     in_flight: usize,
@@ -68,9 +69,9 @@ struct Link<'a> {
 impl Link<'_> {
     /// Succeeds when the daemon is stopping and has nothing more to say.
     async fn serve(mut self) -> Result<()> {
-        let Workspace { machine, outbox, .. } = &**self.workspace;
+        let Workspace { machine, outbox, id, .. } = &**self.workspace;
         let mut status = machine.status.subscribe();
-        let mut offer = status.borrow_and_update().offer.clone();
+        let mut offer = status.borrow_and_update().offer_to(*id);
         self.send(FromDaemon::Hello { protocol: PROTOCOL, offer: offer.clone(), held: outbox.held() })
             .await?;
 
@@ -79,8 +80,9 @@ impl Link<'_> {
         heartbeat.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut heard = Instant::now();
         loop {
-            let offer_changed =
-                async { status.wait_for(|now| now.offer != offer).await.map(|now| now.offer.clone()) };
+            let offer_changed = async {
+                status.wait_for(|now| now.offer_to(*id) != offer).await.map(|now| now.offer_to(*id))
+            };
             let message = tokio::select! {
                 // A hold must reach the server before the reports that follow from it.
                 biased;
@@ -115,13 +117,17 @@ impl Link<'_> {
         match message {
             ToDaemon::Welcome { runtimes } => update_status(self.workspace, |status| {
                 if status.error.take().is_some() {
-                    tracing::info!("linked to {} again", self.server);
+                    tracing::info!("linked to {} again", status.server);
                 }
                 status.runtimes = Some(runtimes);
             }),
             ToDaemon::Refused { reason } => bail!(reason),
-            ToDaemon::Heartbeat | ToDaemon::Profiles(_) => {}
-            ToDaemon::Start(order) => self.workspace.start(*order, self.server.clone()),
+            ToDaemon::Heartbeat => {}
+            ToDaemon::Profiles(profiles) => {
+                update_status(self.workspace, |status| status.profiles = profiles);
+                self.workspace.machine.profiles_changed.notify_one();
+            }
+            ToDaemon::Start(order) => self.workspace.start(*order, self.client.clone()),
             ToDaemon::Cancel(lease) => self.workspace.cancel(lease),
             ToDaemon::Ack => self.workspace.outbox.acknowledge(std::mem::take(&mut self.in_flight)),
             ToDaemon::Request { id, request } => {

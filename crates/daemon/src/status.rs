@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use muster_api::daemon::Offer;
-use muster_api::{DaemonId, RuntimeId, Timestamp, WorkspaceId};
+use muster_api::daemon::{Offer, RuntimeOffer};
+use muster_api::{DaemonId, Profile, ProfileId, RuntimeId, Timestamp, WorkspaceId};
 use muster_client::Url;
 use rustix::process::{Pid, Signal, kill_process};
 use serde::{Deserialize, Serialize};
@@ -24,6 +24,7 @@ pub struct Status {
     pub daemon_id: DaemonId,
     /// What it was started with.
     pub settings: Settings,
+    /// To every workspace.
     pub offer: Offer,
     pub active_runs: usize,
     pub workspaces: Vec<WorkspaceStatus>,
@@ -37,6 +38,11 @@ pub struct WorkspaceStatus {
     pub runtimes: Option<Vec<RuntimeId>>,
     /// Why the last attempt to link failed.
     pub error: Option<String>,
+    /// As the server last sent them.
+    pub profiles: Vec<Profile>,
+    /// The accepted ones whose program is there.
+    pub profile_runtimes: Vec<RuntimeOffer>,
+    pub unaccepted_profiles: Vec<ProfileId>,
 }
 
 /// `None` if no daemon runs in this home.
@@ -84,6 +90,18 @@ pub fn claim(home: &Path) -> Result<File> {
 }
 
 impl WorkspaceStatus {
+    pub(crate) fn new(id: WorkspaceId, server: Url) -> Self {
+        Self {
+            id,
+            server,
+            runtimes: None,
+            error: None,
+            profiles: Vec::new(),
+            profile_runtimes: Vec::new(),
+            unaccepted_profiles: Vec::new(),
+        }
+    }
+
     /// The link is up, or an attempt at it has failed.
     pub fn is_settled(&self) -> bool {
         self.runtimes.is_some() || self.error.is_some()
@@ -91,6 +109,16 @@ impl WorkspaceStatus {
 }
 
 impl Status {
+    /// No workspace learns of another's profiles.
+    pub(crate) fn offer_to(&self, workspace: WorkspaceId) -> Offer {
+        let mut offer = self.offer.clone();
+        if let Some(link) = self.workspaces.iter().find(|link| link.id == workspace) {
+            offer.runtimes.extend(link.profile_runtimes.iter().cloned());
+            offer.unaccepted_profiles.clone_from(&link.unaccepted_profiles);
+        }
+        offer
+    }
+
     pub fn ask_to_stop(&self) -> Result<()> {
         let pid = Pid::from_raw(self.pid.try_into()?).context("the daemon's status names no process")?;
         kill_process(pid, Signal::TERM).with_context(|| format!("cannot signal process {}", self.pid))

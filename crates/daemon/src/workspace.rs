@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use anyhow::Result;
 use muster_api::daemon::{Lease, Order};
 use muster_api::{RunId, WorkspaceId};
-use muster_client::Url;
+use muster_client::Client;
 use tokio_util::sync::CancellationToken;
 
 use crate::daemon::Machine;
@@ -37,8 +37,8 @@ impl Workspace {
         })
     }
 
-    /// `server` is where the run will find the API.
-    pub fn start(self: &Arc<Self>, order: Order, server: Url) {
+    /// The run will find the API where `client` does.
+    pub fn start(self: &Arc<Self>, order: Order, client: Client) {
         let lease = order.lease;
         if self.machine.stopping.is_cancelled() || !self.outbox.hold(lease) {
             return;
@@ -51,7 +51,7 @@ impl Workspace {
 
         let workspace = self.clone();
         self.machine.runs.spawn(async move {
-            run::carry_out(&workspace, &order, &server, &stop).await;
+            run::carry_out(&workspace, &order, &client, &stop).await;
             workspace.running().remove(&lease);
             workspace.machine.status.send_modify(|status| status.active_runs -= 1);
         });

@@ -1,27 +1,36 @@
 //! Agent CLI protocols in, one event type out.
 //!
-//! A driver starts no process. [`Driver::launch`] says how to start one, and [`Driver::converse`]
+//! A driver starts no process. [`Task::launch`] says how to start one, and [`Task::converse`]
 //! talks to it, so the caller decides what it runs under and ends whatever it leaves behind.
 
+mod account;
+mod acp;
+mod brief;
 mod catalogue;
 mod claude;
 mod codex;
 mod command;
 mod excerpt;
 mod loan;
+mod mcp;
+mod pi;
+mod reason;
 mod rpc;
 mod stdio;
 pub mod untrusted;
 mod usage;
 
 use std::ffi::OsString;
-use std::io;
-use std::path::Path;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
-use muster_api::{FailureReason, ModelUsage, Step};
+use muster_api::daemon::McpServer;
+use muster_api::{FailureReason, LoginState, MessageType, ModelChoice, ModelUsage, Step};
+use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-pub use crate::catalogue::{CLIS, Cli, SCRIPT};
+pub use crate::brief::{Brief, ListedSkill};
+pub use crate::catalogue::{ANY_ACP, CLIS, Cli, SCRIPT, SkillRoute};
 pub use crate::loan::{Account, LentLogin, Loan, Login};
 pub use crate::stdio::Pipes;
 
@@ -29,6 +38,11 @@ pub use crate::stdio::Pipes;
 pub enum Driver {
     ClaudeStream,
     CodexAppServer,
+    /// The Agent Client Protocol.
+    Acp,
+    PiRpc,
+    /// Text on stdin, and one JSON result on stdout.
+    JsonResult,
     /// Text on stdin, text on stdout, and an exit status.
     Command,
 }
@@ -36,13 +50,18 @@ pub enum Driver {
 /// One turn of work for a CLI.
 #[derive(Debug, Clone, Copy)]
 pub struct Task<'a> {
-    /// Names the provider in usage.
-    pub provider: &'a str,
+    pub cli: &'static Cli,
     pub instructions: &'a str,
     pub prompt: &'a str,
     pub resume: Option<Resume<'a>>,
     pub model: Option<&'a str>,
     pub effort: Option<&'a str>,
+    pub service_tier: Option<&'a str>,
+    /// Go last on the command line.
+    pub custom_args: &'a [String],
+    pub mcp_servers: &'a [McpServer],
+    /// Holds [`Cli::skills_dir`].
+    pub skills: Option<&'a Path>,
     /// The process's working directory.
     pub directory: &'a Path,
     /// A directory outside the checkout that the process can read.
@@ -62,6 +81,13 @@ pub struct Resume<'a> {
 pub struct Launch {
     pub args: Vec<OsString>,
     pub env: Vec<(&'static str, &'static str)>,
+}
+
+/// What a CLI says of itself without a call to a model.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Survey {
+    pub models: Vec<ModelChoice>,
+    pub login: LoginState,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -100,43 +126,113 @@ impl Ending {
     }
 }
 
-impl Driver {
-    pub fn launch(self, task: &Task<'_>) -> io::Result<Launch> {
-        match self {
-            Self::ClaudeStream => claude::launch(task),
-            Self::CodexAppServer => Ok(codex::launch()),
-            Self::Command => Ok(Launch::default()),
+impl Event {
+    fn notice(text: impl Into<String>) -> Self {
+        Self::Step(Step::saying(MessageType::Notice, text))
+    }
+}
+
+impl Launch {
+    fn option(&mut self, flag: &str, value: impl Into<OsString>) {
+        self.args.extend([flag.into(), value.into()]);
+    }
+}
+
+impl<'a> Task<'a> {
+    /// With nothing to say yet.
+    pub fn new(cli: &'static Cli, directory: &'a Path, scratch: &'a Path) -> Self {
+        Self {
+            cli,
+            instructions: "",
+            prompt: "",
+            resume: None,
+            model: None,
+            effort: None,
+            service_tier: None,
+            custom_args: &[],
+            mcp_servers: &[],
+            skills: None,
+            directory,
+            scratch,
         }
+    }
+
+    pub fn launch(&self) -> io::Result<Launch> {
+        let cli = self.cli;
+        let mut launch = Launch { args: cli.args.iter().map(Into::into).collect(), env: cli.env.to_vec() };
+        for (flag, value) in
+            [cli.model_flag.zip(self.model), cli.effort_flag.zip(self.effort)].into_iter().flatten()
+        {
+            if value.starts_with('-') {
+                return Err(io::Error::other(format!("`{value}` would be taken for a flag")));
+            }
+            launch.option(flag, value);
+        }
+        match cli.driver {
+            Driver::ClaudeStream => claude::launch(self, &mut launch)?,
+            Driver::Acp => acp::launch(self, &mut launch)?,
+            Driver::PiRpc => pi::launch(self, &mut launch)?,
+            Driver::CodexAppServer | Driver::JsonResult | Driver::Command => {}
+        }
+        launch.args.extend(self.custom_args.iter().map(Into::into));
+        Ok(launch)
     }
 
     /// Plays one turn. Once `stop` fires, the CLI is asked to end the turn and report its usage;
     /// drop the future if that takes too long.
-    pub async fn converse(
-        self,
-        task: &Task<'_>,
-        pipes: Pipes<'_>,
-        events: Events<'_>,
-        stop: &CancellationToken,
-    ) -> Ending {
-        match self {
-            Self::ClaudeStream => claude::converse(task, pipes, events, stop).await,
-            Self::CodexAppServer => codex::converse(task, pipes, events, stop).await,
-            Self::Command => command::converse(task, pipes, events, stop).await,
+    pub async fn converse(&self, pipes: Pipes<'_>, events: Events<'_>, stop: &CancellationToken) -> Ending {
+        match self.cli.driver {
+            Driver::ClaudeStream => claude::converse(self, pipes, events, stop).await,
+            Driver::CodexAppServer => codex::converse(self, pipes, events, stop).await,
+            Driver::Acp => acp::converse(self, pipes, events, stop).await,
+            Driver::PiRpc => pi::converse(self, pipes, events, stop).await,
+            Driver::JsonResult => command::converse_in_json(self, pipes, events, stop).await,
+            Driver::Command => command::converse(self, pipes, events, stop).await,
         }
+    }
+
+    /// Asks a launched CLI about itself, in place of a turn. The error is what it said instead.
+    pub async fn survey(&self, pipes: Pipes<'_>) -> Result<Survey, String> {
+        match self.cli.driver {
+            Driver::ClaudeStream => claude::survey(pipes).await,
+            Driver::CodexAppServer => codex::survey(pipes).await,
+            Driver::Acp => acp::survey(self, pipes).await,
+            Driver::PiRpc => pi::survey(pipes).await,
+            Driver::JsonResult | Driver::Command => Ok(Survey::default()),
+        }
+    }
+
+    /// A file that only the run's user can read, for what must stay off the command line.
+    fn scratch_file(&self, name: &str, content: &str) -> io::Result<PathBuf> {
+        let mut file =
+            tempfile::Builder::new().prefix("").suffix(&format!("-{name}")).tempfile_in(self.scratch)?;
+        file.write_all(content.as_bytes())?;
+        Ok(file.keep()?.1)
     }
 }
 
-/// What an HTTP status from a model's provider means for a run.
-fn reason_for_status(status: u64) -> FailureReason {
-    match status {
-        401 | 403 => FailureReason::LoginRejected,
-        402 | 429 => FailureReason::QuotaExceeded,
-        408 | 500.. => FailureReason::ProviderError,
-        _ => FailureReason::AgentError,
+impl Driver {
+    /// It takes its task and ends: it answers no questions, and does not say when a tool runs.
+    pub fn is_one_shot(self) -> bool {
+        matches!(self, Self::JsonResult | Self::Command)
     }
 }
 
 /// The string at a key, or nothing.
-fn text<'a>(value: &'a serde_json::Value, key: &str) -> &'a str {
+fn text<'a>(value: &'a Value, key: &str) -> &'a str {
     value[key].as_str().unwrap_or_default()
+}
+
+/// The elements of a list, or none.
+fn elements(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+/// A step for what the model wrote, unless that is blank.
+fn saying(kind: MessageType, content: &str) -> Option<Step> {
+    (!content.trim().is_empty()).then(|| Step::saying(kind, content))
+}
+
+fn login_state(is_signed_in: bool) -> LoginState {
+    if is_signed_in { LoginState::SignedIn } else { LoginState::SignedOut }
 }

@@ -7,13 +7,26 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::Value;
 
-use crate::{Cli, Driver, Launch, Pipes, claude, codex};
+use crate::{Cli, Driver, Launch, Pipes, account, claude, codex};
 
 /// The person whose CLI it is.
 #[derive(Clone, Copy)]
 pub struct Account<'a> {
     pub home: &'a Path,
     pub env: &'a BTreeMap<String, String>,
+}
+
+impl Account<'_> {
+    /// A path in the home, or where an XDG variable has moved it.
+    fn in_home(self, path: &str) -> PathBuf {
+        let moved = [(".config/", "XDG_CONFIG_HOME"), (".local/share/", "XDG_DATA_HOME")]
+            .into_iter()
+            .find_map(|(usual, variable)| {
+                let root = Path::new(self.env.get(variable)?);
+                root.is_absolute().then_some(root.join(path.strip_prefix(usual)?))
+            });
+        moved.unwrap_or_else(|| self.home.join(path))
+    }
 }
 
 /// Relative paths are in the private home.
@@ -30,6 +43,8 @@ pub struct Loan {
     /// Names and values from the settings, some of which may be secrets or the provider's address.
     pub settings: Vec<(String, String)>,
     pub login: Option<Login>,
+    /// Where the user has a login that cannot be lent. A run needs a grant to write there.
+    pub withheld: Option<PathBuf>,
     /// A shell command that prints an API key, and the file where the CLI will look for the key.
     pub key_command: Option<(String, PathBuf)>,
 }
@@ -63,22 +78,27 @@ impl Cli {
     /// Where the user's own copy of the CLI keeps its settings.
     pub fn config_dir(&self, account: Account<'_>) -> PathBuf {
         let chosen = account.env.get(self.config_variable).filter(|path| !path.is_empty());
-        chosen.map_or_else(|| account.home.join(self.config_name), PathBuf::from)
+        chosen.map_or_else(|| account.in_home(self.config_name), PathBuf::from)
+    }
+
+    /// One of the row's paths: its place in a private home, and the user's own.
+    pub fn locate(&self, account: Account<'_>, path: &str) -> (PathBuf, PathBuf) {
+        let tidy = |path: PathBuf| path.components().collect();
+        match path.strip_prefix("~/") {
+            Some(in_home) => (in_home.into(), account.in_home(in_home)),
+            None => (tidy(Path::new(self.config_name).join(path)), tidy(self.config_dir(account).join(path))),
+        }
     }
 
     pub fn loan(&self, account: Account<'_>) -> io::Result<Loan> {
-        let config = self.config_dir(account);
         let mut loan = match self.driver {
-            Driver::ClaudeStream => claude::account::loan(account, &config)?,
-            Driver::CodexAppServer => codex::account::loan(&config)?,
-            Driver::Command => return Ok(Loan::default()),
+            Driver::ClaudeStream => claude::account::loan(account, &self.config_dir(account))?,
+            Driver::CodexAppServer => codex::account::loan(&self.config_dir(account))?,
+            _ => account::loan(self, account)?,
         };
         loan.variables.extend(self.variables.iter().map(|&name| name.to_owned()));
         for shared in self.shared {
-            let (place, original) = match shared.strip_prefix("~/") {
-                Some(in_home) => (PathBuf::from(in_home), account.home.join(in_home)),
-                None => (Path::new(self.config_name).join(shared), config.join(shared)),
-            };
+            let (place, original) = self.locate(account, shared);
             // Entry by entry, so that the CLI can add its own, and a link among them is followed.
             match std::fs::read_dir(&original) {
                 Ok(entries) => {
@@ -100,8 +120,10 @@ impl Driver {
     pub fn launch_to_refresh(self) -> Launch {
         match self {
             Self::ClaudeStream => claude::launch_idle(),
-            Self::CodexAppServer => codex::launch(),
-            Self::Command => Launch::default(),
+            Self::CodexAppServer => {
+                Launch { args: codex::SERVE.iter().map(Into::into).collect(), env: Vec::new() }
+            }
+            _ => Launch::default(),
         }
     }
 
@@ -110,7 +132,7 @@ impl Driver {
         match self {
             Self::ClaudeStream => claude::refresh_login(pipes, saved).await,
             Self::CodexAppServer => codex::refresh_login(pipes).await,
-            Self::Command => {}
+            _ => {}
         }
     }
 }
@@ -130,11 +152,20 @@ pub(crate) fn unusable(path: &Path, why: impl std::fmt::Display) -> io::Error {
 
 /// Every string in `value`, with the key that it is under.
 pub(crate) fn named_strings(value: &Value) -> Vec<(String, String)> {
-    let fields = value.as_object().into_iter().flatten();
-    fields
-        .flat_map(|(key, field)| match field {
-            Value::String(text) => vec![(key.clone(), text.clone())],
-            nested => named_strings(nested),
-        })
-        .collect()
+    let named = |(key, field): (&String, &Value)| match field {
+        Value::String(text) => vec![(key.clone(), text.clone())],
+        nested => named_strings(nested),
+    };
+    match value {
+        Value::Object(fields) => fields.iter().flat_map(named).collect(),
+        Value::Array(items) => items.iter().flat_map(named_strings).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// The `name = value` and `name: value` lines of a settings file.
+pub(crate) fn named_lines(text: &str) -> impl Iterator<Item = (String, String)> {
+    let bare = |text: &str| text.trim_matches([' ', '\t', '"', '\'', ',', '-']).to_owned();
+    let pairs = text.lines().filter_map(|line| line.trim_start_matches("export ").split_once(['=', ':']));
+    pairs.map(move |(name, value)| (bare(name), bare(value)))
 }

@@ -12,7 +12,7 @@ const METHOD_NOT_FOUND: i32 = -32601;
 pub struct Rpc<'a> {
     pub lines: JsonLines<'a>,
     last_id: u64,
-    /// What arrived while a call waited for its answer.
+    /// The notifications that arrived while a call waited for its answer.
     early: VecDeque<Incoming>,
 }
 
@@ -23,10 +23,19 @@ pub struct Incoming {
     pub params: Value,
 }
 
+pub enum Heard {
+    Incoming(Incoming),
+    /// To the request with this id.
+    Answer(Value, Result<Value, CallError>),
+}
+
 pub enum CallError {
-    /// The peer's message.
-    Refused(String),
+    Refused { code: i64, message: String },
     Gone,
+}
+
+pub fn client_info() -> Value {
+    json!({"name": "muster", "version": env!("CARGO_PKG_VERSION")})
 }
 
 impl<'a> Rpc<'a> {
@@ -37,16 +46,18 @@ impl<'a> Rpc<'a> {
     pub async fn call(&mut self, method: &str, params: Value) -> Result<Value, CallError> {
         let id = self.request(method, params);
         loop {
-            let mut message = self.lines.next().await.ok_or(CallError::Gone)?;
-            if message["method"].is_string() {
-                self.early.push_back(Incoming::from(message));
-            } else if message["id"] == id {
-                return match message.get("error") {
-                    Some(error) => Err(CallError::Refused(text(error, "message").to_owned())),
-                    None => Ok(message["result"].take()),
-                };
+            match self.lines.next().await.ok_or(CallError::Gone)?.into() {
+                Heard::Incoming(Incoming { id: Some(asked), .. }) => self.decline(&asked),
+                Heard::Incoming(notification) => self.early.push_back(notification),
+                Heard::Answer(to, answer) if to == id => return answer,
+                Heard::Answer(..) => {}
             }
         }
+    }
+
+    /// Takes the notifications that came during calls.
+    pub fn take_early(&mut self) -> VecDeque<Incoming> {
+        std::mem::take(&mut self.early)
     }
 
     /// Sends a request without waiting for its answer.
@@ -56,35 +67,66 @@ impl<'a> Rpc<'a> {
         self.last_id
     }
 
-    pub fn notify(&mut self, method: &str) {
-        self.lines.send(&json!({"jsonrpc": "2.0", "method": method}));
+    pub fn notify(&mut self, method: &str, params: Value) {
+        self.lines.send(&json!({"jsonrpc": "2.0", "method": method, "params": params}));
     }
 
-    pub fn decline(&mut self, id: &Value, why: &str) {
+    pub fn answer(&mut self, id: &Value, result: Value) {
+        self.lines.send(&json!({"jsonrpc": "2.0", "id": id, "result": result}));
+    }
+
+    pub fn decline(&mut self, id: &Value) {
+        let why = "Nobody is watching this run. To ask a person, run `muster ask`.";
         let error = json!({"code": METHOD_NOT_FOUND, "message": why});
         self.lines.send(&json!({"jsonrpc": "2.0", "id": id, "error": error}));
     }
 
     /// `None` once the peer has gone. Nothing is lost if the future is dropped.
-    pub async fn next(&mut self) -> Option<Incoming> {
-        if let Some(incoming) = self.early.pop_front() {
-            return Some(incoming);
+    pub async fn hear(&mut self) -> Option<Heard> {
+        match self.early.pop_front() {
+            Some(incoming) => Some(Heard::Incoming(incoming)),
+            None => self.lines.next().await.map(Heard::from),
         }
+    }
+
+    /// As [`Self::hear`], without answers.
+    pub async fn next(&mut self) -> Option<Incoming> {
         loop {
-            let message = self.lines.next().await?;
-            if message["method"].is_string() {
-                return Some(message.into());
+            if let Heard::Incoming(incoming) = self.hear().await? {
+                return Some(incoming);
             }
+        }
+    }
+
+    /// Puts a failed exchange into the peer's own words.
+    pub async fn conclude<T>(self, outcome: Result<T, CallError>) -> Result<T, String> {
+        match outcome {
+            Ok(value) => Ok(value),
+            Err(CallError::Refused { message, .. }) => Err(message),
+            Err(CallError::Gone) => Err(self.lines.last_words().await),
         }
     }
 }
 
-impl From<Value> for Incoming {
+impl From<Value> for Heard {
     fn from(mut message: Value) -> Self {
-        Self {
-            id: message.get("id").cloned(),
-            method: text(&message, "method").to_owned(),
-            params: message["params"].take(),
+        let id = message.get("id").filter(|id| !id.is_null()).cloned();
+        if let Some(method) = message["method"].as_str().map(str::to_owned) {
+            return Self::Incoming(Incoming { id, method, params: message["params"].take() });
         }
+        let error = &message["error"];
+        let answer = if error.is_null() { Ok(message["result"].take()) } else { Err(refusal(error)) };
+        Self::Answer(id.unwrap_or_default(), answer)
     }
+}
+
+/// The cause is often in `data`, under a message that says only "Internal error".
+fn refusal(error: &Value) -> CallError {
+    let (said, data) = (text(error, "message"), &error["data"]);
+    let more = [data, &data["details"], &data["message"]].into_iter().find_map(Value::as_str);
+    let message = match more.filter(|more| !said.contains(more)) {
+        Some(more) => format!("{said}: {more}"),
+        None => said.to_owned(),
+    };
+    CallError::Refused { code: error["code"].as_i64().unwrap_or_default(), message }
 }

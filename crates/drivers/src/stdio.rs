@@ -7,7 +7,7 @@ use std::pin::Pin;
 use std::process::ExitStatus;
 use std::time::Duration;
 
-use muster_api::{FailureReason, MessageType, Step};
+use muster_api::FailureReason;
 use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
@@ -142,14 +142,23 @@ impl<'a> JsonLines<'a> {
                     .or_else(|_| serde_json::from_str(&without_lone_surrogates(line)))
                 {
                     Ok(message @ Value::Object(_)) => self.received.push_back(message),
-                    _ => (self.events)(Event::Step(Step::saying(
-                        MessageType::Notice,
-                        format!("The CLI printed something outside its protocol: {line}"),
+                    _ => (self.events)(Event::notice(format!(
+                        "The CLI printed something outside its protocol: {line}"
                     ))),
                 }
             }
         }
         self.received.pop_front()
+    }
+
+    /// Skips to the first message that is `wanted`.
+    pub async fn find(&mut self, wanted: impl Fn(&Value) -> bool) -> Option<Value> {
+        loop {
+            let message = self.next().await?;
+            if wanted(&message) {
+                return Some(message);
+            }
+        }
     }
 
     /// Closes stdin, and gives the process a moment to leave by itself.
@@ -162,11 +171,18 @@ impl<'a> JsonLines<'a> {
     pub async fn vanished(self) -> Ending {
         if self.stdio.complaint.is_partial() {
             let said = format!("The CLI wrote to stderr: {}", self.stderr_tail.trim());
-            (self.events)(Event::Step(Step::saying(MessageType::Notice, said)));
+            (self.events)(Event::notice(said));
         }
-        let how = self.stdio.exit().await.err();
-        let detail = how.unwrap_or_else(|| "it exited before it had finished its turn.".to_owned());
-        Ending::failed(FailureReason::AgentError, detail)
+        Ending::failed(FailureReason::AgentError, self.last_words().await)
+    }
+
+    /// How a process ended that went away too soon.
+    pub async fn last_words(self) -> String {
+        self.stdio
+            .exit()
+            .await
+            .err()
+            .unwrap_or_else(|| "it exited before it had finished its turn.".to_owned())
     }
 }
 

@@ -39,7 +39,7 @@ async fn main() -> Result<()> {
         home.install(cli, &model);
     }
     let env: Vec<_> = home.env().iter().map(|(name, value)| format!("{name}={}", value.display())).collect();
-    eprintln!("The model is at {}. To run `claude`, `codex` or `muster up` on it:\n", model.url());
+    eprintln!("The model is at {}. To run an agent CLI or `muster up` on it:\n", model.url());
     eprintln!("    env -i {} COMMAND\n", env.join(" "));
 
     let print_requests = async {

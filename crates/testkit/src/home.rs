@@ -6,12 +6,12 @@ use std::fs;
 use std::os::unix::fs::{lchown, symlink};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use crate::{AgentCli, Model, NOBODY, is_root, stdout_of};
+use crate::{AgentCli, NOBODY, is_root, stdout_of};
 
 /// The only key that a CLI under test is given.
 pub const DUMMY_KEY: &str = "scripted-model-key";
@@ -42,9 +42,9 @@ impl Home {
         home.set_env("GIT_CONFIG_NOSYSTEM", "1");
         write(&home.path().join(".gitconfig"), "[user]\nname = Tester\nemail = tester@example.com\n");
         for cli in AgentCli::ALL {
-            if which::which_in(cli.name(), Some(SYSTEM_PATH), "/").is_ok() {
+            if which::which_in(cli.command(), Some(SYSTEM_PATH), "/").is_ok() {
                 // The machine's own copy must never run.
-                home.add_program(cli.name(), "#!/bin/sh\nexit 127\n");
+                home.add_program(cli.command(), "#!/bin/sh\nexit 127\n");
             }
         }
         home
@@ -65,7 +65,7 @@ impl Home {
         &self.root
     }
 
-    fn bin(&self) -> PathBuf {
+    pub(crate) fn bin(&self) -> PathBuf {
         self.root.join("bin")
     }
 
@@ -104,53 +104,6 @@ impl Home {
         }
         symlink(executable, link).unwrap();
     }
-
-    /// Puts the real CLI on `$PATH`, pointed at `model`, with no telemetry, updates or retries.
-    pub fn install(&mut self, cli: AgentCli, model: &Model) {
-        self.link_program(cli.name(), &cli.executable().unwrap());
-        match cli {
-            AgentCli::Claude => {
-                self.set_env("ANTHROPIC_BASE_URL", model.url());
-                self.set_env("ANTHROPIC_API_KEY", DUMMY_KEY);
-                self.set_env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
-                self.set_env("CLAUDE_CODE_MAX_RETRIES", "0");
-            }
-            AgentCli::Codex => {
-                self.set_env("OPENAI_API_KEY", DUMMY_KEY);
-                write(&self.path().join(".codex/config.toml"), &codex_config(model.url()));
-            }
-        }
-    }
-
-    /// The installed CLI by itself, given one prompt and leave to run commands.
-    pub fn bare(&self, cli: AgentCli, prompt: &str) -> Command {
-        let mut command = self.command(self.bin().join(cli.name()));
-        match cli {
-            AgentCli::Claude => command.args(["--allowedTools=Bash", "--permission-mode=manual", "-p"]),
-            AgentCli::Codex => command.args(["exec", "--dangerously-bypass-approvals-and-sandbox"]),
-        };
-        command.arg(prompt).stdin(Stdio::null());
-        command
-    }
-}
-
-fn codex_config(url: &str) -> String {
-    format!(
-        r#"model_provider = "scripted"
-check_for_update_on_startup = false
-analytics.enabled = false
-feedback.enabled = false
-features.plugins = false
-
-[model_providers.scripted]
-name = "Scripted model"
-base_url = "{url}/v1"
-env_key = "OPENAI_API_KEY"
-wire_api = "responses"
-request_max_retries = 0
-stream_max_retries = 0
-"#
-    )
 }
 
 /// Makes the directories above `path` too.

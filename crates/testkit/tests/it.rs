@@ -50,7 +50,7 @@ async fn codex_plays_a_script_with_function_calls() {
 
 #[tokio::test]
 async fn errors_and_cut_streams_fail_both_clis() {
-    for cli in AgentCli::ALL {
+    for cli in AgentCli::CLAUDE_AND_CODEX {
         for step in [Step::error(401), Step::CutShort] {
             let model = Model::start();
             model.script("", [step]);

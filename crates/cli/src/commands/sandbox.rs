@@ -20,7 +20,7 @@ pub enum Command {
         /// As an agent in strict mode
         #[arg(long)]
         strict: bool,
-        /// The program; `claude` and `codex` get your settings and login, as in a run
+        /// The program; an agent CLI gets your settings and login, as in a run
         program: String,
         /// Its arguments
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]

@@ -17,7 +17,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
-use muster_drivers::Pipes;
+use muster_drivers::{Launch, Pipes};
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::unix::pipe;
@@ -142,6 +142,11 @@ impl Cell {
     pub fn with_env<'a>(mut self, more: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
         self.env.extend(more.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned())));
         self
+    }
+
+    /// An agent CLI, started as its driver says after the arguments that go first.
+    pub fn launch(self, program: &Path, first: &[String], launch: Launch) -> Job {
+        self.with_env(launch.env).job(program, first.iter().map(OsString::from).chain(launch.args))
     }
 
     pub fn job(&self, program: impl Into<PathBuf>, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Job {

@@ -7,12 +7,14 @@ use anyhow::Result;
 use futures_util::future::OptionFuture;
 use muster_api::daemon::{Outcome, Resume as Earlier};
 use muster_api::{Failure, FailureReason, MessageType, Step};
-use muster_drivers::{Driver, Ending, Fault, Resume, Task};
+use muster_drivers::{Ending, Fault, Resume, SCRIPT, Task};
 
 use super::Run;
+use super::equipment::Equipment;
 use super::place::{Instructions, Place};
 use super::turn::{Played, Turn};
 use crate::discovery::Runtime;
+use crate::examination::grant_advice;
 use crate::files::digest;
 use crate::process::Cell;
 use crate::sandbox::{Enclosure, Lending};
@@ -21,6 +23,7 @@ pub struct Stage<'a> {
     pub runtime: &'a Runtime,
     pub enclosure: &'a Enclosure,
     pub cell: &'a Cell,
+    pub equipment: Equipment,
     pub scratch: &'a Path,
     /// Follows the prompt.
     pub briefing: Option<&'a str>,
@@ -35,7 +38,7 @@ struct Opening<'a> {
 impl Run<'_> {
     pub(super) async fn converse(&self, place: &mut Place, stage: &Stage<'_>, notices: &[String]) -> Outcome {
         let mut opening =
-            self.open(place, stage, self.order.resume.as_ref().filter(|_| !stage.runtime.is_script()));
+            self.open(place, stage, self.order.resume.as_ref().filter(|_| stage.runtime.cli.resumes));
         notices.iter().for_each(|notice| self.reporter.notice(notice));
         if let Some(failed) = self.set_up(place, stage).await {
             return failed;
@@ -69,23 +72,30 @@ impl Run<'_> {
                 interrupted = Earlier { session_id, prompt: "Go on.".to_owned() };
                 opening = self.open(place, stage, Some(&interrupted));
             } else {
-                return Outcome::Failed(self.explain(stage.runtime, &fault));
+                return Outcome::Failed(self.explain(stage, &fault));
             }
         }
         self.stopped()
     }
 
     async fn take_turn(&self, place: &mut Place, stage: &Stage<'_>, opening: &Opening<'_>) -> Result<Played> {
-        let Runtime { cli, program, .. } = stage.runtime;
+        let Runtime { cli, program, fixed_args, .. } = stage.runtime;
+        let Equipment { brief, skills } = &stage.equipment;
         let task = Task {
-            instructions: &self.order.instructions,
+            instructions: &brief.instructions,
             prompt: &opening.prompt,
             resume: opening.resume,
-            ..self.task(stage)
+            model: self.order.model.as_deref(),
+            effort: self.order.effort.as_deref(),
+            service_tier: self.order.service_tier.as_deref(),
+            custom_args: &brief.custom_args,
+            mcp_servers: &self.order.mcp_servers,
+            skills: skills.as_deref(),
+            ..Task::new(cli, &stage.cell.directory, stage.scratch)
         };
-        let played = self.play(Turn { driver: cli.driver, program, leading_args: &[], stage, task }).await?;
+        let played = self.play(Turn { program, leading_args: fixed_args, stage, task }).await?;
         if played.session.is_some() {
-            self.note_instructions(place, opening.resume.is_some());
+            note_instructions(place, &brief.instructions, opening.resume.is_some());
         }
         Ok(played)
     }
@@ -101,7 +111,8 @@ impl Run<'_> {
 
     /// Decides what the agent is told, and puts that in the transcript.
     fn open<'a>(&self, place: &Place, stage: &Stage<'_>, earlier: Option<&'a Earlier>) -> Opening<'a> {
-        let (now, told) = (digest(&self.order.instructions), place.memory.instructions.as_ref());
+        let instructions = &stage.equipment.brief.instructions;
+        let (now, told) = (digest(instructions), place.memory.instructions.as_ref());
         let resume = earlier.map(|earlier| Resume {
             session_id: &earlier.session_id,
             instructions_changed_since_start: told.is_none_or(|told| told.first != now || told.latest != now),
@@ -110,16 +121,9 @@ impl Run<'_> {
         let news = earlier.map_or(&self.order.prompt, |earlier| &earlier.prompt);
         let prompt = paragraphs([news, stage.briefing.unwrap_or_default()]);
         let is_told = resume.is_none_or(|resume| resume.instructions_changed_since_last_turn);
-        let given = paragraphs([if is_told { &self.order.instructions } else { "" }, &prompt]);
+        let given = paragraphs([if is_told { instructions } else { "" }, &prompt]);
         self.reporter.step(Step::saying(MessageType::Prompt, given));
         Opening { prompt, resume }
-    }
-
-    fn note_instructions(&self, place: &mut Place, resumed: bool) {
-        let latest = digest(&self.order.instructions);
-        let earlier = place.memory.instructions.take().map(|told| told.first).unwrap_or_default();
-        place.memory.instructions =
-            Some(Instructions { first: if resumed { earlier } else { latest.clone() }, latest });
     }
 
     /// Runs the project's set-up command, unless it has succeeded here. `Some` ends the run.
@@ -127,9 +131,9 @@ impl Run<'_> {
         let command =
             self.order.checkout.as_ref()?.setup_command.as_deref().filter(|_| !place.memory.is_set_up)?;
         self.reporter.notice(format!("Setting up the checkout: {command}"));
-        let script = command.replace("\r\n", "\n");
-        let (program, leading_args) = (Path::new("/bin/sh"), &["-c", &script]);
-        let turn = Turn { driver: Driver::Command, program, leading_args, stage, task: self.task(stage) };
+        let leading_args = &["-c".to_owned(), command.replace("\r\n", "\n")];
+        let task = Task::new(&SCRIPT, &stage.cell.directory, stage.scratch);
+        let turn = Turn { program: Path::new("/bin/sh"), leading_args, stage, task };
         let detail = match self.play(turn).await.map(|played| played.ending) {
             Ok(Ending::Completed { .. }) => {
                 place.memory.is_set_up = true;
@@ -150,25 +154,18 @@ impl Run<'_> {
         ))
     }
 
-    /// With nothing to say yet.
-    fn task<'a>(&'a self, stage: &Stage<'a>) -> Task<'a> {
-        Task {
-            provider: stage.runtime.cli.provider,
-            instructions: "",
-            prompt: "",
-            resume: None,
-            model: self.order.model.as_deref(),
-            effort: self.order.effort.as_deref(),
-            directory: &stage.cell.directory,
-            scratch: stage.scratch,
-        }
-    }
-
-    fn explain(&self, runtime: &Runtime, fault: &Fault) -> Failure {
+    fn explain(&self, stage: &Stage<'_>, fault: &Fault) -> Failure {
+        let runtime = stage.runtime;
         let flag = match fault.reason {
             FailureReason::Stalled => "--stall-timeout or --tool-timeout",
             FailureReason::Timeout => "--agent-timeout",
-            _ => return runtime.cli.explain(fault, self.machine_name(), &self.retry_command()),
+            reason => {
+                let mut failure = runtime.cli.explain(fault, self.machine_name(), &self.retry_command());
+                if let (FailureReason::LoginRejected, Some(login)) = (reason, &stage.enclosure.withheld) {
+                    failure.next_step += &format!(" {}.", grant_advice(login, self.machine_name()));
+                }
+                return failure;
+            }
         };
         let advice =
             format!("If it needs longer, restart the daemon on {} with a higher {flag}", self.machine_name());
@@ -178,6 +175,13 @@ impl Run<'_> {
             next_step: format!("Its work is kept; `{}` goes on from there. {advice}.", self.retry_command()),
         }
     }
+}
+
+fn note_instructions(place: &mut Place, instructions: &str, resumed: bool) {
+    let latest = digest(instructions);
+    let earlier = place.memory.instructions.take().map(|told| told.first).unwrap_or_default();
+    place.memory.instructions =
+        Some(Instructions { first: if resumed { earlier } else { latest.clone() }, latest });
 }
 
 fn paragraphs(texts: [&str; 2]) -> String {

@@ -3,6 +3,7 @@
 mod branch;
 mod conversation;
 mod environment;
+mod equipment;
 mod mask;
 mod outputs;
 mod place;
@@ -18,7 +19,8 @@ use futures_util::FutureExt;
 use futures_util::future::{OptionFuture, join};
 use muster_api::daemon::{Order, Outcome, Progress};
 use muster_api::{Failure, FailureReason, ModelUsage, SandboxReport, Work};
-use muster_client::Url;
+use muster_client::{Client, Url};
+use muster_drivers::Cli;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
@@ -27,7 +29,7 @@ use self::conversation::Stage;
 use self::place::{Place, Start};
 use self::reporter::Reporter;
 pub use self::screen::Screen;
-use crate::discovery::{self, Runtime};
+use crate::discovery::Runtime;
 use crate::files::{blocking, create_private_dir};
 use crate::git::Checkout;
 use crate::workspace::Workspace;
@@ -36,6 +38,8 @@ struct Run<'a> {
     workspace: &'a Workspace,
     order: &'a Order,
     server: &'a Url,
+    /// With the daemon's credential.
+    client: &'a Client,
     stop: &'a CancellationToken,
     reporter: Reporter<'a>,
     began: Instant,
@@ -50,10 +54,18 @@ struct Finish {
 }
 
 /// Always ends with the lease's last report.
-pub async fn carry_out(workspace: &Workspace, order: &Order, server: &Url, stop: &CancellationToken) {
+pub async fn carry_out(workspace: &Workspace, order: &Order, client: &Client, stop: &CancellationToken) {
     let reporter = Reporter::new(&workspace.outbox, order.lease);
-    let run =
-        Run { workspace, order, server, stop, reporter, began: Instant::now(), spent: Mutex::default() };
+    let run = Run {
+        workspace,
+        order,
+        server: client.server(),
+        client,
+        stop,
+        reporter,
+        began: Instant::now(),
+        spent: Mutex::default(),
+    };
     tracing::debug!(run = %order.lease.run_id, "{} starts on {}", order.agent_name, order.issue_key);
     let Finish { outcome, work, sandbox } =
         AssertUnwindSafe(run.attempt()).catch_unwind().await.unwrap_or_else(|_| {
@@ -88,7 +100,7 @@ impl From<Outcome> for Finish {
 
 impl Run<'_> {
     async fn attempt(&self) -> Finish {
-        let Some(runtime) = discovery::find(&self.workspace.machine.settings, &self.order.runtime_key) else {
+        let Some(runtime) = self.workspace.machine.runtime(self.workspace.id, &self.order.runtime_key) else {
             return self.missing_runtime().into();
         };
         match self.work_with(&runtime).await {
@@ -149,7 +161,7 @@ impl Run<'_> {
                 return Ok(Some(self.failure(FailureReason::SandboxUnavailable, message, &advice).into()));
             }
         };
-        let cell = self.agent_cell(&enclosure, slot.number, temporary.path());
+        let mut cell = self.agent_cell(&enclosure, slot.number, temporary.path());
 
         let ready = match wanted.zip(mirror).zip(upstream) {
             Some(((wanted, mirror), upstream)) => {
@@ -167,11 +179,23 @@ impl Run<'_> {
             sandbox: Some(enclosure.report()),
         });
 
-        let briefing = ready.as_ref().and_then(|ready| ready.briefing.as_deref());
-        let stage =
-            Stage { runtime, enclosure: &enclosure, cell: &cell, scratch: temporary.path(), briefing };
-        let outcome =
-            self.converse(&mut place, &stage, ready.as_ref().map_or(&[], |ready| &ready.notices)).await;
+        let outcome = match self.stop.run_until_cancelled(self.equip(&place, runtime.cli, &enclosure)).await {
+            Some(Ok(equipment)) => {
+                if let Some((policy, skills)) = cell.policy.as_mut().zip(equipment.skills.as_deref()) {
+                    policy.allow_reading(skills);
+                }
+                let briefing = ready.as_ref().and_then(|ready| ready.briefing.as_deref());
+                let (enclosure, scratch) = (&enclosure, temporary.path());
+                let stage = Stage { runtime, enclosure, cell: &cell, equipment, scratch, briefing };
+                self.converse(&mut place, &stage, ready.as_ref().map_or(&[], |ready| &ready.notices)).await
+            }
+            Some(Err(error)) => {
+                let advice = format!("Check that {} reaches the server, and its disk", self.machine_name());
+                let message = format!("The agent's skills could not be readied: {error:#}");
+                self.failure(FailureReason::SetupFailed, message, &advice)
+            }
+            None => self.stopped(),
+        };
         let finish = self.keep_work(&mut place, ready.as_ref(), outcome).await;
         tokio::task::spawn_blocking(move || drop(temporary));
         Ok(Some(Finish { sandbox: Some(enclosure.report()), ..finish }))
@@ -227,16 +251,27 @@ impl Run<'_> {
 
     fn missing_runtime(&self) -> Outcome {
         let (key, machine) = (&self.order.runtime_key, self.machine_name());
-        let (message, advice) = match discovery::known(key) {
-            Some(cli) => (
-                format!("{} is not on the daemon's PATH on {machine}.", cli.name),
-                format!("Run `{}` on {machine}", cli.install_command),
-            ),
-            None => (
-                format!("{machine} has no executable script {key}."),
-                format!("Put it in {} on {machine}", self.workspace.machine.settings.scripts_dir().display()),
-            ),
-        };
+        let (message, advice) =
+            match (Cli::named(key), self.workspace.machine.profile(self.workspace.id, key)) {
+                (Some(cli), _) => (
+                    format!("{} is not on the daemon's PATH on {machine}.", cli.name),
+                    format!("{} on {machine}", cli.install_advice()),
+                ),
+                (_, Some(profile)) => (
+                    format!(
+                        "The profile {} is not accepted on {machine}, or its command is missing.",
+                        profile.display_name
+                    ),
+                    format!("See `muster daemon profiles` on {machine}"),
+                ),
+                (None, None) => (
+                    format!("{machine} has no executable script {key}."),
+                    format!(
+                        "Put it in {} on {machine}",
+                        self.workspace.machine.settings.scripts_dir().display()
+                    ),
+                ),
+            };
         self.failure(FailureReason::CliMissing, message, &advice)
     }
 

@@ -79,6 +79,11 @@ impl Place {
         self.root.join("home")
     }
 
+    /// The run can read it and not change it.
+    pub fn skills_dir(&self) -> PathBuf {
+        self.root.join("skills")
+    }
+
     pub fn remember(&self) -> Result<()> {
         write_json(&self.root.join("memory.json"), &self.memory)
     }

@@ -19,9 +19,8 @@ use super::conversation::Stage;
 const STOP_GRACE: Duration = Duration::from_secs(5);
 
 pub struct Turn<'a> {
-    pub driver: Driver,
     pub program: &'a Path,
-    pub leading_args: &'a [&'a str],
+    pub leading_args: &'a [String],
     pub stage: &'a Stage<'a>,
     pub task: Task<'a>,
 }
@@ -44,10 +43,9 @@ struct Watch {
 impl Run<'_> {
     /// Fails only if the process could not be started.
     pub(super) async fn play(&self, turn: Turn<'_>) -> Result<Played> {
-        let launch = turn.driver.launch(&turn.task)?;
-        let args = turn.leading_args.iter().map(Into::into).chain(launch.args);
-        let (mut process, stdin) =
-            turn.stage.cell.clone().with_env(launch.env).job(turn.program, args).spawn().await?;
+        let driver = turn.task.cli.driver;
+        let job = turn.stage.cell.clone().launch(turn.program, turn.leading_args, turn.task.launch()?);
+        let (mut process, stdin) = job.spawn().await?;
 
         let watch = Mutex::new(Watch {
             last_sign_of_life: Instant::now(),
@@ -59,8 +57,7 @@ impl Run<'_> {
         let call_ended = Notify::new();
         let events = |event| {
             if let Event::Step(step) = &event {
-                let printed =
-                    step.content.iter().filter(|_| turn.driver == Driver::Command).chain(&step.output);
+                let printed = step.content.iter().filter(|_| driver == Driver::Command).chain(&step.output);
                 printed.for_each(|text| turn.stage.enclosure.observe(text));
             }
             self.record(event, &mut locked(&watch), &call_ended);
@@ -77,12 +74,12 @@ impl Run<'_> {
         let stop = self.stop.child_token();
         let mut overdue = None;
         let give_up = async {
-            overdue = self.stop.run_until_cancelled(self.overdue(turn.driver, &watch, &call_ended)).await;
+            overdue = self.stop.run_until_cancelled(self.overdue(driver, &watch, &call_ended)).await;
             stop.cancel();
             sleep(STOP_GRACE).await;
         };
         let ending = tokio::select! {
-            ending = turn.driver.converse(&turn.task, process.pipes(stdin), &events, &stop) => ending,
+            ending = turn.task.converse(process.pipes(stdin), &events, &stop) => ending,
             () = give_up => Ending::Stopped,
             Some(()) = renew_login => Ending::Stopped,
         };
@@ -136,7 +133,7 @@ impl Run<'_> {
             loop {
                 let (since, is_busy) = {
                     let watch = locked(watch);
-                    (watch.last_sign_of_life, driver == Driver::Command || !watch.open_calls.is_empty())
+                    (watch.last_sign_of_life, driver.is_one_shot() || !watch.open_calls.is_empty())
                 };
                 let limit = if is_busy { limits.tool_silence } else { limits.silence };
                 let Some(left) = limit.checked_sub(since.elapsed()) else { return limit };

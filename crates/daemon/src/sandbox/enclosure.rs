@@ -15,7 +15,7 @@ use super::lending::printed_secret;
 use super::paths::{Guard, outermost, resolved};
 use super::proxy::{HostPattern, PACKAGE_REGISTRIES};
 use super::{Config, Gate, Grant, Lending, Policy, Sandbox, Strict, report, suggestions, toolchains};
-use crate::discovery::Runtime;
+use crate::discovery::{self, Runtime};
 use crate::process::{Cell, Env, inherited_env};
 
 /// The directories and needs of a run.
@@ -38,6 +38,10 @@ pub struct Enclosure {
     /// Names and values that the run can read in its CLI's settings.
     pub settings: Vec<(String, String)>,
     pub lending: Option<Lending>,
+    /// The user's login, if the run has to do without it for lack of a grant.
+    pub withheld: Option<PathBuf>,
+    /// The place in the private home that leads to the user's own login, by a grant.
+    granted_login: Option<PathBuf>,
     report: SandboxReport,
     guard: Guard,
     denials: Mutex<BTreeSet<String>>,
@@ -53,6 +57,8 @@ impl Sandbox {
             agent_env: Env::new(),
             settings: Vec::new(),
             lending: None,
+            withheld: None,
+            granted_login: None,
             report: report(mode, mechanism.as_ref(), &config),
             guard: self.guard.clone(),
             denials: Mutex::default(),
@@ -73,14 +79,16 @@ impl Sandbox {
                 strict: None,
             },
             agent_env: Env::new(),
+            granted_login: None,
         };
         let mut env = walls.admit_tools(self, &site)?;
-        let loan = site.runtime.map(|runtime| walls.admit_cli(runtime)).transpose()?.unwrap_or_default();
+        let loan =
+            site.runtime.map(|runtime| walls.admit_cli(runtime, &config)).transpose()?.unwrap_or_default();
         for grant in &config.grants {
             walls.admit(grant).await.with_context(|| format!("the grant `{grant}` cannot be given"))?;
         }
 
-        let Walls { home, mut policy, agent_env, .. } = walls;
+        let Walls { home, mut policy, agent_env, granted_login, .. } = walls;
         if mode == SandboxMode::Strict {
             let gate = Gate::new(destinations(&site, &config, &env, &agent_env, &loan))?;
             let (proxy, own_ports) = (format!("http://{}", gate.proxy), "localhost,127.0.0.1,::1");
@@ -93,9 +101,10 @@ impl Sandbox {
         policy.read = outermost(policy.read);
         (enclosure.cell.env, enclosure.cell.policy, enclosure.agent_env) = (env, Some(policy), agent_env);
         enclosure.settings = loan.settings;
+        (enclosure.withheld, enclosure.granted_login) = (loan.withheld, granted_login);
         enclosure.lending = site.runtime.map(|runtime| Lending {
             lender: self.lender.clone(),
-            runtime: runtime.clone(),
+            refresher: discovery::installed(&self.settings, runtime.cli),
             home,
             login: loan.login,
             key_command: loan.key_command,
@@ -118,6 +127,7 @@ struct Walls<'a> {
     home: Furnished,
     policy: Policy,
     agent_env: Env,
+    granted_login: Option<PathBuf>,
 }
 
 impl Walls<'_> {
@@ -144,8 +154,22 @@ impl Walls<'_> {
         Ok(env)
     }
 
-    fn admit_cli(&mut self, runtime: &Runtime) -> Result<Loan> {
-        let loan = runtime.cli.loan(Account { home: &self.guard.home, env: &self.inherited })?;
+    fn admit_cli(&mut self, runtime: &Runtime, config: &Config) -> Result<Loan> {
+        let account = Account { home: &self.guard.home, env: &self.inherited };
+        let mut loan = runtime.cli.loan(account)?;
+        if let Some((place, original)) = runtime.cli.login.map(|login| runtime.cli.locate(account, login)) {
+            let opens =
+                |grant: &Grant| matches!(grant, Grant::Write(path) if resolved(path) == resolved(&original));
+            if config.grants.iter().any(opens) {
+                self.home.link_over(&place, &original)?;
+                loan.files.retain(|(file, _)| !file.starts_with(&place));
+                loan.links.retain(|(link, _)| !link.starts_with(&place));
+                (loan.login, loan.withheld, self.granted_login) = (None, None, Some(place));
+            } else {
+                // A link from when there was a grant.
+                self.home.remove(&place);
+            }
+        }
         self.policy.read.extend(toolchains::agent_cli(self.guard, &runtime.program, runtime.cli.command));
         self.policy.read.extend(loan.readable.iter().filter_map(|file| self.guard.harmless(file)));
         for (place, original) in &loan.links {
@@ -215,7 +239,7 @@ fn destinations(
 ) -> Vec<HostPattern> {
     let cli_settings = agent_env.iter().chain(loan.settings.iter().map(|(name, value)| (name, value)));
     let providers = cli_settings
-        .filter(|(name, _)| name.to_ascii_lowercase().ends_with("base_url"))
+        .filter(|(name, _)| name.to_ascii_lowercase().replace('_', "").ends_with("baseurl"))
         .map(|(_, url)| url.as_str());
     let registries = environment::values(env, REGISTRIES).flat_map(|list| list.split([',', '|', ' ']));
     let urls = providers.chain(registries).filter_map(|url| Url::parse(url).ok()).chain(site.server.cloned());
@@ -230,6 +254,20 @@ fn destinations(
 }
 
 impl Enclosure {
+    /// Makes `folders`, which are in `root`, the only skills of ours in a directory of the private
+    /// home. False if that directory is the user's own, which is never written to.
+    pub fn link_skills(&self, directory: &Path, root: &Path, folders: &[&Path]) -> Result<bool> {
+        let is_granted = self.granted_login.as_ref().is_some_and(|granted| directory.starts_with(granted));
+        let Some(Lending { home, .. }) = self.lending.as_ref().filter(|_| !is_granted) else {
+            return Ok(false);
+        };
+        home.unlink_all(directory, root);
+        for folder in folders {
+            home.link_over(&directory.join(folder.file_name().unwrap_or_default()), folder)?;
+        }
+        Ok(true)
+    }
+
     /// Notes any sign in a run's output that the sandbox refused something.
     pub fn observe(&self, output: &str) {
         if self.cell.policy.is_some() {

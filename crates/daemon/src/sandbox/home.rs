@@ -41,6 +41,24 @@ impl Furnished {
         }
     }
 
+    /// As [`Self::link`], in place of whatever a CLI has kept there.
+    pub fn link_over(&self, path: &Path, target: &Path) -> Result<()> {
+        if self.0.symlink_metadata(path).is_ok_and(|present| present.is_dir()) {
+            self.0.remove_dir_all(path).with_context(|| format!("cannot clear {}", path.display()))?;
+        }
+        self.link(path, target)
+    }
+
+    /// Removes the links in `directory` that lead into `root`.
+    pub fn unlink_all(&self, directory: &Path, root: &Path) {
+        for entry in self.0.read_dir(directory).into_iter().flatten().flatten() {
+            let path = directory.join(entry.file_name());
+            if self.0.read_link_contents(&path).is_ok_and(|target| target.starts_with(root)) {
+                self.remove(&path);
+            }
+        }
+    }
+
     pub fn remove(&self, path: &Path) {
         let _ = self.0.remove_file(path);
     }

@@ -32,7 +32,8 @@ pub struct Lender {
 /// One run's borrowed credentials. Dropping it takes them back.
 pub struct Lending {
     pub(super) lender: Arc<Lender>,
-    pub(super) runtime: Runtime,
+    /// The user's own CLI. A profile's command is never started outside the sandbox.
+    pub(super) refresher: Option<Runtime>,
     pub(super) home: Furnished,
     pub(super) login: Option<Login>,
     pub(super) key_command: Option<(String, PathBuf)>,
@@ -88,6 +89,11 @@ impl Lending {
         self.renew_login(is_due, witness).await.map(drop)
     }
 
+    /// For a CLI that will call no model, and so needs no refresh.
+    pub async fn lend_as_it_is(&self) -> Result<()> {
+        self.renew_login(|_, _| false, &|_| ()).await
+    }
+
     /// Never returns.
     pub async fn keep_renewing(&self, witness: Witness<'_>) {
         loop {
@@ -117,10 +123,11 @@ impl Lending {
         witness: Witness<'_>,
     ) -> Result<()> {
         let Some(login) = &self.login else { return Ok(()) };
-        if let Some(stale) = login.lend().filter(|lent| is_due(login, lent)) {
+        if let Some((stale, cli)) =
+            login.lend().filter(|lent| is_due(login, lent)).zip(self.refresher.clone())
+        {
             // A task of its own, so that no cancel falls between spending a token and saving the next.
-            let refresh =
-                tokio::spawn(self.lender.clone().refresh(self.runtime.clone(), login.clone(), stale));
+            let refresh = tokio::spawn(self.lender.clone().refresh(cli, login.clone(), stale));
             if let Err(error) = refresh.await? {
                 tracing::warn!("{error:#}");
             }

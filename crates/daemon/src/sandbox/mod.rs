@@ -23,7 +23,7 @@ pub mod seatbelt;
 
 use std::collections::HashMap;
 use std::net::{SocketAddr, TcpListener};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
@@ -68,6 +68,11 @@ struct Strict {
 }
 
 impl Policy {
+    /// For a directory that the daemon has made for the run.
+    pub fn allow_reading(&mut self, directory: &Path) {
+        self.read.push(paths::resolved(directory));
+    }
+
     /// Opens the doors of a strict run. Called by its supervisor, inside the run's network.
     pub fn listen(&self) -> Result<Vec<TcpListener>> {
         let doors = self.strict.iter().flat_map(|strict| &strict.doors);

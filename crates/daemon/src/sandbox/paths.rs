@@ -38,7 +38,7 @@ impl Guard {
         let account = Account { home: &home, env: &inherited_env() };
         let mut keys = in_home(KEYS);
         for cli in CLIS {
-            keys.extend(cli.private.iter().map(|name| resolved(&cli.config_dir(account).join(name))));
+            keys.extend(cli.private.iter().map(|name| resolved(&cli.locate(account, name).1)));
         }
         Ok(Self {
             ours: vec![resolved(&settings.home), resolved(&settings.workspaces_root)],

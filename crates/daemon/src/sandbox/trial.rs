@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use muster_api::{SandboxMode, SandboxReport};
+use muster_drivers::CLIS;
 
 use super::{Sandbox, Site};
 use crate::discovery;
@@ -31,7 +32,10 @@ impl Sandbox {
         let work = enclosing.find(|above| above.join(".git").exists()).unwrap_or_else(|| directory.clone());
         let root = self.settings.workspaces_root.join("by-hand");
         let temporary = tempfile::Builder::new().prefix("muster-").tempdir()?;
-        let runtime = discovery::known(program).and_then(|cli| discovery::find(&self.settings, cli.provider));
+        let runtime = CLIS
+            .iter()
+            .find(|cli| cli.command == program)
+            .and_then(|cli| discovery::installed(&self.settings, cli));
         let site = Site {
             work,
             home: root.join("home"),

@@ -7,59 +7,52 @@ mod usage;
 use std::ffi::OsString;
 use std::io;
 
-use muster_api::FailureReason;
+use muster_api::{FailureReason, ModelChoice};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use self::usage::Meter;
 use crate::stdio::JsonLines;
-use crate::{Ending, Event, Events, Launch, Pipes, Task, reason_for_status, text};
+use crate::{Ending, Event, Events, Launch, Pipes, Survey, Task, elements, login_state, mcp, reason, text};
 
-const HEADLESS: [&str; 7] = [
-    "--print",
-    "--input-format",
-    "stream-json",
-    "--output-format",
-    "stream-json",
-    "--verbose",
-    "--strict-mcp-config",
-];
+pub const HEADLESS: &[&str] =
+    &["--print", "--input-format", "stream-json", "--output-format", "stream-json", "--strict-mcp-config"];
 /// These move the work elsewhere, or wait for a later that a run does not have.
 const UNSUITED_TOOLS: &str =
     "EnterWorktree,ExitWorktree,CronCreate,CronDelete,CronList,ScheduleWakeup,Monitor";
 
-pub fn launch(task: &Task<'_>) -> io::Result<Launch> {
+pub fn launch(task: &Task<'_>, launch: &mut Launch) -> io::Result<()> {
     let settings = json!({
         "disableAllHooks": true,
         // Otherwise a CLAUDE.md, even one above the checkout, hides AGENTS.md.
         "pluginConfigs": {"agents-md@builtin": {"options": {"instructionFiles": "claude-md-and-agents-md"}}},
     });
-    let mut args: Vec<OsString> = HEADLESS.map(OsString::from).into();
-    args.push("--include-partial-messages".into());
-    let mut option = |name: &str, value: OsString| args.extend([name.into(), value]);
-    option("--permission-mode", "bypassPermissions".into());
-    option("--disallowedTools", UNSUITED_TOOLS.into());
-    option("--settings", settings.to_string().into());
+    launch.args.extend(["--verbose", "--include-partial-messages"].map(OsString::from));
+    launch.option("--disallowedTools", UNSUITED_TOOLS);
+    if !task.mcp_servers.is_empty() {
+        let config = json!({"mcpServers": mcp::by_name(task.mcp_servers, str::to_owned)});
+        launch.option("--mcp-config", task.scratch_file("mcp.json", &config.to_string())?);
+    }
+    if let Some(root) = task.skills {
+        launch.option("--add-dir", root);
+    }
+    // The flags above take lists, which this one ends.
+    launch.option("--permission-mode", "bypassPermissions");
+    launch.option("--settings", settings.to_string());
     if !task.instructions.is_empty() {
-        let mut file = tempfile::Builder::new().prefix("instructions-").tempfile_in(task.scratch)?;
-        io::Write::write_all(&mut file, task.instructions.as_bytes())?;
-        option("--append-system-prompt-file", file.keep()?.1.into());
+        launch.option("--append-system-prompt-file", task.scratch_file("instructions", task.instructions)?);
     }
-    if task.resume.is_some_and(|resume| resume.instructions_changed_since_start) {
-        option("--system-prompt-snapshot", "off".into());
+    if let Some(resume) = task.resume {
+        if resume.instructions_changed_since_start {
+            launch.option("--system-prompt-snapshot", "off");
+        }
+        launch.args.push(format!("--resume={}", resume.session_id).into());
     }
-    // Joined with `=`, a value cannot be taken for another flag.
-    let chosen =
-        [("model", task.model), ("effort", task.effort), ("resume", task.resume.map(|to| to.session_id))];
-    args.extend(chosen.iter().filter_map(|(name, value)| Some(format!("--{name}={}", (*value)?).into())));
-
-    // A background command would end after the turn, with a second result.
-    let mut env = vec![("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1")];
     if rustix::process::geteuid().is_root() {
         // Without it, root may not work unattended.
-        env.push(("IS_SANDBOX", "1"));
+        launch.env.push(("IS_SANDBOX", "1"));
     }
-    Ok(Launch { args, env })
+    Ok(())
 }
 
 pub async fn converse(
@@ -102,9 +95,35 @@ pub async fn converse(
     }
 }
 
+pub async fn survey(pipes: Pipes<'_>) -> Result<Survey, String> {
+    let mut lines = JsonLines::new(pipes, &drop);
+    lines.send(&control_request("initialize"));
+    let Some(answer) = lines.find(|message| message["type"] == "control_response").await else {
+        return Err(lines.last_words().await);
+    };
+    let said = &answer["response"]["response"];
+    let choice = |model: &Value| ModelChoice {
+        id: text(model, "value").to_owned(),
+        name: text(model, "displayName").to_owned(),
+        efforts: elements(&model["supportedEffortLevels"])
+            .filter_map(Value::as_str)
+            .map(str::to_owned)
+            .collect(),
+    };
+    let account = &said["account"];
+    let has_login = ["tokenSource", "apiKeySource", "subscriptionType", "email", "apiProvider"]
+        .iter()
+        .any(|key| !matches!(text(account, key), "" | "none" | "firstParty"));
+    Ok(Survey { models: elements(&said["models"]).map(choice).collect(), login: login_state(has_login) })
+}
+
 pub fn launch_idle() -> Launch {
-    let args =
-        HEADLESS.into_iter().chain(["--no-session-persistence", "--settings", r#"{"disableAllHooks":true}"#]);
+    let args = HEADLESS.iter().chain(&[
+        "--verbose",
+        "--no-session-persistence",
+        "--settings",
+        r#"{"disableAllHooks":true}"#,
+    ]);
     Launch { args: args.map(OsString::from).collect(), env: Vec::new() }
 }
 
@@ -133,12 +152,12 @@ fn verdict(result: &Value, api_error: &str) -> Ending {
     let reason = match (api_error, result["api_error_status"].as_u64()) {
         ("authentication_failed", _) => FailureReason::LoginRejected,
         ("rate_limit" | "billing_error", _) => FailureReason::QuotaExceeded,
-        (_, Some(status)) => reason_for_status(status),
+        (_, Some(status)) => reason::for_status(status),
         ("invalid_request", None) => FailureReason::AgentError,
         (_, None) if ended == "api_error" => FailureReason::ProviderError,
         (_, None) => FailureReason::AgentError,
     };
-    let errors = result["errors"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    let errors = elements(&result["errors"]).filter_map(Value::as_str);
     let errors = errors.collect::<Vec<_>>().join(" ");
     let details = [said, &errors, ended, text(result, "subtype")];
     Ending::failed(reason, details.into_iter().find(|detail| !detail.is_empty()).unwrap_or("no reason given"))

@@ -1,11 +1,11 @@
 use muster_api::{MessageType, Step};
 use serde_json::Value;
 
-use crate::text;
+use crate::{elements, mcp, saying, text};
 
 /// What a message adds to the transcript.
 pub fn of(message: &Value) -> Vec<Step> {
-    let blocks = message["message"]["content"].as_array().into_iter().flatten();
+    let blocks = elements(&message["message"]["content"]);
     match text(message, "type") {
         "assistant" => blocks.filter_map(|block| said(block, message["error"].is_string())).collect(),
         "user" => blocks.filter(|block| block["type"] == "tool_result").map(tool_result).collect(),
@@ -15,18 +15,19 @@ pub fn of(message: &Value) -> Vec<Step> {
             let content = format!("The model request failed ({cause}). Retry {attempt} of {limit}.");
             vec![Step::saying(MessageType::Error, content)]
         }
+        "system" if message["subtype"] == "init" => {
+            let failed = elements(&message["mcp_servers"]).filter(|server| server["status"] == "failed");
+            failed.map(|server| mcp::unavailable(text(server, "name"), "it did not start")).collect()
+        }
         _ => Vec::new(),
     }
 }
 
 fn said(block: &Value, is_error: bool) -> Option<Step> {
-    let saying = |kind, key| {
-        Some(text(block, key)).filter(|text| !text.is_empty()).map(|text| Step::saying(kind, text))
-    };
     match text(block, "type") {
-        "text" if is_error => saying(MessageType::Error, "text"),
-        "text" => saying(MessageType::Text, "text"),
-        "thinking" => saying(MessageType::Thinking, "thinking"),
+        "text" if is_error => saying(MessageType::Error, text(block, "text")),
+        "text" => saying(MessageType::Text, text(block, "text")),
+        "thinking" => saying(MessageType::Thinking, text(block, "thinking")),
         "tool_use" => Some(Step {
             kind: MessageType::ToolUse,
             tool: Some(text(block, "name").to_owned()),

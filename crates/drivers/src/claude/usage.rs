@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use muster_api::{TICKS_PER_DOLLAR, Tokens};
+use muster_api::Tokens;
 use serde_json::Value;
 
 use crate::usage::Tally;
@@ -21,7 +21,7 @@ pub struct Meter<'a> {
 impl<'a> Meter<'a> {
     pub fn new(task: &Task<'a>) -> Self {
         Self {
-            provider: task.provider,
+            provider: task.cli.provider,
             resumed: task.resume.is_some(),
             replies: HashMap::new(),
             streaming: HashMap::new(),
@@ -71,9 +71,7 @@ impl<'a> Meter<'a> {
                 cache_read_tokens: count("cacheReadInputTokens"),
                 cache_write_tokens: count("cacheCreationInputTokens"),
             };
-            let ticks =
-                usage["costUSD"].as_f64().map(|dollars| (dollars * TICKS_PER_DOLLAR as f64).round() as i64);
-            tally.add(model, tokens, ticks);
+            tally.add(model, tokens, usage["costUSD"].as_f64());
         }
         tally.event()
     }

@@ -8,7 +8,7 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use serde_json::Value;
 
-use crate::loan::{named_strings, read, unusable};
+use crate::loan::{named_lines, named_strings, read, unusable};
 use crate::{LentLogin, Loan, Login, text};
 
 /// These trust other directories, or name places and programs that a run cannot reach.
@@ -59,9 +59,7 @@ pub fn loan(config: &Path) -> io::Result<Loan> {
 
     loan.files.push((".codex/config.toml".into(), table.to_string()));
     if let Some(variables) = read(&config.join(".env"))? {
-        let pairs = variables.lines().filter_map(|line| line.trim_start_matches("export ").split_once('='));
-        loan.settings
-            .extend(pairs.map(|(name, value)| (name.to_owned(), value.trim_matches(['"', '\'']).to_owned())));
+        loan.settings.extend(named_lines(&variables));
         loan.files.push((".codex/.env".into(), variables));
     }
     Ok(loan)

@@ -5,21 +5,18 @@ mod steps;
 
 use std::collections::HashMap;
 
-use muster_api::{FailureReason, MessageType, Step, Tokens};
+use muster_api::daemon::{McpServer, Transport};
+use muster_api::{FailureReason, MessageType, ModelChoice, Step, Tokens};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use crate::rpc::{CallError, Incoming, Rpc};
+use crate::brief::{INSTRUCTION_FILE_BYTES, replacement};
+use crate::rpc::{CallError, Incoming, Rpc, client_info};
 use crate::stdio::JsonLines;
 use crate::usage::Tally;
-use crate::{Ending, Event, Events, Launch, Pipes, Task, reason_for_status, text, untrusted};
+use crate::{Ending, Event, Events, Pipes, Survey, Task, elements, login_state, mcp, reason, text};
 
-/// Codex's own limit cuts an instruction file at 32 KiB without a word.
-const INSTRUCTION_FILE_BYTES: u64 = 1 << 20;
-
-pub fn launch() -> Launch {
-    Launch { args: vec!["app-server".into()], env: Vec::new() }
-}
+pub const SERVE: &[&str] = &["app-server"];
 
 pub async fn converse(
     task: &Task<'_>,
@@ -31,12 +28,36 @@ pub async fn converse(
     let ending = match stop.run_until_cancelled(start_turn(&mut rpc, task, events)).await {
         None => Some(Ending::Stopped),
         Some(Ok(turn)) => turn.follow(&mut rpc, stop).await,
-        Some(Err(CallError::Refused(why))) => Some(Ending::failed(FailureReason::AgentError, why)),
+        Some(Err(CallError::Refused { message, .. })) => {
+            Some(Ending::failed(FailureReason::AgentError, message))
+        }
         Some(Err(CallError::Gone)) => None,
     };
     let Some(ending) = ending else { return rpc.lines.vanished().await };
     rpc.lines.hang_up().await;
     ending
+}
+
+pub async fn survey(pipes: Pipes<'_>) -> Result<Survey, String> {
+    let mut rpc = Rpc::new(JsonLines::new(pipes, &drop));
+    let asked = async {
+        greet(&mut rpc).await?;
+        let who = rpc.call("account/read", json!({})).await.ok();
+        let choice = |model: &Value| ModelChoice {
+            id: text(model, "model").to_owned(),
+            name: text(model, "displayName").to_owned(),
+            efforts: elements(&model["supportedReasoningEfforts"])
+                .map(|level| text(level, "reasoningEffort").to_owned())
+                .collect(),
+        };
+        let has_login = |who: Value| who["account"].is_object() || who["requiresOpenaiAuth"] == false;
+        Ok(Survey {
+            models: elements(&rpc.call("model/list", json!({})).await?["data"]).map(choice).collect(),
+            login: who.map(has_login).map(login_state).unwrap_or_default(),
+        })
+    };
+    let survey = asked.await;
+    rpc.conclude(survey).await
 }
 
 pub async fn refresh_login(pipes: Pipes<'_>) {
@@ -49,9 +70,8 @@ pub async fn refresh_login(pipes: Pipes<'_>) {
 }
 
 async fn greet(rpc: &mut Rpc<'_>) -> Result<(), CallError> {
-    let client = json!({"name": "muster", "version": env!("CARGO_PKG_VERSION")});
-    rpc.call("initialize", json!({"clientInfo": client})).await?;
-    rpc.notify("initialized");
+    rpc.call("initialize", json!({"clientInfo": client_info()})).await?;
+    rpc.notify("initialized", json!({}));
     Ok(())
 }
 
@@ -61,21 +81,33 @@ async fn start_turn<'a>(
     events: Events<'a>,
 ) -> Result<Turn<'a>, CallError> {
     greet(rpc).await?;
-    let instructions = instructions(task);
+    if let Some(root) = task.skills {
+        rpc.call("skills/extraRoots/set", json!({"extraRoots": [root.to_string_lossy()]})).await?;
+    }
     // A `cwd` here would mark the repository as trusted, and start its hooks and MCP servers.
     let mut settings = json!({
         "approvalPolicy": "never",
         "sandbox": "danger-full-access",
         "model": task.model,
-        "developerInstructions": Some(&instructions).filter(|text| !text.is_empty()),
+        "developerInstructions": Some(task.instructions).filter(|text| !text.is_empty()),
         "config": {
             "project_doc_fallback_filenames": ["CLAUDE.md"],
+            // Its own limit cuts an instruction file at 32 KiB without a word.
             "project_doc_max_bytes": INSTRUCTION_FILE_BYTES,
             // A login shell's profile can reset PATH.
             "allow_login_shell": false,
             "features.unbounded_connection_retries": false,
         },
     });
+    if let Some(tier) = task.service_tier {
+        settings["serviceTier"] = tier.into();
+    }
+    if task.skills.is_some() {
+        settings["config"]["features.omit_skill_descriptions"] = false.into();
+    }
+    for server in task.mcp_servers {
+        settings["config"][format!("mcp_servers.{}", server.name)] = mcp_settings(server);
+    }
     let opened = match task.resume {
         None => rpc.call("thread/start", settings).await?,
         Some(resume) => {
@@ -86,8 +118,7 @@ async fn start_turn<'a>(
     };
     let thread = text(&opened["thread"], "id").to_owned();
     if task.resume.is_some_and(|resume| resume.instructions_changed_since_last_turn) {
-        let text = format!("These instructions replace your earlier ones:\n\n{}", task.instructions);
-        let content = [json!({"type": "input_text", "text": text})];
+        let content = [json!({"type": "input_text", "text": replacement(task.instructions)})];
         let item = json!({"type": "message", "role": "developer", "content": content});
         rpc.call("thread/inject_items", json!({"threadId": thread, "items": [item]})).await?;
     }
@@ -100,24 +131,20 @@ async fn start_turn<'a>(
         model: text(&opened, "model").to_owned(),
         thread,
         events,
-        tally: Tally::new(task.provider),
+        tally: Tally::new(task.cli.provider),
         totals: HashMap::new(),
         summary: String::new(),
     })
 }
 
-/// Codex reads CLAUDE.md only where there is no AGENTS.md, so beside one it is handed over here.
-fn instructions(task: &Task<'_>) -> String {
-    let unread = || {
-        let checkout = untrusted::open_dir(task.directory).ok()?;
-        let read = |name| untrusted::read_text(&checkout, name, INSTRUCTION_FILE_BYTES).ok();
-        let (agents, claude) = (read("AGENTS.md")?, read("CLAUDE.md")?);
-        let says = claude.trim_start_matches('\u{feff}').trim();
-        (claude != agents && !matches!(says, "" | "@AGENTS.md")).then_some(claude)
-    };
-    match unread() {
-        Some(file) => format!("{}\n\nThe repository's CLAUDE.md:\n\n{file}", task.instructions),
-        None => task.instructions.to_owned(),
+fn mcp_settings(server: &McpServer) -> Value {
+    match &server.transport {
+        Transport::Stdio { command, args, env } => {
+            json!({"command": command, "args": args, "env": mcp::revealed(env, str::to_owned)})
+        }
+        Transport::Http { url, headers } => {
+            json!({"url": url.expose(), "http_headers": mcp::revealed(headers, str::to_owned)})
+        }
     }
 }
 
@@ -146,13 +173,13 @@ impl Turn<'_> {
                 }
             };
             if let Some(id) = &incoming.id {
-                rpc.decline(id, "Nobody is watching this run. To ask a person, run `muster ask`.");
+                rpc.decline(id);
             } else if incoming.method == "turn/completed" && incoming.params["turn"]["id"] == *self.id {
                 let turn = &incoming.params["turn"];
                 return Some(match text(turn, "status") {
                     "completed" => Ending::Completed { summary: self.summary },
                     _ if interrupted => Ending::Stopped,
-                    "failed" => Ending::failed(reason(&turn["error"]), text(&turn["error"], "message")),
+                    "failed" => Ending::failed(cause(&turn["error"]), text(&turn["error"], "message")),
                     status => Ending::failed(FailureReason::AgentError, format!("its turn was {status}.")),
                 });
             } else {
@@ -174,6 +201,9 @@ impl Turn<'_> {
             "error" => {
                 let parts = [text(&params["error"], "message"), text(&params["error"], "additionalDetails")];
                 Some(Step::saying(MessageType::Error, parts.join(" ").trim_end()))
+            }
+            "mcpServer/startupStatus/updated" if params["status"] == "failed" => {
+                Some(mcp::unavailable(text(params, "name"), text(params, "error")))
             }
             "thread/tokenUsage/updated" => return self.count(params),
             _ => None,
@@ -202,7 +232,7 @@ impl Turn<'_> {
     }
 }
 
-fn reason(error: &Value) -> FailureReason {
+fn cause(error: &Value) -> FailureReason {
     // It tries that only after the provider has rejected the login, and gives this error no kind.
     if text(error, "message").starts_with("Failed to refresh token") {
         return FailureReason::LoginRejected;
@@ -210,7 +240,7 @@ fn reason(error: &Value) -> FailureReason {
     match &error["codexErrorInfo"] {
         Value::Object(transport) => {
             let status = transport.values().find_map(|cause| cause["httpStatusCode"].as_u64());
-            status.map_or(FailureReason::ProviderError, reason_for_status)
+            status.map_or(FailureReason::ProviderError, reason::for_status)
         }
         Value::String(kind) => match kind.as_str() {
             "unauthorized" => FailureReason::LoginRejected,

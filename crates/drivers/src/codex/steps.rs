@@ -3,7 +3,7 @@
 use muster_api::{MessageType, Step};
 use serde_json::{Value, json};
 
-use crate::text;
+use crate::{elements, saying, text};
 
 pub fn started(item: &Value) -> Option<Step> {
     let (tool, input) = call(item)?;
@@ -17,10 +17,9 @@ pub fn started(item: &Value) -> Option<Step> {
 }
 
 pub fn completed(item: &Value) -> Option<Step> {
-    let saying = |kind, content: String| (!content.is_empty()).then(|| Step::saying(kind, content));
     let output = match text(item, "type") {
-        "agentMessage" | "plan" => return saying(MessageType::Text, text(item, "text").to_owned()),
-        "reasoning" => return saying(MessageType::Thinking, joined(&item["summary"], Value::as_str)),
+        "agentMessage" | "plan" => return saying(MessageType::Text, text(item, "text")),
+        "reasoning" => return saying(MessageType::Thinking, &joined(&item["summary"], Value::as_str)),
         "commandExecution" => match item["exitCode"].as_i64() {
             Some(0) | None => text(item, "aggregatedOutput").to_owned(),
             Some(code) => format!("Exit code {code}\n{}", text(item, "aggregatedOutput")),
@@ -75,5 +74,5 @@ fn unwrapped(command: &str) -> String {
 }
 
 fn joined<'a>(list: &'a Value, text: impl Fn(&'a Value) -> Option<&'a str>) -> String {
-    list.as_array().into_iter().flatten().filter_map(text).collect::<Vec<_>>().join("\n")
+    elements(list).filter_map(text).collect::<Vec<_>>().join("\n")
 }

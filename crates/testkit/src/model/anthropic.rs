@@ -17,11 +17,10 @@ impl Dialect for Messages {
     }
 
     fn read(&self, body: &Value) -> Conversation {
-        let tool = |tool: &Value| Tool { name: text(&tool["name"]).to_owned(), namespace: None };
         let mut conversation = Conversation {
             instructions: texts(&body["system"]).collect(),
             inputs: Vec::new(),
-            tools: elements(&body["tools"]).iter().map(tool).collect(),
+            tools: elements(&body["tools"]).iter().map(|tool| Tool::named(&tool["name"])).collect(),
         };
         for message in elements(&body["messages"]) {
             let content = &message["content"];

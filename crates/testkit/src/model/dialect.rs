@@ -18,7 +18,19 @@ pub trait Dialect: Sync {
 
     /// The reply as one document, and as a stream of events.
     fn write(&self, reply: &Reply, model: &str) -> (Value, Vec<Value>);
+
+    /// The events as server-sent events.
+    fn stream(&self, events: &[Value]) -> String {
+        let frame = |event: &Value| match event["type"].as_str() {
+            Some(kind) => format!("event: {kind}\ndata: {event}\n\n"),
+            None => format!("data: {event}\n\n"),
+        };
+        events.iter().map(frame).collect()
+    }
 }
+
+/// Part of the output tokens, in the dialects that count it.
+pub const REASONING_TOKENS: i64 = 30;
 
 #[derive(Debug, Default)]
 pub struct Conversation {
@@ -39,6 +51,12 @@ pub enum Input {
 pub struct Tool {
     pub name: String,
     pub namespace: Option<String>,
+}
+
+impl Tool {
+    pub fn named(name: &Value) -> Self {
+        Self { name: text(name).to_owned(), namespace: None }
+    }
 }
 
 pub struct Call {
@@ -81,7 +99,7 @@ pub fn elements(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
-/// Both APIs take content as a string or as a list of parts.
+/// The APIs take content as a string or as a list of parts.
 pub fn texts(content: &Value) -> impl Iterator<Item = String> {
     let parts = elements(content).iter().filter_map(|part| part["text"].as_str());
     content.as_str().into_iter().chain(parts).map(str::to_owned)

@@ -26,7 +26,8 @@ impl Request {
     }
 
     pub fn model(&self) -> &str {
-        dialect::text(&self.body["model"])
+        let in_path = || self.path.rsplit_once("/models/")?.1.split(':').next();
+        self.body["model"].as_str().or_else(in_path).unwrap_or_default()
     }
 
     /// The system and developer texts, in order.

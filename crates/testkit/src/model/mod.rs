@@ -8,8 +8,11 @@
 //! ```
 
 mod anthropic;
+mod chat;
 mod dialect;
+mod gemini;
 mod log;
+mod mcp;
 mod openai;
 mod script;
 
@@ -29,6 +32,7 @@ use tokio::sync::{oneshot, watch};
 
 use self::dialect::Dialect;
 pub use self::log::Request;
+pub use self::mcp::MCP_KEY;
 use self::script::{Answer, Scripts};
 pub use self::script::{Gate, Step};
 use crate::eventually;
@@ -37,7 +41,8 @@ use crate::eventually;
 pub const TOKENS_PER_REPLY: Tokens =
     Tokens { input_tokens: 300, output_tokens: 70, cache_read_tokens: 1100, cache_write_tokens: 50 };
 
-const DIALECTS: [&dyn Dialect; 2] = [&anthropic::Messages, &openai::Responses];
+const DIALECTS: [&dyn Dialect; 4] =
+    [&anthropic::Messages, &openai::Responses, &chat::Completions, &gemini::Contents];
 
 /// Serves from a thread of its own until it is dropped.
 pub struct Model {
@@ -125,6 +130,9 @@ async fn respond(State(shared): State<Arc<Shared>>, head: Parts, body: Bytes) ->
     };
     shared.log.send_modify(|log| log.push(request.clone()));
 
+    if let Some(tool) = path.strip_prefix(mcp::PATH) {
+        return mcp::respond(tool, &request);
+    }
     let Some(dialect) = dialect.filter(|_| request.body.is_object()) else {
         return refuse(404, "not_found_error", &format!("the scripted model does not serve {path}"));
     };
@@ -136,15 +144,13 @@ async fn respond(State(shared): State<Arc<Shared>>, head: Parts, body: Bytes) ->
     let (whole, mut events) = dialect.write(&reply, request.model());
     if reply.cut_short {
         events.truncate(1);
-    } else if request.body["stream"] != true {
+    } else if request.body["stream"] != true && !path.contains(":stream") {
         return Json(whole).into_response();
     }
-    let frame = |event: &Value| format!("event: {}\ndata: {event}\n\n", dialect::text(&event["type"]));
-    ([(header::CONTENT_TYPE, "text/event-stream")], events.iter().map(frame).collect::<String>())
-        .into_response()
+    ([(header::CONTENT_TYPE, "text/event-stream")], dialect.stream(&events)).into_response()
 }
 
 fn refuse(status: u16, kind: &str, message: &str) -> Response {
-    let body = json!({"type": "error", "error": {"type": kind, "message": message}});
+    let body = json!({"type": "error", "error": {"type": kind, "message": message, "code": status}});
     (StatusCode::from_u16(status).unwrap_or(StatusCode::BAD_REQUEST), Json(body)).into_response()
 }

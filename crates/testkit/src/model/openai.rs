@@ -4,13 +4,11 @@ use serde_json::{Value, json};
 
 use super::TOKENS_PER_REPLY;
 use super::dialect::{
-    Block, Call, Conversation, Dialect, Input, Reply, Tool, elements, fresh_id, text, texts,
+    Block, Call, Conversation, Dialect, Input, REASONING_TOKENS, Reply, Tool, elements, fresh_id, text, texts,
 };
 
 /// In code mode the model reaches every tool by giving JavaScript to this one.
 const CODE_MODE_TOOL: &str = "exec";
-/// Part of the output tokens.
-const REASONING_TOKENS: i64 = 30;
 
 pub struct Responses;
 

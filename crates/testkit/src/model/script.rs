@@ -139,12 +139,13 @@ impl Scripts {
 }
 
 impl Place {
+    /// Some CLIs drop its punctuation, or put something before it.
     fn to_call_id(self) -> String {
-        fresh_id(&format!("call_{}_{}", self.script, self.step))
+        fresh_id(&format!("call{}x{}x", self.script, self.step))
     }
 
     fn from_call_id(id: &str) -> Option<Self> {
-        let mut numbers = id.strip_prefix("call_")?.split('_').map(|part| part.parse().ok());
+        let mut numbers = id.rsplit_once("call")?.1.split('x').map(|part| part.parse().ok());
         Some(Self { script: numbers.next()??, step: numbers.next()?? })
     }
 }

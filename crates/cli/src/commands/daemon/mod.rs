@@ -1,4 +1,5 @@
 mod logs;
+mod profiles;
 mod start;
 mod status;
 
@@ -25,6 +26,12 @@ pub enum Command {
     Status(TableByDefault),
     /// Print the log of the daemon in the background
     Logs(logs::Args),
+    /// List the workspaces' runtime profiles, and which of them this computer runs
+    Profiles(TableByDefault),
+    /// Let this computer run a runtime profile's command, as it is now
+    Accept(profiles::AcceptArgs),
+    /// Take back the acceptance of a runtime profile
+    Withdraw(profiles::Target),
     /// Be the background process that `start` leaves, with its settings on stdin
     #[command(hide = true)]
     Serve,
@@ -44,6 +51,9 @@ pub fn run(command: Command, settings: &Settings) -> Result<()> {
         Command::Restart(args) => start::run(args, settings, stop(settings)?.map(|old| old.settings)),
         Command::Status(output) => block_on(status::run(output, settings)),
         Command::Logs(args) => logs::run(args, settings),
+        Command::Profiles(output) => block_on(profiles::list(output, settings)),
+        Command::Accept(args) => profiles::accept(args, settings),
+        Command::Withdraw(target) => profiles::withdraw(target, settings),
         Command::Serve => start::serve(serde_json::from_reader(std::io::stdin())?),
     }
 }

@@ -61,6 +61,9 @@ pub fn advise(status: &Status) {
     if let Some(hold) = &status.offer.hold {
         output::warn(format!("runs will wait. {hold}"));
     }
+    for runtime in &status.offer.runtimes {
+        runtime.notice.iter().for_each(|notice| output::warn(format!("{}: {notice}", runtime.name)));
+    }
     if status.offer.runtimes.is_empty() {
         output::warn("no agent CLI is on PATH");
         for (name, command) in muster_daemon::install_hints() {

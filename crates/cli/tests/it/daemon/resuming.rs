@@ -5,7 +5,7 @@ use crate::flow::{MUSTER, Shop, branch};
 
 #[tokio::test]
 async fn a_lost_conversation_is_replaced_once_with_the_whole_issue() {
-    for cli in AgentCli::ALL {
+    for cli in AgentCli::CLAUDE_AND_CODEX {
         let (mut computer, model) = (Computer::new(MUSTER), Model::start());
         computer.home.install(cli, &model);
         model.script("Change the price", [Step::shell("echo 2 > price"), Step::say("Changed.")]);

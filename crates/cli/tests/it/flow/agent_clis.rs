@@ -163,7 +163,7 @@ async fn each_cli_gets_the_rules_written_for_the_other() {
 
 #[tokio::test]
 async fn cancelling_ends_every_process_and_keeps_the_work_and_the_usage() {
-    for cli in AgentCli::ALL {
+    for cli in AgentCli::CLAUDE_AND_CODEX {
         let (model, never) = (Model::start(), Gate::default());
         let work = Step::shell(format!("{LEAVE_A_CHILD}; echo 2 > price"));
         model.script(TITLE, [work, Step::hold(&never)]);
@@ -184,7 +184,7 @@ async fn cancelling_ends_every_process_and_keeps_the_work_and_the_usage() {
 
 #[tokio::test]
 async fn a_provider_error_fails_the_run_with_its_reason_and_keeps_the_usage() {
-    for cli in AgentCli::ALL {
+    for cli in AgentCli::CLAUDE_AND_CODEX {
         let model = Model::start();
         let shop = shop_with(cli, &model).await;
         for (status, reason) in [(401, FailureReason::LoginRejected), (429, FailureReason::QuotaExceeded)] {
@@ -203,7 +203,7 @@ async fn a_provider_error_fails_the_run_with_its_reason_and_keeps_the_usage() {
 
 #[tokio::test]
 async fn a_cli_asks_through_muster_on_its_path_and_hears_the_answer() {
-    for cli in AgentCli::ALL {
+    for cli in AgentCli::CLAUDE_AND_CODEX {
         let model = Model::start();
         model.script(TITLE, [Step::shell("muster ask 'Up or down?'"), Step::say("I have asked.")]);
         model.script("Upwards, please.", [Step::shell("echo up > rounding"), Step::say("Rounded up.")]);

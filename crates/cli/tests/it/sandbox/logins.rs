@@ -141,7 +141,7 @@ async fn a_turn_whose_token_is_rejected_goes_on_with_a_new_one() {
 
 #[tokio::test]
 async fn settings_skills_and_keys_come_from_the_users_configuration() {
-    for cli in AgentCli::ALL {
+    for cli in AgentCli::CLAUDE_AND_CODEX {
         let (mut desk, model) = (Desk::new(), Model::start());
         model.script("", [Step::say("Yes.")]);
         desk.computer.home.install(cli, &model);

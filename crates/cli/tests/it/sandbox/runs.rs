@@ -15,8 +15,9 @@ fn branch(key: &str) -> String {
 
 #[tokio::test]
 async fn real_clis_commit_and_resume_in_both_modes() {
-    for (cli, mode) in
-        AgentCli::ALL.into_iter().flat_map(|cli| [(cli, SandboxMode::Standard), (cli, SandboxMode::Strict)])
+    for (cli, mode) in AgentCli::CLAUDE_AND_CODEX
+        .into_iter()
+        .flat_map(|cli| [(cli, SandboxMode::Standard), (cli, SandboxMode::Strict)])
     {
         let (mut desk, model, repo) = (Desk::new(), Model::start(), shop());
         desk.computer.home.install(cli, &model);

@@ -1,0 +1,5 @@
+//! The drivers against the real programs, on the scripted model.
+
+mod bench;
+mod conformance;
+mod particulars;
