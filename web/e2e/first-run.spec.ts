@@ -89,3 +89,24 @@ test("language, theme and tokens are set in the settings", async ({ muster, page
   await expect(page.getByRole("heading", { name: "设置" })).toBeVisible();
   await expect(page.locator("html")).toHaveCSS("color-scheme", "dark");
 });
+
+test("a project's status, lead and date are set in place, and it counts its issues", async ({
+  muster,
+  page,
+}) => {
+  const { id } = (await muster.api.POST("/api/projects", { body: { title: "Shop" } })).data!;
+  await muster.issue("Alpha", { project_id: id });
+  await muster.issue("Elsewhere");
+  await muster.signIn(page, `/projects/${id}`);
+  await choose(page, /Status/, "Paused");
+  await choose(page, /Lead/, "Sample User");
+  await page.getByRole("button", { name: "Due date" }).click();
+  await page.getByRole("button", { name: "Tomorrow" }).click();
+  await muster.issue("Beta", { project_id: id, status: "done" });
+  await expect(page.getByText("1 of 2 done")).toBeVisible();
+
+  await page.getByRole("link", { name: "Todo 1" }).click();
+  await expect(page.getByRole("main").getByRole("link")).toHaveText(["Alpha"]);
+  await page.getByRole("link", { name: "Projects" }).click();
+  await expect(page.getByRole("region", { name: "Paused" })).toContainText(/Shop.*Due.*Sample User/);
+});

@@ -1,6 +1,6 @@
 import { useIsFetching } from "@tanstack/react-query";
 import { Outlet, useRouter } from "@tanstack/react-router";
-import { Keyboard, Layers, LoaderCircle, SquarePen } from "lucide-react";
+import { Keyboard, Layers, LoaderCircle, SquarePen, Undo2 } from "lucide-react";
 import { Dialog } from "radix-ui";
 import { useEffect } from "react";
 
@@ -8,6 +8,7 @@ import { useLive } from "@/api/live";
 import { openPalette, openShortcuts } from "@/features/commands/open";
 import { useCommands } from "@/features/commands/registry";
 import { t as commands } from "@/features/commands/strings";
+import { undoDeletion } from "@/features/issues/edits";
 import { openNewIssue } from "@/features/issues/new-issue";
 import { t as issues } from "@/features/issues/strings";
 import { useViews } from "@/features/views/queries";
@@ -42,6 +43,7 @@ export function Frame() {
     [
       { group, label: issues.newIssue, keys: "c", icon: SquarePen, run: () => openNewIssue() },
       { group, label: commands.palette, keys: "$mod+k", run: openPalette },
+      { group, label: issues.undoDeletion, keys: "$mod+z", icon: Undo2, ...undoDeletion },
       { group, label: commands.shortcuts, keys: "?", icon: Keyboard, run: openShortcuts },
       ...DESTINATIONS.map(({ name, to, icon, keys }) => ({
         group: t.navigation,

@@ -17,10 +17,10 @@ export const DESTINATIONS = [
   { section: "work", name: "issues", to: "/issues", icon: SquareKanban, keys: "g i" },
   { section: "work", name: "projects", to: "/projects", icon: FolderGit2, keys: "g p" },
   { section: "work", name: "runs", to: "/runs", icon: Activity, keys: "g r" },
-  { section: "setUp", name: "agents", to: "/agents", icon: Bot, keys: "g a" },
-  { section: "setUp", name: "skills", to: "/skills", icon: BookOpen, keys: "g k" },
-  { section: "setUp", name: "machines", to: "/machines", icon: Monitor, keys: "g m" },
-  { section: "setUp", name: "settings", to: "/settings/{-$section}", icon: Settings, keys: "g s" },
+  { section: "manage", name: "agents", to: "/agents", icon: Bot, keys: "g a" },
+  { section: "manage", name: "skills", to: "/skills", icon: BookOpen, keys: "g k" },
+  { section: "manage", name: "machines", to: "/machines", icon: Monitor, keys: "g m" },
+  { section: "manage", name: "settings", to: "/settings/{-$section}", icon: Settings, keys: "g s" },
 ] as const;
 
 type Name = (typeof DESTINATIONS)[number]["name"];

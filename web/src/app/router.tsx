@@ -7,6 +7,7 @@ import {
 } from "@tanstack/react-router";
 
 import { prefetchBoard } from "@/features/board/groups";
+import { loadLayout } from "@/features/board/issue-browser";
 import { IssuesPage, MyIssuesPage } from "@/features/board/pages";
 import { parseSkillSearch } from "@/features/skills/search";
 import { parseTranscriptSearch } from "@/features/transcript/search";
@@ -27,13 +28,14 @@ const routes = [
     getParentRoute,
     path: "/issues",
     validateSearch: parseView,
-    beforeLoad: ({ location }) => void (location.searchStr || prefetchBoard()),
+    beforeLoad: ({ search, location }) => (location.searchStr ? loadLayout(search) : prefetchBoard()),
     component: IssuesPage,
   }),
   createRoute({
     getParentRoute,
     path: "/my-issues/{-$tab}",
     validateSearch: parseView,
+    beforeLoad: ({ search }) => loadLayout(search),
     component: MyIssuesPage,
   }),
   createRoute({

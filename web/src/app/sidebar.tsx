@@ -62,8 +62,8 @@ export function Sidebar() {
             <span className="truncate">{name}</span>
           </Link>
         ))}
-        <h2 className={HEADING}>{t.setUp}</h2>
-        {links("setUp")}
+        <h2 className={HEADING}>{t.manage}</h2>
+        {links("manage")}
       </div>
       <button type="button" className={`${ROW} max-md:hidden`} onClick={openShortcuts}>
         <Keyboard />

@@ -10,11 +10,12 @@ import { ActorAvatar, ActorName } from "@/features/workspace/actor";
 import { useDraggable, useIsDragged } from "./drag";
 import { Facts, Progress } from "./facts";
 import { PickBox, useIsPicked } from "./pick-box";
-import { pointAt, useIssueLink } from "./selection";
+import { pointAt, useHasCursor, useIssueLink } from "./selection";
 
 export const Card = memo(function Card({ issue, showStatus }: { issue: Issue; showStatus?: boolean }) {
   const { id, identifier, priority, assignee_type: type, assignee_id } = issue;
   const picked = useIsPicked(id);
+  const hasCursor = useHasCursor(id);
   return (
     <div
       ref={useDraggable(issue)}
@@ -25,7 +26,7 @@ export const Card = memo(function Card({ issue, showStatus }: { issue: Issue; sh
         {...useIssueLink(issue)}
         className={clsx(
           "card flex flex-col gap-1.5 px-3 py-2.5 select-none",
-          picked ? "border-accent bg-picked" : "group-hover:border-line-strong",
+          picked ? "border-accent bg-picked" : hasCursor && "border-muted/60",
         )}
       >
         <div className="flex h-5 items-center gap-1.5 text-xs text-muted">

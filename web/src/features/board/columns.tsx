@@ -6,7 +6,11 @@ import { useAutoScroll } from "./drag";
 import type { Group } from "./groups";
 import { useGridKeys } from "./keys";
 
-export function Columns({ groups }: { groups: Group[] }) {
+/** Empty columns are there to drop on. Past this many, as with a column for each member, they are left out. */
+const MOST_FOLDED = 12;
+
+export function Columns({ groups: all }: { groups: Group[] }) {
+  const groups = all.filter(isFolded).length > MOST_FOLDED ? all.filter((group) => !isFolded(group)) : all;
   const scroller = useRef<HTMLDivElement>(null);
   useAutoScroll(scroller);
   useGridKeys([groups.map(cellOf)]);

@@ -44,7 +44,7 @@ export function Progress({ issue: { id, notice }, brief }: { issue: Issue; brief
       <div
         className={clsx(
           "rounded-md bg-hover px-2 text-xs",
-          brief ? "max-w-64 min-w-7 py-0.5 *:*:line-clamp-1" : "py-1",
+          brief ? "max-w-64 min-w-7.5 shrink-100 py-0.5 *:*:line-clamp-1" : "py-1",
         )}
       >
         <RunActivity run={run} />

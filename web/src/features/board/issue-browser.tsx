@@ -31,6 +31,12 @@ const List = onDemand(() => import("./list"), "List");
 const Table = onDemand(() => import("./table"), "Table");
 const Swimlanes = onDemand(() => import("./swimlanes"), "Swimlanes");
 
+/** Awaited before the first render: React would hold a layout back for a while once it had suspended. */
+export async function loadLayout(view: IssueView) {
+  const { layout, lanes } = arrangementOf(view);
+  await { board: lanes && Swimlanes, list: List, table: Table }[layout]?.preload?.();
+}
+
 interface BrowserProps {
   title: string;
   view: IssueView;

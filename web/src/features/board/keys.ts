@@ -4,7 +4,15 @@ import { useCommands } from "@/features/commands/registry";
 import { useIssueCommands } from "@/features/issues/actions";
 
 import { type Cell, moveIssue } from "./cells";
-import { clearPicked, issuesInHand, pickAll, pickedIssues, togglePicked, useSelection } from "./selection";
+import {
+  clearPicked,
+  issuesInHand,
+  pickAll,
+  pickedIssues,
+  setShown,
+  togglePicked,
+  useSelection,
+} from "./selection";
 import { t } from "./strings";
 
 const DIRECTIONS = [
@@ -43,7 +51,7 @@ function neighbour(grid: Grid, across: number, down: number) {
 
 /** Gives the keyboard and the selection the issues that a layout shows. */
 export function useGridKeys(grid: Grid) {
-  useLayoutEffect(() => useSelection.setState({ shown: grid.flat().flatMap((cell) => cell.issues) }), [grid]);
+  useLayoutEffect(() => setShown(grid.flat().flatMap((cell) => cell.issues)), [grid]);
   useLayoutEffect(() => () => useSelection.setState({ shown: [] }), []);
 
   function select(across: number, down: number) {

@@ -47,6 +47,8 @@ export function PhoneList({ groups, header }: { groups: Group[]; header: ReactNo
   const open = sections.filter(({ choice }) => !collapsed[collapseKey(choice)]);
   useGridKeys(open.map(({ choice, issues }) => [{ key: choice.value, issues, change: {}, manual: false }]));
 
+  // Never of no height: a row that grows above the top is scrolled past.
+  const banner = () => <div className="min-h-px">{header}</div>;
   const rows = sections.flatMap((section): Row[] => {
     const { choice, issues, group } = section;
     const heading = () => (
@@ -75,7 +77,7 @@ export function PhoneList({ groups, header }: { groups: Group[]; header: ReactNo
     <Rows
       name="phone board"
       rowHeight={90}
-      rows={[{ key: "header", render: () => header }, ...rows]}
+      rows={[{ key: "header", render: banner }, ...rows]}
       className="px-3"
     />
   );

@@ -8,10 +8,11 @@ import type { Field } from "@/features/issues/fields";
 
 import { useDraggable, useIsDragged } from "./drag";
 import { useIsPicked } from "./pick-box";
-import { pointAt, useIssueLink } from "./selection";
+import { pointAt, useHasCursor, useIssueLink } from "./selection";
 
 /** An issue's line in a list or table. */
 export function IssueRow({ issue, className, ...props }: ComponentProps<"div"> & { issue: Issue }) {
+  const hasCursor = useHasCursor(issue.id);
   return (
     <div
       {...props}
@@ -19,7 +20,7 @@ export function IssueRow({ issue, className, ...props }: ComponentProps<"div"> &
       onPointerMove={() => pointAt(issue.id)}
       className={clsx(
         "group relative flex h-10 items-center border-b border-line/60 select-none",
-        useIsPicked(issue.id) ? "bg-picked" : "bg-surface hover:bg-sunken",
+        useIsPicked(issue.id) ? "bg-picked" : hasCursor ? "bg-sunken" : "bg-surface",
         useIsDragged(issue.id) && "opacity-40",
         className,
       )}

@@ -23,6 +23,14 @@ function setPicked(ids: string[], on: boolean) {
   useSelection.setState({ picked });
 }
 
+/** When the issue under the keyboard's cursor leaves, the next one takes its place. */
+export function setShown(shown: Issue[]) {
+  const { cursor, byKey, shown: before } = useSelection.getState();
+  const index = byKey ? before.findIndex(({ id }) => id === cursor) : -1;
+  const left = index >= 0 && !shown.some(({ id }) => id === cursor);
+  useSelection.setState({ shown, cursor: left ? (shown[index] ?? shown.at(-1))?.id : cursor });
+}
+
 export function pickAll() {
   useSelection.setState(({ shown }) => ({ picked: new Set(shown.map(({ id }) => id)) }));
 }
@@ -73,6 +81,8 @@ export function useIssueLink({ id, identifier }: Issue) {
     },
   };
 }
+
+export const useHasCursor = (id: string) => useSelection(({ cursor }) => cursor === id);
 
 export const pointAt = (id: string) => useSelection.setState({ cursor: id, byKey: false });
 

@@ -96,7 +96,7 @@ export const t = catalogue(
     stepDone: "已完成",
     steps: {
       computer: { title: "连接一台电脑", hint: "智能体在你自己的机器上运行。" },
-      cli: { title: "安装智能体 CLI", hint: "Claude Code、Codex 等，并完成登录。" },
+      cli: { title: "安装智能体 CLI", hint: "例如 Claude Code，并登录。" },
       agent: { title: "创建智能体", hint: "名称、CLI 和指令。" },
       repository: { title: "关联代码仓库", hint: "Git URL 或本地路径。" },
       issue: { title: "指派一个任务", hint: "智能体会在自己的分支上工作。" },

@@ -8,6 +8,7 @@ import type { Order } from "@/features/issues/order";
 import { t as issues } from "@/features/issues/strings";
 import { type TableColumn, useTableColumns } from "@/features/views/table-columns";
 import type { IssueView } from "@/features/views/view";
+import { useIsPhone } from "@/lib/hooks";
 
 import { Progress } from "./facts";
 import type { Group } from "./groups";
@@ -17,7 +18,6 @@ import { Rows } from "./rows";
 import { useSections } from "./sections";
 import { t } from "./strings";
 
-const TITLE_REM = 25;
 /** The title stays in sight while the other columns scroll, where there is room. */
 const TITLE = "z-1 flex h-full min-w-0 flex-1 items-center bg-inherit max-md:relative md:sticky md:left-0";
 const CELL = "flex size-full items-center gap-1.5 overflow-hidden px-2.5 text-left";
@@ -31,6 +31,7 @@ interface TableProps {
 export function Table({ groups, view, onSort }: TableProps) {
   const { all, chosen } = useTableColumns(view);
   const columns = all.filter(({ key }) => chosen.includes(key));
+  const titleRem = useIsPhone() ? 15 : 25;
   const rows = useSections(groups, {
     row: (issue) => <Line issue={issue} columns={columns} />,
     wide: (content) => (
@@ -60,7 +61,7 @@ export function Table({ groups, view, onSort }: TableProps) {
       rowHeight={40}
       rows={rows}
       header={{ height: 34, content }}
-      style={{ minWidth: `${columns.reduce((sum, { width }) => sum + width, TITLE_REM)}rem` }}
+      style={{ minWidth: `${columns.reduce((sum, { width }) => sum + width, titleRem)}rem` }}
     />
   );
 }
@@ -109,7 +110,9 @@ const Line = memo(
       <IssueRow role="row" issue={issue}>
         <div role="cell" className={clsx(TITLE, "gap-1 pr-2 pl-2")}>
           <PickBox issue={issue} className="pointer-coarse:opacity-100" />
-          <span className="min-w-16 shrink-0 text-xs text-muted tabular-nums">{issue.identifier}</span>
+          <span className="min-w-16 shrink-0 text-xs text-muted tabular-nums max-md:hidden">
+            {issue.identifier}
+          </span>
           <TitleLink issue={issue} />
           <Progress issue={issue} brief />
         </div>

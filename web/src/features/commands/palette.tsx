@@ -18,13 +18,13 @@ export function Palette({ onClose }: { onClose: () => void }) {
   const { options, error, searching } = useFoundIssues(search);
   const words = search.toLowerCase().split(/\s+/).filter(Boolean);
 
-  const offered = commands.flatMap(({ icon: Icon, keys, label, group, run }, index): Entry[] =>
+  const offered = commands.flatMap(({ icon: Icon, keys, label, group, subject, run }, index): Entry[] =>
     Icon && words.every((word) => label.toLowerCase().includes(word))
       ? [
           {
             value: String(index),
             label,
-            group,
+            group: subject?.() ?? group,
             run,
             icon: <Icon className="text-muted" />,
             trailing: keys && <Keys binding={keys} />,

@@ -11,6 +11,8 @@ export interface Command {
   keys?: string;
   /** A second binding, which is not listed. */
   alias?: string;
+  /** What it would act on, for the palette to name in place of the group. */
+  subject?: () => string;
   /** While this says no, the palette leaves the command out and its key does nothing. */
   available?: () => boolean;
   /** Only commands with an icon are offered in the palette. */

@@ -28,7 +28,7 @@ export function Chip({ icon, title, children }: { icon?: ReactNode; title?: stri
   return (
     <span
       title={title}
-      className="inline-flex h-5 max-w-40 min-w-0 items-center gap-1.5 rounded-full border px-2 text-xs font-normal text-soft"
+      className="inline-flex h-5 max-w-40 min-w-0 items-center gap-1.5 rounded-full border px-2 text-xs font-normal text-soft in-data-pill:border-0 in-data-pill:px-0.5"
     >
       {icon}
       <span className="truncate">{children}</span>

@@ -5,7 +5,7 @@ import { openOverlay } from "@/app/overlay";
 import type { Command } from "@/features/commands/registry";
 import { onDemand } from "@/lib/on-demand";
 
-import { deleteIssues } from "./edits";
+import { deleteIssues, nameOf } from "./edits";
 import { type Field, useFields } from "./fields";
 import { t } from "./strings";
 
@@ -27,7 +27,7 @@ const KEYS: Partial<Record<Field, string>> = {
 
 /** The commands for whichever issues are in hand. */
 export function useIssueCommands(inHand: () => Issue[]): Command[] {
-  const shared = { group: t.issue, available: () => inHand().length > 0 };
+  const shared = { group: t.issue, subject: () => nameOf(inHand()), available: () => inHand().length > 0 };
   const edits = useFields().map(({ field, action, icon }) => ({
     ...shared,
     label: `${action}…`,

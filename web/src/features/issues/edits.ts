@@ -82,7 +82,8 @@ async function inBatches(issues: Issue[], send: (issue_ids: string[]) => Promise
     await write(send(issues.slice(start, start + BATCH).map(({ id }) => id)));
 }
 
-const nameOf = (issues: Issue[]) => (issues.length === 1 ? issues[0]!.identifier : t.count(issues.length));
+export const nameOf = (issues: Issue[]) =>
+  issues.length === 1 ? issues[0]!.identifier : t.count(issues.length);
 
 /** Applies at once, and rolls back with a message if it is refused. */
 async function attempt(issues: Issue[], changes: Edit["changes"], send: () => Promise<unknown>) {
@@ -110,10 +111,23 @@ export async function deleteIssues(issues: Issue[]): Promise<boolean> {
   const deleted = await attempt(issues, "deleted", () =>
     inBatches(issues, (issue_ids) => api.POST("/api/issues/batch-delete", { body: { issue_ids } })),
   );
-  const action = { label: ui.undo, onClick: () => void restoreIssues(issues).catch(toastError) };
-  if (deleted) toast(t.deleted(nameOf(issues)), { action, duration: UNDO_MS });
-  return deleted;
+  if (!deleted) return false;
+  function undo() {
+    if (lastUndo === undo) lastUndo = undefined;
+    toast.dismiss(message);
+    restoreIssues(issues).catch(toastError);
+  }
+  const message = toast(t.deleted(nameOf(issues)), {
+    action: { label: ui.undo, onClick: undo },
+    duration: UNDO_MS,
+  });
+  lastUndo = undo;
+  return true;
 }
+
+let lastUndo: (() => void) | undefined;
+
+export const undoDeletion = { available: () => lastUndo !== undefined, run: () => lastUndo?.() };
 
 export async function restoreIssues(issues: Issue[]) {
   await inBatches(issues, (issue_ids) => api.POST("/api/issues/batch-restore", { body: { issue_ids } }));

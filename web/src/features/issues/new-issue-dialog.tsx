@@ -10,6 +10,7 @@ import { write } from "@/api/live";
 import type { CreateIssue, Issue, UpdateIssue } from "@/api/schema";
 import { useAgents } from "@/features/agents/queries";
 import { MarkdownEditor } from "@/features/markdown/editor";
+import { useUploading } from "@/features/markdown/uploading";
 import { useDraft } from "@/lib/drafts";
 import { isEnter, isSubmit } from "@/lib/keys";
 import { Button } from "@/ui/button";
@@ -32,7 +33,7 @@ const BLANK: FieldValues = {
   properties: {},
 };
 /** The other fields have a pill once they have a value. */
-const ALWAYS_SHOWN: Field[] = ["status", "priority", "assignee", "project", "labels", "due_date"];
+const ALWAYS_SHOWN: Field[] = ["status", "priority", "assignee", "project", "labels"];
 
 type Preset = Partial<CreateIssue>;
 
@@ -91,7 +92,8 @@ export function NewIssue({
       else onClose();
     },
   });
-  const ready = input.title.trim() !== "" && !create.isPending;
+  const uploading = useUploading();
+  const ready = input.title.trim() !== "" && !create.isPending && !uploading;
   const submit = () => ready && create.mutate(false);
   const refusal = create.error instanceof ApiError ? create.error.body : undefined;
   const twin = refusal?.code === "active_duplicate_issue" && refusal.issue;
@@ -161,7 +163,7 @@ function Pills({ values, onChange }: PillsProps) {
   const isSet = ({ field, property }: FieldInfo) =>
     property
       ? property.id in values.properties
-      : Boolean(field === "parent" ? values.parent_issue_id : values.start_date);
+      : Boolean(values[(field === "parent" ? "parent_issue_id" : field) as keyof FieldValues]);
   const shown = fields.filter((info) => ALWAYS_SHOWN.includes(info.field) || isSet(info));
   return (
     <div className="flex flex-wrap gap-1.5">
@@ -170,7 +172,7 @@ function Pills({ values, onChange }: PillsProps) {
           key={field}
           label={action}
           trigger={
-            <Button variant="pill" className="max-w-64! gap-1! pl-1.5!">
+            <Button data-pill variant="pill" className="max-w-64! gap-1! pl-1.5!">
               <FieldValue field={field} values={values} />
             </Button>
           }

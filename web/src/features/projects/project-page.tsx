@@ -8,6 +8,8 @@ import { api, byId } from "@/api/client";
 import { write } from "@/api/live";
 import type { Project, ResourceRef } from "@/api/schema";
 import { t as app } from "@/app/strings";
+import { useChoices } from "@/features/issues/choices";
+import { totalsQuery } from "@/features/issues/lists";
 import { useRememberedDisplay } from "@/features/views/remembered";
 import { useDraft } from "@/lib/drafts";
 import { Button } from "@/ui/button";
@@ -65,6 +67,7 @@ export function ProjectPage() {
                 <div className="flex items-center gap-3">
                   <ProjectProgress id={id} className="flex-1" />
                 </div>
+                <IssueCounts id={id} />
               </section>
               <Repository project={project} />
               <Settings project={project} />
@@ -75,6 +78,23 @@ export function ProjectPage() {
         }
       </Loaded>
     </Page>
+  );
+}
+
+function IssueCounts({ id }: { id: string }) {
+  const totals = useQuery(totalsQuery({ project_id: id }, "status")).data ?? {};
+  const statuses = useChoices().status.filter(({ value }) => totals[value]);
+  return (
+    <div className="-mx-2 flex flex-wrap empty:hidden">
+      {statuses.map(({ value: status, label, icon }) => (
+        <Button key={status} asChild variant="ghost">
+          <Link to="/issues" search={{ layout: "list", project_id: id, status }}>
+            {icon}
+            {label} <span className="text-muted tabular-nums">{totals[status]}</span>
+          </Link>
+        </Button>
+      ))}
+    </div>
   );
 }
 

@@ -85,9 +85,11 @@ function ProjectRow({ project }: { project: Project }) {
       {repository?.link_error && <Badge tone="danger">{t.unreachableShort}</Badge>}
       <span className="flex items-center gap-4 text-xs text-muted max-lg:hidden">
         {due && issues.due(formatDate(due))}
-        <span role="img" aria-label={issues.priorities[priority]} title={issues.priorities[priority]}>
-          <PriorityIcon priority={priority} />
-        </span>
+        {priority !== "none" && (
+          <span role="img" aria-label={issues.priorities[priority]} title={issues.priorities[priority]}>
+            <PriorityIcon priority={priority} />
+          </span>
+        )}
         <span className="flex w-32 items-center gap-1.5">
           {type && <ActorAvatar type={type} id={lead_id} />}
           <span className="truncate">{type ? <ActorName type={type} id={lead_id} /> : t.noLead}</span>

@@ -29,8 +29,8 @@ const FIELD_COLUMNS: Partial<Record<Field, Pick<TableColumn, "width" | "order">>
   assignee: { width: 9, order: { sort: "assignee" } },
   project: { width: 8.5, order: { sort: "project" } },
   labels: { width: 10.5, order: { sort: "label" } },
-  start_date: { width: 7, order: { sort: "start_date" } },
-  due_date: { width: 6.5, order: { sort: "due_date" } },
+  start_date: { width: 8, order: { sort: "start_date" } },
+  due_date: { width: 8, order: { sort: "due_date" } },
   parent: { width: 12 },
 };
 
@@ -52,7 +52,7 @@ export function useTableColumns({ columns }: Display): { all: TableColumn[]; cho
     key: field,
     field,
     name,
-    width: property?.type.match(/number|checkbox|date/) ? 7 : 9.5,
+    width: property?.type.match(/number|checkbox|date/) ? 8 : 9.5,
     ...FIELD_COLUMNS[field],
     ...(property && { order: { sort: "property" as const, sort_key: property.id } }),
   }));

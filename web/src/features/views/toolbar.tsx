@@ -47,7 +47,7 @@ export function Toolbar({ tabs, scope, ...state }: ViewProps & { tabs?: ReactNod
 
   return (
     <div className="flex shrink-0 flex-wrap items-center gap-1.5 px-3 py-2.5">
-      {tabs}
+      {tabs && <div className="flex max-md:w-full">{tabs}</div>}
       <WorkingFilter {...state} />
       {Object.keys(filterOf(view)).length > 0 && (
         <div className="flex flex-wrap gap-1.5 max-md:order-last max-md:w-full md:contents">
