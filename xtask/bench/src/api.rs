@@ -48,7 +48,7 @@ pub async fn measure(binary: &Path, setup: Setup) -> Table {
     let load = Load { setup, corpus: Corpus::seed(&profile, issues, comments).await, profile };
 
     // Reads go first, and creating last, so that each row meets the stated number of issues.
-    let mut rows = vec![load.get().await, load.list().await, load.filter().await];
+    let mut rows = vec![load.get().await, load.list().await, load.filter().await, load.search().await];
     rows.extend([load.update().await, load.comment().await, load.create().await]);
     let engine = if setup.postgres { "PostgreSQL" } else { "SQLite" };
     Table { title: format!("API: {CLIENTS} clients, {issues} issues, {engine}"), rows }
@@ -91,6 +91,30 @@ impl Load {
             assert!(list.issues.iter().all(|issue| (issue.status, issue.priority) == wanted));
         })
         .await
+    }
+
+    async fn search(&self) -> Row {
+        const NAME: &str = "Search a word, 20 results";
+        let (searches, sent) = (self.corpus.searches(), Cell::new(0));
+        let search = async |connection: &mut Connection, _| {
+            let (word, total) = searches[sent.replace(sent.get() + 1) % searches.len()];
+            let reply = connection.get(&format!("/api/issues/search?q={word}&limit=20")).await;
+            let list: ListReply = parse(&reply);
+            assert_eq!((list.issues.len(), list.total), (total.min(20), total), "{word}");
+        };
+        // The first search waits for the index to take in the seeding.
+        let mut connection = Connection::open(&self.profile).await.unwrap();
+        search(&mut connection, 0).await;
+        if !self.setup.large {
+            return self.row(NAME, Figures { small: (340., 5.), large: (0., 0.) }, search).await;
+        }
+        let mut times = Vec::new();
+        for _ in 0..200 {
+            let started = Instant::now();
+            search(&mut connection, 0).await;
+            times.push(started.elapsed().as_secs_f64() * 1e3);
+        }
+        Row::new(format!("{NAME}, one client"), median(times), Unit::Milliseconds, 460., Target::Value(10.))
     }
 
     /// Each client has issues of its own, so it knows that every update changes something.

@@ -1,7 +1,8 @@
 //! The issues and comments that the API is measured on, the same in every run.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::rc::Rc;
 
 use futures_util::future::join_all;
 use hyper::StatusCode;
@@ -23,6 +24,10 @@ pub struct Corpus {
     words: Vec<String>,
     random: RefCell<SmallRng>,
     pub issues: Vec<Seeded>,
+    /// The ids of the issues that have each word, in their own text or in a comment.
+    having: RefCell<HashMap<String, HashSet<Rc<str>>>>,
+    /// Once seeding is over no more words are noted, as that would slow the timed writes.
+    sealed: bool,
 }
 
 /// What the server should have.
@@ -63,11 +68,35 @@ impl Corpus {
         while words.len() < 2_000 {
             words.insert((0..random.random_range(4..=9)).map(|_| random.random_range('a'..='z')).collect());
         }
-        let mut corpus = Self { words: Vec::from_iter(words), random: random.into(), issues: Vec::new() };
+        let mut corpus = Self {
+            words: Vec::from_iter(words),
+            random: random.into(),
+            issues: Vec::new(),
+            having: RefCell::default(),
+            sealed: false,
+        };
         corpus.issues =
             repeat(profile, issues, async |to, number| corpus.create_issue(to, number).await).await;
         repeat(profile, comments, async |to, _| corpus.comment(to).await).await;
+        corpus.sealed = true;
         corpus
+    }
+
+    /// A word, and how many of the seeded issues have a word that begins with it.
+    pub fn searches(&self) -> Vec<(&str, usize)> {
+        let having = self.having.borrow();
+        let found = |word: &str| {
+            let longer = having.iter().filter(|(other, _)| other.starts_with(word));
+            longer.flat_map(|(_, issues)| issues).collect::<HashSet<_>>().len()
+        };
+        self.words.iter().map(|word| (word.as_str(), found(word))).collect()
+    }
+
+    fn remember(&self, issue: &str, text: &str) {
+        if !self.sealed {
+            let (issue, having) = (Rc::<str>::from(issue), &mut *self.having.borrow_mut());
+            text.split(' ').for_each(|word| _ = having.entry(word.into()).or_default().insert(issue.clone()));
+        }
     }
 
     pub fn any_issue(&self) -> &Seeded {
@@ -82,12 +111,14 @@ impl Corpus {
     pub async fn create_issue(&self, connection: &mut Connection, number: usize) -> Seeded {
         let (title, status) = (self.text(6), STATUSES[number % STATUSES.len()]);
         let priority = Priority::ALL[number % Priority::ALL.len()];
+        let description = self.text(50);
         let body =
-            json!({"title": title, "description": self.text(50), "status": status, "priority": priority});
+            json!({"title": title, "description": description, "status": status, "priority": priority});
         let reply = connection.post("/api/issues", body, StatusCode::CREATED).await;
         let issue =
             Seeded { id: parse::<IssueReply>(&reply).id.into(), title, status, priority: priority.into() };
         issue.check(&reply);
+        self.remember(&issue.id, &format!("{} {description}", issue.title));
         issue
     }
 
@@ -97,6 +128,7 @@ impl Corpus {
         let reply = connection.post(&path, json!({"content": content}), StatusCode::CREATED).await;
         let comment: CommentReply = parse(&reply);
         assert_eq!((comment.issue_id, comment.content), (&*issue.id, &*content));
+        self.remember(&issue.id, &content);
     }
 }
 

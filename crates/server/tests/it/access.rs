@@ -1,140 +1,17 @@
-use std::collections::BTreeSet;
-
 use muster_api::daemon::{Join, Reply};
 use muster_api::*;
 use reqwest::Method;
-use serde_json::{Value, json};
 
 use crate::daemon::Daemon;
 use crate::world::*;
 
 on_both_databases!(
-    no_route_serves_someone_without_the_right,
     other_sites_and_cookies_get_nothing,
     links_and_tokens_work_only_as_long_as_they_should,
     only_a_machines_owner_links_a_path_on_it,
     an_admin_can_manage_a_private_agent_but_not_run_it,
     secrets_reach_the_run_and_nothing_else,
 );
-
-/// They take a one-time token in the body instead.
-const PUBLIC: &[&str] = &["POST /api/auth/session", "POST /api/daemon/join"];
-const OWN_ACCOUNT: &[&str] =
-    &["/api/me", "/api/auth/links", "/api/auth/session", "/api/tokens", "/api/workspaces"];
-const RUN_MAY_WRITE: &[&str] = &[
-    "POST /api/issues",
-    "PUT /api/issues/{id}",
-    "POST /api/issues/{id}/comments",
-    "POST /api/comments/{id}/resolve",
-    "DELETE /api/comments/{id}/resolve",
-    "POST /api/run/ask",
-    "POST /api/run/blocked",
-];
-const RUN_MAY_NOT_READ: &[&str] = &["GET /api/tokens", "GET /api/agents/{id}/env", "GET /api/daemon/link"];
-
-/// A body that gets past parsing, so that it is authorization that answers.
-fn body_for(route: &str, runtime: RuntimeId) -> Value {
-    match route {
-        "POST /api/issues" | "POST /api/projects" => json!({ "title": "Another" }),
-        "POST /api/tokens" | "POST /api/workspaces" => json!({ "name": "Another" }),
-        "POST /api/agents" => json!({ "name": "Another", "runtime_id": runtime }),
-        "POST /api/issues/{id}/comments" => json!({ "content": "Hello" }),
-        "POST /api/run/ask" | "POST /api/run/blocked" => json!({ "text": "Hello" }),
-        "PUT /api/agents/{id}/env" => json!({ "custom_env": {} }),
-        "POST /api/projects/{id}/resources" => {
-            json!({ "resource_type": "github_repo", "resource_ref": { "url": "git://h/b" } })
-        }
-        _ => json!({}),
-    }
-}
-
-async fn no_route_serves_someone_without_the_right(world: World) {
-    let project = world.owner.create_project(&project_with("git://h/a")).await.unwrap();
-    let (mut daemon, agent) = world.staffed().await;
-    world.assign("Fix", &agent).await;
-    let order = daemon.begin().await;
-    let comment = world.comment(&order.issue_key, "Hello").await;
-    let token = world.owner.tokens().await.unwrap().remove(0);
-    let outsider = world.person("outsider", None).await;
-    let elsewhere = CreateWorkspace { name: "Elsewhere".into(), ..Default::default() };
-    let elsewhere = world.client(&outsider).create_workspace(&elsewhere).await.unwrap().id;
-
-    let document = serde_json::to_value(muster_server::openapi()).unwrap();
-    let mut walked = BTreeSet::new();
-    for (template, operations) in document["paths"].as_object().unwrap() {
-        let id = match template.split('/').nth(2).unwrap() {
-            "agents" => agent.id.to_string(),
-            "comments" => comment.id.to_string(),
-            "issues" => order.issue_id.to_string(),
-            "machines" => daemon.enrolment.machine_id.to_string(),
-            "projects" => project.id.to_string(),
-            "runtimes" => daemon.runtime.to_string(),
-            "tasks" => order.lease.run_id.to_string(),
-            "tokens" => token.id.to_string(),
-            "workspaces" => world.workspace.to_string(),
-            _ => String::new(),
-        };
-        let path =
-            template.replace("{id}", &id).replace("{resource_id}", &project.resources[0].id.to_string())
-                + if template.ends_with("/output") { "?path=a" } else { "" };
-        for method in operations.as_object().unwrap().keys().map(|method| method.to_uppercase()) {
-            let route = format!("{method} {template}");
-            if PUBLIC.contains(&route.as_str()) {
-                continue;
-            }
-            let status = async |token: Option<&Secret>, workspace: WorkspaceId| {
-                let mut request =
-                    world.request(method.parse().unwrap(), &path).json(&body_for(&route, daemon.runtime));
-                request = request.headers(
-                    [("x-workspace-id".parse().unwrap(), workspace.to_string().parse().unwrap())]
-                        .into_iter()
-                        .collect(),
-                );
-                if let Some(token) = token {
-                    request = request.bearer_auth(token.expose());
-                }
-                request.send().await.unwrap().status().as_u16()
-            };
-            assert_eq!(status(None, world.workspace).await, 401, "{route} with no token");
-            assert_eq!(
-                status(Some(&"mul_0".into()), world.workspace).await,
-                401,
-                "{route} with a made-up token"
-            );
-            if route == "GET /api/daemon/link" {
-                assert_eq!(status(Some(&world.token), world.workspace).await, 403, "{route} as a person");
-            } else {
-                assert_eq!(
-                    status(Some(&daemon.enrolment.credential), world.workspace).await,
-                    403,
-                    "{route} as a daemon"
-                );
-                if !OWN_ACCOUNT.contains(&template.as_str()) {
-                    assert_eq!(status(Some(&outsider), world.workspace).await, 404, "{route} as an outsider");
-                }
-            }
-            if template.contains("{id}") {
-                assert_eq!(
-                    status(Some(&outsider), elsewhere).await,
-                    404,
-                    "{route} through another workspace"
-                );
-            }
-            let allowed = if method == "GET" {
-                !RUN_MAY_NOT_READ.contains(&&*route)
-            } else {
-                RUN_MAY_WRITE.contains(&&*route)
-            };
-            let as_run = status(Some(&order.token), world.workspace).await;
-            assert!(
-                as_run < 500 && as_run != 401 && (as_run == 403) != allowed,
-                "{route} as a run gave {as_run}"
-            );
-            walked.insert(route);
-        }
-    }
-    assert!(RUN_MAY_WRITE.iter().chain(RUN_MAY_NOT_READ).all(|route| walked.contains(*route)));
-}
 
 async fn other_sites_and_cookies_get_nothing(world: World) {
     let own_origin = world.owner.server().origin().ascii_serialization();

@@ -1,0 +1,207 @@
+//! Tests that walk the OpenAPI document, so that a new route cannot escape them.
+
+#[cfg(feature = "heavy")]
+mod fuzz;
+mod rights;
+mod text;
+
+use std::collections::HashMap;
+
+use muster_api::daemon::Order;
+use muster_api::*;
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use crate::daemon::Daemon;
+use crate::world::{World, project_with};
+
+/// A workspace with one of everything, all the owner's, and a run under way.
+struct Furnished {
+    world: World,
+    daemon: Daemon,
+    order: Order,
+    document: Value,
+    /// By the part of a path that comes before it, such as `issues`.
+    ids: HashMap<&'static str, String>,
+}
+
+struct Route {
+    /// As in `PUT /api/issues/{id}`.
+    name: String,
+    method: Method,
+    /// With real ids, and what the query must hold.
+    path: String,
+    operation: Value,
+}
+
+impl Furnished {
+    async fn new(world: World) -> Self {
+        let project = world.owner.create_project(&project_with("git://h/a")).await.unwrap();
+        let (mut daemon, agent) = world.staffed().await;
+        world.assign("Fix", &agent).await;
+        let order = daemon.begin().await;
+        let make = async |path: &str, body: Value| {
+            let path = path.replace('~', &format!("workspaces/{}", world.workspace));
+            let (status, made) = world.send(Method::POST, &format!("/api/{path}"), body).await;
+            assert!(status < 300, "{path}: {made}");
+            made
+        };
+        let id = |object: &Value| object["id"].as_str().unwrap().to_owned();
+        let files = json!([{"path": "notes.md", "content": "Notes"}]);
+        let skill = make(
+            "skills",
+            json!({"name": "review", "description": "Reviews", "content": "Read.", "files": files}),
+        )
+        .await;
+        let profile =
+            json!({"display_name": "Wrapped", "protocol_family": "claude", "command_name": "wrapper"});
+        let upload = reqwest::multipart::Part::text("Trace").file_name("log.txt");
+        let upload =
+            world.request(Method::POST, "/api/upload-file").bearer_auth(world.token.expose()).multipart(
+                reqwest::multipart::Form::new()
+                    .text("issue_id", order.issue_id.to_string())
+                    .part("file", upload),
+            );
+        let link = world.owner.create_sign_in_link().await.unwrap().url;
+        make("auth/session", json!({"code": crate::world::code_of(&link).expose()})).await;
+        let ids = HashMap::from([
+            ("agents", agent.id.to_string()),
+            ("attachments", id(&upload.send().await.unwrap().json().await.unwrap())),
+            ("comments", world.comment(&order.issue_key, "Hello").await.id.to_string()),
+            ("files", id(&skill["files"][0])),
+            ("groups", "status".into()),
+            ("invitations", id(&make("~/members", json!({"email": "invited@example.com"})).await)),
+            (
+                "issue-statuses",
+                make("issue-statuses", json!({"name": "QA", "category": "in_review"})).await["key"]
+                    .as_str()
+                    .unwrap()
+                    .into(),
+            ),
+            ("issues", order.issue_id.to_string()),
+            ("labels", id(&make("labels", json!({"name": "bug"})).await)),
+            ("machines", daemon.enrolment.machine_id.to_string()),
+            (
+                "mcp-servers",
+                id(&make("~/mcp-servers", json!({"name": "docs", "config": {"command": "serve"}})).await),
+            ),
+            ("members", world.owner.members(world.workspace).await.unwrap()[0].id.to_string()),
+            ("metadata", "build".into()),
+            ("projects", project.id.to_string()),
+            ("properties", id(&make("properties", json!({"name": "Note", "type": "text"})).await)),
+            ("resources", project.resources[0].id.to_string()),
+            ("runtime-profiles", id(&make("~/runtime-profiles", profile).await)),
+            ("runtimes", daemon.runtime.to_string()),
+            ("sessions", id(&world.send(Method::GET, "/api/sessions", "").await.1[0])),
+            ("skills", id(&skill)),
+            ("tasks", order.lease.run_id.to_string()),
+            ("tokens", world.owner.tokens().await.unwrap()[0].id.to_string()),
+            ("views", id(&make("views", json!({"name": "Open", "shared": true})).await)),
+            ("workspaces", world.workspace.to_string()),
+            ("{id}", "1".into()),
+        ]);
+        Self { world, daemon, order, document: serde_json::to_value(muster_server::openapi()).unwrap(), ids }
+    }
+
+    /// Those that remove something come last, the deepest first.
+    fn routes(&self) -> Vec<Route> {
+        let mut routes = Vec::new();
+        for (template, operations) in self.document["paths"].as_object().unwrap() {
+            for (method, operation) in operations.as_object().unwrap() {
+                let method: Method = method.to_uppercase().parse().unwrap();
+                let required = parameters(operation, "query").filter(|it| it["required"] == true);
+                let query: String =
+                    required.map(|it| format!("{}=a&", it["name"].as_str().unwrap())).collect();
+                let path = format!("{}?{query}", self.filled(template));
+                routes.push(Route {
+                    name: format!("{method} {template}"),
+                    method,
+                    path,
+                    operation: operation.clone(),
+                });
+            }
+        }
+        routes.sort_by_key(|route| route.removes().then_some(std::cmp::Reverse(route.path.len())));
+        routes
+    }
+
+    fn filled(&self, template: &str) -> String {
+        let parts: Vec<_> = template.split('/').collect();
+        let part = |pair: &[&str]| match pair[1].starts_with('{') {
+            true => format!("/{}", self.ids.get(pair[0]).unwrap_or_else(|| panic!("{template} needs an id"))),
+            false => format!("/{}", pair[1]),
+        };
+        parts.windows(2).map(part).collect()
+    }
+
+    fn resolved<'a>(&'a self, schema: &'a Value) -> &'a Value {
+        let choice = schema["oneOf"].as_array().and_then(|all| all.iter().find(|it| it["type"] != "null"));
+        let named = schema["$ref"].as_str().and_then(|name| self.document.pointer(&name[1..]));
+        choice.or(named).map_or(schema, |schema| self.resolved(schema))
+    }
+
+    fn body_schema<'a>(&'a self, route: &'a Route) -> &'a Value {
+        self.resolved(&route.operation["requestBody"]["content"]["application/json"]["schema"])
+    }
+
+    /// A body that gets past parsing, so that it is the rules that answer.
+    fn body(&self, route: &Route) -> Value {
+        match route.name.as_str() {
+            "POST /api/agents" => json!({"name": "Another", "runtime_id": self.daemon.runtime}),
+            "POST /api/skills" => json!({"name": "another", "description": "More", "content": "More"}),
+            // Refused by the server without being fetched.
+            "POST /api/skills/import" => json!({"url": "no address"}),
+            _ => self.sample("", self.body_schema(route)),
+        }
+    }
+
+    fn sample(&self, field: &str, schema: &Value) -> Value {
+        let schema = self.resolved(schema);
+        match (field, kind(schema)) {
+            ("email", _) => json!("someone@example.com"),
+            ("url", _) => json!("git://h/b"),
+            ("label_id", _) => json!(self.ids["labels"]),
+            ("server_id", _) => json!(self.ids["mcp-servers"]),
+            ("issue_ids", _) => json!([self.ids["issues"]]),
+            _ if schema["enum"].is_array() => schema["enum"][0].clone(),
+            _ if schema["format"] == "uuid" => json!(UserId::random()),
+            (_, "array") => json!([]),
+            (_, "boolean") => json!(true),
+            (_, "integer") => json!(1),
+            (_, "object") => {
+                let required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
+                required.map(|name| (name, self.sample(name, &schema["properties"][name]))).collect()
+            }
+            _ => json!("Another"),
+        }
+    }
+
+    fn request(&self, route: &Route, token: &Secret) -> reqwest::RequestBuilder {
+        self.world.request(route.method.clone(), &route.path).bearer_auth(token.expose())
+    }
+}
+
+impl Route {
+    fn is_among(&self, patterns: &[&str]) -> bool {
+        patterns.iter().any(|pattern| self.matches(pattern))
+    }
+
+    /// A pattern without a method stands for every method.
+    fn matches(&self, pattern: &str) -> bool {
+        self.name == pattern || self.name.split_once(' ').is_some_and(|(_, path)| path == pattern)
+    }
+
+    fn removes(&self) -> bool {
+        self.method == Method::DELETE
+            || ["delete", "leave", "archive", "cancel"].iter().any(|verb| self.name.ends_with(verb))
+    }
+}
+
+fn parameters<'a>(operation: &'a Value, place: &'a str) -> impl Iterator<Item = &'a Value> {
+    operation["parameters"].as_array().into_iter().flatten().filter(move |it| it["in"] == place)
+}
+
+/// Its JSON type, whether or not it may be null.
+fn kind(schema: &Value) -> &str {
+    schema["type"].as_str().or(schema["type"][0].as_str()).unwrap_or_default()
+}
