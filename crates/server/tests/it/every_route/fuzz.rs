@@ -15,7 +15,8 @@ on_both_databases!(schemathesis_finds_no_server_error);
 const VERSION: &str = "4.32.5";
 /// The first two would call other hosts; the others would lock the fuzzer out.
 const LEFT_OUT: &[&str] = &[
-    "POST /api/skills/import", "GET /api/skills/search",
+    "POST /api/skills/import",
+    "GET /api/skills/search",
     "DELETE /api/auth/session",
     "DELETE /api/tokens/{id}",
     "PUT /api/me/password",
@@ -72,7 +73,8 @@ fn config(place: &Furnished, removing: bool) -> String {
         writeln!(config, "[[operations]]\ninclude-name = {:?}\nenabled = {is_enabled}", route.name).unwrap();
         for (part, value) in route.name.split('/').zip(route.path.split(['/', '?'])) {
             if part.starts_with('{') {
-                writeln!(config, "parameters.\"path.{}\" = {value:?}", part.trim_matches(['{', '}'])).unwrap();
+                writeln!(config, "parameters.\"path.{}\" = {value:?}", part.trim_matches(['{', '}']))
+                    .unwrap();
             }
         }
     }

@@ -88,6 +88,7 @@ impl Furnished {
             ("members", world.owner.members(world.workspace).await.unwrap()[0].id.to_string()),
             ("metadata", "build".into()),
             ("projects", project.id.to_string()),
+            ("reactions", "%F0%9F%91%8D".into()),
             ("properties", id(&make("properties", json!({"name": "Note", "type": "text"})).await)),
             ("resources", project.resources[0].id.to_string()),
             ("runtime-profiles", id(&make("~/runtime-profiles", profile).await)),

@@ -55,6 +55,7 @@ const ALSO_A_RUN: &[&str] = &[
     "/api/issues/{id}/properties/{property_id}",
     "/api/comments/{id}/resolve",
     "/api/comments/{id}/reactions",
+    "/api/comments/{id}/reactions/{emoji}",
     "/api/issues/{id}/subscribe",
     "/api/issues/{id}/unsubscribe",
     "/api/upload-file",
