@@ -10,12 +10,14 @@ use crate::shell::run;
 
 pub fn install(full: bool) -> Result<()> {
     which::which("npm").context("install Node.js 20.19 or later, with npm")?;
+    which::which("micromamba").context("install micromamba, with which the tests get Mailpit and Node.js 22")?;
     let packages = [
         ("git", on_path("git")),
         ("curl", on_path("curl")),
         ("openssl", on_path("openssl")),
         ("python3", Path::new("/usr/bin/python3").exists()),
         ("make", on_path("make")),
+        ("g++", on_path("c++")),
         ("perl", on_path("perl")),
         ("postgresql", on_path("initdb") || has_debian_postgres()),
         ("chromium", ["chromium", "chromium-browser", "google-chrome"].into_iter().any(on_path)),

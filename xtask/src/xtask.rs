@@ -14,6 +14,7 @@ Usage: cargo xtask COMMAND
 
   test           Install what is missing, then check formats, lints and tests
   test --full    Also run the tests that take minutes
+  conformance    Install every agent CLI that can be had, about 6 GB, and test each
   bench [...]    Measure a release build against its targets; see `bench --help`
   model [...]    Serve the scripted model; see `model --help`";
 
@@ -22,6 +23,7 @@ fn main() -> ExitCode {
     let outcome = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["test"] => test(false),
         ["test", "--full"] => test(true),
+        ["conformance"] => conformance(),
         ["bench", ref options @ ..] => bench(options),
         ["model", ref options @ ..] => {
             run(cargo(&["run", "--package=muster-testkit", "--example=model", "--"]).args(options))
@@ -52,6 +54,12 @@ fn test(full: bool) -> Result<()> {
         .args(["--", "--deny=warnings"]))?;
     run(cargo(&["test", "--locked", "--workspace", "--no-fail-fast"]).args(full.then_some("--all-features")))?;
     run(npm(&["run", "e2e"]).env("MUSTER_BIN", built("debug/muster")?))
+}
+
+fn conformance() -> Result<()> {
+    prerequisites::install(true)?;
+    run(cargo(&["test", "--locked", "--workspace", "--test=it", "--no-fail-fast"])
+        .args(["--", "--include-ignored", "conformance"]))
 }
 
 fn bench(options: &[&str]) -> Result<()> {

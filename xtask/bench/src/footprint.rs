@@ -18,7 +18,7 @@ const IDLE: Duration = Duration::from_secs(5);
 pub async fn measure(binary: &Path) -> Table {
     let (model, mut computer) = (Model::start(), Computer::new(binary));
     // The daemon has its usual CLIs to find while the server starts.
-    for cli in AgentCli::ALL {
+    for cli in AgentCli::CLAUDE_AND_CODEX {
         computer.home.install(cli, &model);
     }
     let mut up = computer.up(&[]).await;
