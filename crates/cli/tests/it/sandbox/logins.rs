@@ -48,7 +48,7 @@ impl Subscriber {
     fn login_file(&self) -> &'static str {
         match self.cli {
             AgentCli::Claude => ".claude/.credentials.json",
-            AgentCli::Codex => ".codex/auth.json",
+            _ => ".codex/auth.json",
         }
     }
 
@@ -59,7 +59,7 @@ impl Subscriber {
                 "accessToken": access, "refreshToken": refresh, "expiresAt": expires * 1000,
                 "scopes": ["user:inference", "user:profile"], "subscriptionType": "max",
             }}),
-            AgentCli::Codex => json!({
+            _ => json!({
                 "auth_mode": "chatgpt", "last_refresh": jiff::Timestamp::now(),
                 "tokens": {
                     "id_token": access, "access_token": access, "refresh_token": refresh,
@@ -161,7 +161,7 @@ async fn settings_skills_and_keys_come_from_the_users_configuration() {
                 desk.computer.home.set_env("ANTHROPIC_BASE_URL", format!("{}/wrong", model.url()));
                 &["claude", "-p", "Hello"]
             }
-            AgentCli::Codex => {
+            _ => {
                 write(&config.join("AGENTS.md"), "My own rule.");
                 let settings = std::fs::read_to_string(config.join("config.toml")).unwrap();
                 write(&config.join("config.toml"), &settings.replace("OPENAI_API_KEY", "GATEWAY_KEY"));
