@@ -1,6 +1,7 @@
 //! What must happen because time has passed. Every replica sweeps; doing it twice changes nothing.
 
 use muster_api::daemon::HEARTBEAT;
+use muster_core::issues::trash;
 use muster_core::{Lock, Result, attachments, idempotency, inbox, link, tokens};
 use tokio::time::{Instant, sleep};
 
@@ -10,25 +11,45 @@ use crate::files::Files;
 pub async fn run(app: App) {
     let started = Instant::now();
     while app.stopping.run_until_cancelled(sleep(HEARTBEAT)).await.is_some() {
-        if let Err(error) = sweep(&app, started).await {
+        app.hub.forget_idle();
+        app.publish_audit().await;
+        // One chore's failure holds up no other.
+        let outcomes = [
+            end_lapsed_runs(&app, started).await,
+            app.write(Lock::Nothing, idempotency::forget_expired).await,
+            app.write(Lock::Accounts, tokens::forget_expired).await,
+            tend_inboxes(&app).await,
+            purge_deleted_issues(&app).await,
+            remove_unused_files(&app).await,
+        ];
+        for error in outcomes.into_iter().filter_map(Result::err) {
             tracing::warn!(%error, "a sweep failed");
         }
     }
 }
 
-async fn sweep(app: &App, started: Instant) -> Result<()> {
-    app.hub.forget_idle();
-    app.publish_audit().await;
+async fn end_lapsed_runs(app: &App, started: Instant) -> Result<()> {
     for workspace in app.read(link::workspaces_to_sweep).await? {
         app.write(Lock::Workspace(workspace), move |tx| link::sweep(tx, workspace, started.elapsed()))
             .await?;
     }
-    app.write(Lock::Nothing, idempotency::forget_expired).await?;
-    app.write(Lock::Accounts, tokens::forget_expired).await?;
+    Ok(())
+}
+
+async fn tend_inboxes(app: &App) -> Result<()> {
     for workspace in app.read(inbox::workspaces_to_sweep).await? {
-        app.write(Lock::Workspace(workspace), move |tx| inbox::sweep(tx, workspace)).await?;
+        let site = app.site();
+        app.write(Lock::Workspace(workspace), move |tx| inbox::sweep(tx, workspace, &site)).await?;
+        app.mail_queued.notify_one();
     }
-    remove_unused_files(app).await
+    Ok(())
+}
+
+async fn purge_deleted_issues(app: &App) -> Result<()> {
+    for workspace in app.read(trash::workspaces_to_purge).await? {
+        app.write(Lock::Workspace(workspace), move |tx| trash::purge(tx, workspace)).await?;
+    }
+    Ok(())
 }
 
 /// The row goes last, so that a file which could not be removed is tried again.

@@ -8,8 +8,9 @@ use muster_api::{
     Action, InboxCount, InboxFolder, InboxScope, SubjectType, Timestamp, UpdateInbox, WorkspaceId,
 };
 
-use super::{EntryRow, count, in_folder, own};
+use super::{EntryRow, count, in_folder, mailing, own};
 use crate::events::Change;
+use crate::sign_in::Site;
 use crate::store::schema::inbox_entries;
 use crate::{Actor, Db, Error, Result, Tx};
 
@@ -83,7 +84,8 @@ pub fn workspaces_to_sweep(db: &mut Db) -> Result<HashSet<WorkspaceId>> {
     Ok(waking.into_iter().chain(mailing).collect())
 }
 
-pub fn sweep(tx: &mut Tx, workspace: WorkspaceId) -> Result<()> {
+/// Ends the snoozes and queues the mail that are due.
+pub fn sweep(tx: &mut Tx, workspace: WorkspaceId, site: &Site) -> Result<()> {
     let system = Actor::system(tx.db, workspace)?;
     let due: Vec<EntryRow> = inbox_entries::table
         .filter(inbox_entries::snoozed_until.le(tx.now).and(inbox_entries::workspace_id.eq(workspace)))
@@ -93,7 +95,7 @@ pub fn sweep(tx: &mut Tx, workspace: WorkspaceId) -> Result<()> {
         entry.store(tx)?;
         entry.announce(tx, &system, Action::Created)?;
     }
-    Ok(())
+    mailing::send_due(tx, &system, site)
 }
 
 /// Brings every snooze's end and every mail that much nearer.

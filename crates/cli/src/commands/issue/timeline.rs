@@ -1,5 +1,6 @@
 use anyhow::Result;
 use muster_api::{Action, AnyId, JsonObject, TimelineBody, TimelineEntry, TimelineQuery, Timestamp};
+use serde_json::Value;
 
 use super::Target;
 use crate::flags::{self, one_of};
@@ -72,12 +73,20 @@ async fn table(entries: &[TimelineEntry], ids: IdStyle, session: &Session<'_>) -
 fn describe(action: Action, details: &JsonObject, actors: &Actors) -> String {
     let detail = |name| details.get(name).and_then(|value| value.as_str());
     let what = action.as_str().replace("task", "run").replace('_', " ");
-    match (action, detail("from"), detail("to")) {
+    let value = |side: &str| match details.get(&format!("{side}_name")).or(details.get(side))? {
+        Value::Null => None,
+        Value::String(text) => Some(text.clone()),
+        other => Some(other.to_string()),
+    };
+    let what = detail("name").or(detail("key")).map_or(what.clone(), |name| format!("{what} ({name})"));
+    match (action, value("from"), value("to")) {
         (Action::AssigneeChanged, ..) => match detail("to_id").and_then(|id| id.parse().ok()) {
             Some(id) => format!("assigned to {}", actors.name(None, Some(AnyId(id)))),
             None => "unassigned".to_owned(),
         },
-        (Action::ProjectChanged, ..) | (_, None, None) => what,
-        (_, from, to) => format!("{what}: {} → {}", from.unwrap_or("none"), to.unwrap_or("none")),
+        (_, None, None) => what,
+        (_, from, to) => {
+            format!("{what}: {} → {}", from.as_deref().unwrap_or("none"), to.as_deref().unwrap_or("none"))
+        }
     }
 }
