@@ -108,7 +108,7 @@ fn set(key: Key, value: &str, settings: &Settings) -> Result<()> {
     settings.save_profile(&profile)?;
     output::note(format!("Saved in {}.", settings.profile_path().display()));
     if had_token && profile.token.is_none() {
-        output::note("The token was for the previous server and is forgotten. Run `muster login --token`.");
+        output::note("The token was for the previous server and is forgotten. Run `muster login`.");
     }
     Ok(())
 }

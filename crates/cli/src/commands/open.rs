@@ -12,10 +12,14 @@ pub struct Browser {
 }
 
 impl Browser {
-    /// Prints the link, and opens it unless told not to.
     pub fn show(self, link: &SignInLink) -> Result<()> {
-        output::print(link.url.expose())?;
-        if !self.no_open && open::that_detached(link.url.expose()).is_err() {
+        self.visit(link.url.expose())
+    }
+
+    /// Prints the link, and opens it unless told not to.
+    pub fn visit(self, url: &str) -> Result<()> {
+        output::print(url)?;
+        if !self.no_open && open::that_detached(url).is_err() {
             output::note("No browser could be started. Open the link yourself.");
         }
         Ok(())

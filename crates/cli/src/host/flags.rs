@@ -16,7 +16,7 @@ use crate::env;
 use crate::git::Git;
 use crate::settings::parse_url;
 
-const DEFAULT_PORT: u16 = 7733;
+pub const DEFAULT_PORT: u16 = 7733;
 
 #[derive(Default, Args)]
 pub struct ServerFlags {

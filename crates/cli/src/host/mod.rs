@@ -17,7 +17,7 @@ use muster_server::Server;
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
-pub use self::flags::ServerFlags;
+pub use self::flags::{DEFAULT_PORT, ServerFlags};
 use crate::error::Problem;
 use crate::output;
 use crate::profile::Profile;

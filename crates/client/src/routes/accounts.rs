@@ -20,8 +20,9 @@ impl Client {
         self.call(Method::POST, &[&"auth", &"session"], link).await
     }
 
-    pub async fn sign_in_methods(&self) -> Result<SignInMethods> {
-        self.get(&[&"auth", &"methods"], &()).await
+    pub async fn check_health(&self) -> Result<()> {
+        let url = format!("{}/health", self.server.as_str().trim_end_matches('/'));
+        self.send(self.http.get(url).timeout(self.timeout)).await.map(drop)
     }
 
     pub async fn sign_out(&self) -> Result<()> {

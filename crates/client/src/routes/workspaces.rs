@@ -52,10 +52,6 @@ impl Client {
         self.get(&[&"workspaces", &workspace, &"audit"], query).await
     }
 
-    pub async fn former_members(&self, workspace: WorkspaceId) -> Result<Vec<FormerMember>> {
-        self.get(&[&"workspaces", &workspace, &"former-members"], &()).await
-    }
-
     pub async fn members(&self, workspace: WorkspaceId) -> Result<Vec<Member>> {
         self.get(&[&"workspaces", &workspace, &"members"], &()).await
     }

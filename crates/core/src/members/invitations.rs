@@ -152,10 +152,12 @@ pub fn create(tx: &mut Tx, actor: &Actor, site: &Site, new: CreateInvitation) ->
     if site.sends_mail {
         Bucket::invitations_by(caller.user_id).charge(tx)?;
         let subject =
-            format!("{} invited you to {} on Muster", caller.name, workspaces::get(tx.db, actor)?.name);
+            format!("{} invited you to the {} workspace", caller.name, workspaces::get(tx.db, actor)?.name);
         let link = site.link("invite", &mailed);
-        let text =
-            format!("{subject}.\n\nThis link is for you alone, and works for 7 days:\n\n{}\n", link.expose());
+        let text = format!(
+            "{subject} on Muster.\n\nThis link is for you alone, and works for 7 days:\n\n{}\n",
+            link.expose()
+        );
         mail::queue(tx, &row.email, &subject, &text)?;
     }
     Ok(IssuedInvitation {

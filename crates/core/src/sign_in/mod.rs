@@ -33,7 +33,7 @@ impl Site {
     }
 }
 
-/// Whoever is at the door.
+/// Whoever is trying to sign in.
 #[derive(Debug, Clone)]
 pub struct Visitor {
     pub ip: IpAddr,

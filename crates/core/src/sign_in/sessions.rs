@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use diesel::prelude::*;
 use muster_api::{
-    Action, BrowserSession, Secret, Session, SignInLink, SignInMethod, TokenId, TokenKind, UserId,
+    Action, BrowserSession, IssuedToken, Secret, Session, SignInLink, SignInMethod, TokenId, TokenKind,
+    UserId,
 };
 
 use super::{Site, Visitor};
@@ -15,6 +16,7 @@ use crate::tokens::{self, DAY, Grant, TokenRow};
 use crate::{Db, Error, Result, Tx, accounts, input};
 
 const LINK_LIFE: Duration = Duration::from_secs(15 * 60);
+const HANDOFF_LIFE: Duration = Duration::from_secs(2 * 60);
 const SESSION_LIFE: Duration = DAY.saturating_mul(30);
 const DEVICE_LIFE: Duration = DAY.saturating_mul(365);
 
@@ -33,8 +35,10 @@ pub fn list(db: &mut Db, account: &Account) -> Result<Vec<BrowserSession>> {
 }
 
 pub fn end(tx: &mut Tx, account: &Account, id: TokenId) -> Result<()> {
-    tokens::delete(tx, account, TokenKind::Session, id)?.ok_or_else(|| Error::not_found("session"))?;
-    Note::new(account.user(), Action::SignedOut).record(tx)
+    let session =
+        tokens::delete(tx, account, TokenKind::Session, id)?.ok_or_else(|| Error::not_found("session"))?;
+    // A handoff never signed in.
+    session.method.map_or(Ok(()), |_| Note::new(account.user(), Action::SignedOut).record(tx))
 }
 
 pub fn sign_out(tx: &mut Tx, account: &Account) -> Result<()> {
@@ -48,6 +52,11 @@ pub fn sign_out(tx: &mut Tx, account: &Account) -> Result<()> {
 
 pub fn create_link(tx: &mut Tx, account: &Account, site: &Site) -> Result<SignInLink> {
     link_for(tx, account.user(), site, LINK_LIFE)
+}
+
+/// A session just long enough for a command line to make its personal token with.
+pub fn create_handoff(tx: &mut Tx, account: &Account) -> Result<IssuedToken> {
+    Grant { life: Some(HANDOFF_LIFE), ..Grant::new(TokenKind::Session, account.user()) }.issue(tx)
 }
 
 pub fn redeem_link(tx: &mut Tx, code: &Secret, visitor: &Visitor) -> Result<Session> {

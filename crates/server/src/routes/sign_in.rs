@@ -1,8 +1,8 @@
 use axum::extract::State;
 use axum::http::StatusCode;
 use muster_api::{
-    AnswerChallenge, BrowserSession, Challenge, OidcFinish, OidcStart, PasswordSignIn, Proof, ProofSignIn,
-    RedeemSignInLink, RequestCode, Session, SignInLink, SignInMethods, TokenId,
+    AnswerChallenge, BrowserSession, Challenge, IssuedToken, OidcFinish, OidcStart, PasswordSignIn, Proof,
+    ProofSignIn, RedeemSignInLink, RequestCode, Session, SignInLink, SignInMethods, TokenId,
 };
 use muster_core::access::Account;
 use muster_core::sign_in::passwords::{self, Attempt};
@@ -27,6 +27,7 @@ pub fn routes() -> Routes {
         .routes(routes!(finish_oidc))
         .routes(routes!(sign_in_with_proof))
         .routes(routes!(create_sign_in_link))
+        .routes(routes!(create_handoff))
         .routes(routes!(sign_in, sign_out))
         .routes(routes!(list_sessions))
         .routes(routes!(end_session))
@@ -125,6 +126,12 @@ async fn create_sign_in_link(
 ) -> Result<(StatusCode, Json<SignInLink>)> {
     let site = app.site();
     Ok(created(app.account(move |tx| sessions::create_link(tx, &account, &site)).await?))
+}
+
+/// Make a token that lasts two minutes, for `muster login` to trade for a personal one.
+#[utoipa::path(post, path = "/api/auth/handoffs", responses((status = 201, body = IssuedToken)))]
+async fn create_handoff(State(app): State<App>, account: Account) -> Result<(StatusCode, Json<IssuedToken>)> {
+    Ok(created(app.account(move |tx| sessions::create_handoff(tx, &account)).await?))
 }
 
 /// Trade a sign-in link's code for a session.

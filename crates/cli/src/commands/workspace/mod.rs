@@ -1,3 +1,7 @@
+mod audit;
+mod invitation;
+mod member;
+
 use anyhow::{Result, ensure};
 use clap::Subcommand;
 use muster_api::{CreateWorkspace, UpdateWorkspace, Workspace, WorkspaceId, WorkspaceSettings};
@@ -5,7 +9,7 @@ use muster_client::Client;
 use serde_json::json;
 
 use crate::error::Problem;
-use crate::output::{self, Details, IdStyle, JsonByDefault, Table, TableByDefault, human};
+use crate::output::{self, Details, IdStyle, JsonByDefault, Table, TableByDefault};
 use crate::profile::Profile;
 use crate::session::current_workspace;
 use crate::settings::Settings;
@@ -39,18 +43,17 @@ pub enum Command {
     Update(UpdateArgs),
     /// The people in a workspace
     #[command(subcommand)]
-    Member(MemberCommand),
-}
-
-#[derive(Subcommand)]
-pub enum MemberCommand {
-    /// List the members
-    List {
-        #[command(flatten)]
-        target: Target,
-        #[command(flatten)]
-        output: TableByDefault,
+    Member(member::Command),
+    /// Invitations that are open
+    #[command(subcommand)]
+    Invitation(invitation::Command),
+    /// Leave a workspace, which ends your machines and runs in it
+    Leave {
+        /// Its slug, whole name or id
+        workspace: String,
     },
+    /// Show the audit log: sign-ins, tokens, roles, access changes and secret reads
+    Audit(audit::Args),
 }
 
 #[derive(clap::Args)]
@@ -123,9 +126,10 @@ pub async fn run(command: Command, settings: &Settings) -> Result<()> {
             output.show(&workspace, details(&workspace)).await
         }
         Command::Update(args) => update(args, client, settings).await,
-        Command::Member(MemberCommand::List { target, output }) => {
-            list_members(target.id(client, settings).await?, output, client).await
-        }
+        Command::Member(command) => member::run(command, client, settings).await,
+        Command::Invitation(command) => invitation::run(command, client, settings).await,
+        Command::Leave { workspace } => member::leave(&workspace, client, settings).await,
+        Command::Audit(args) => audit::run(args, client, settings).await,
     }
 }
 
@@ -204,19 +208,6 @@ async fn update(args: UpdateArgs, client: &Client, settings: &Settings) -> Resul
     super::ensure_changes(&changes)?;
     let workspace = client.update_workspace(args.target.id(client, settings).await?, &changes).await?;
     args.output.show(&workspace, details(&workspace)).await
-}
-
-async fn list_members(workspace: WorkspaceId, output: TableByDefault, client: &Client) -> Result<()> {
-    let members = client.members(workspace).await?;
-    if output.is_json() {
-        return output::print_json(&members);
-    }
-    let mut table = Table::new(["USER ID", "NAME", "EMAIL", "ROLE", "JOINED"]);
-    for member in members {
-        let joined = human::when(member.created_at);
-        table.row([member.user_id.short(), member.name, member.email, member.role.to_string(), joined]);
-    }
-    table.print_or("The workspace has no members.")
 }
 
 async fn details(workspace: &Workspace) -> Result<()> {

@@ -1,1 +1,0 @@
-//! Real outside services, on loopback.
