@@ -7,9 +7,10 @@ export const sessionToken = {
   set: (token: string) => localStorage.setItem(TOKEN_KEY, token),
 };
 
+/** The page then asks for a sign-in, and comes back to where it was. */
 export function leaveSession() {
   localStorage.removeItem(TOKEN_KEY);
-  location.assign("/sign-in");
+  location.reload();
 }
 
 let entered: Workspace | undefined;

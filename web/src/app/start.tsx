@@ -5,8 +5,6 @@ import { queryClient } from "@/api/cache";
 import { goLive } from "@/api/live";
 import { enterWorkspace, sessionToken } from "@/api/session";
 import { meQuery } from "@/features/account/queries";
-import { SignInPage, redeemLink, rememberDestination } from "@/features/account/sign-in";
-import { NewWorkspace } from "@/features/workspace/new-workspace";
 import { workspacesQuery } from "@/features/workspace/queries";
 import { usePreferences } from "@/lib/preferences";
 import { NotFound } from "@/ui/states";
@@ -15,12 +13,9 @@ import { createAppRouter } from "./router";
 
 /** Signs in, finds the workspace that the URL names, and says what to show. */
 export async function start(): Promise<ReactNode> {
-  if (location.pathname === "/sign-in") {
-    const refusal = await redeemLink();
-    if (refusal || !sessionToken.get()) return <SignInPage refusal={refusal} />;
-  } else if (!sessionToken.get()) {
-    rememberDestination();
-    return <SignInPage />;
+  if (!sessionToken.get() || /^\/(sign-in|invite|login)(\/|$)/.test(location.pathname)) {
+    const page = await (await import("@/features/account/entrance")).entrance();
+    if (page) return page;
   }
 
   const [me, workspaces] = await Promise.all([
@@ -32,7 +27,10 @@ export async function start(): Promise<ReactNode> {
   const named = (slug?: string) => workspaces.find((workspace) => workspace.slug === slug);
   if (location.pathname === "/") {
     const usual = named(usePreferences.getState().lastWorkspace) ?? workspaces[0];
-    if (!usual) return <NewWorkspace onClose={() => {}} />;
+    if (!usual) {
+      const { Welcome } = await import("@/features/account/welcome");
+      return <Welcome />;
+    }
     history.replaceState(null, "", `/${usual.slug}/issues`);
   }
   const workspace = named(location.pathname.split("/")[1]);

@@ -148,6 +148,7 @@ macro_rules! named {
 
 named!(Agent, "agent", "agent list", |agent| &agent.name);
 named!(Label, "label", "label list", |label| &label.name);
+named!(Invitation, "invitation", "workspace invitation list", |invitation| &invitation.invitee_email);
 named!(Machine, "machine", "machine list", |machine| &machine.name);
 named!(Project, "project", "project list", |project| &project.title);
 named!(Property, "property", "property list", |property| &property.name);

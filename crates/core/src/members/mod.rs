@@ -7,7 +7,7 @@ use muster_api::{Action, FormerMember, Member, MemberId, Role, SubjectType, Upda
 
 use crate::events::Change;
 use crate::store::schema::{former_members, members};
-use crate::{Actor, Db, Error, Result, Tx, agents, issues, machines, tokens, workspaces};
+use crate::{Actor, Db, Error, Result, Tx, agents, inbox, issues, machines, tokens, workspaces};
 
 pub fn former(db: &mut Db, actor: &Actor) -> Result<Vec<FormerMember>> {
     let rows: Vec<(UserId, String)> = former_members::table
@@ -92,6 +92,7 @@ impl Team {
         self.allow(member, None)?;
         let user = member.user_id;
         agents::forget_member(tx, actor, user)?;
+        inbox::forget_member(tx, actor, user)?;
         issues::forget_member(tx, actor, user)?;
         for machine in machines::list(tx.db, actor)?.iter().filter(|machine| machine.owner_id == user) {
             machines::remove(tx, actor, machine.id)?;

@@ -3,7 +3,7 @@ import { queryOptions, useSuspenseQuery } from "@tanstack/react-query";
 import { queryClient } from "@/api/cache";
 import { api, body } from "@/api/client";
 import { write } from "@/api/live";
-import type { UpdateUser, User } from "@/api/schema";
+import type { AcceptInvitation, UpdateUser, User } from "@/api/schema";
 import { leaveSession } from "@/api/session";
 import { discardDrafts } from "@/lib/drafts";
 import { usePreferences } from "@/lib/preferences";
@@ -12,6 +12,18 @@ export const meQuery = queryOptions({
   queryKey: ["me"],
   queryFn: () => body(api.GET("/api/me")),
   gcTime: Infinity,
+});
+
+export const methodsQuery = queryOptions({
+  queryKey: ["sign-in-methods"],
+  queryFn: () => body(api.GET("/api/auth/methods")),
+});
+
+/** They come from other workspaces, so no event tells of them. */
+export const receivedInvitationsQuery = queryOptions({
+  queryKey: ["received-invitations"],
+  queryFn: () => body(api.GET("/api/invitations")),
+  staleTime: 0,
 });
 
 /** Loaded before the first render, so it never suspends. */
@@ -25,8 +37,14 @@ export async function updateMe(changes: UpdateUser) {
   usePreferences.setState({ language: me.language ?? "" });
 }
 
-export async function signOut() {
+export async function join(invitation: AcceptInvitation) {
+  const { slug } = await body(api.POST("/api/invitations/accept", { body: invitation }));
+  location.assign(`/${slug}/issues`);
+}
+
+export async function signOut(next = "/sign-in") {
   await api.DELETE("/api/auth/session");
   discardDrafts();
+  history.replaceState(null, "", next);
   leaveSession();
 }

@@ -1,42 +1,35 @@
-import { useEffect } from "react";
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { KeyRound, Mail } from "lucide-react";
+import { useEffect, useRef, useState } from "react";
 
 import { api, body } from "@/api/client";
 import { sessionToken } from "@/api/session";
+import { Button } from "@/ui/button";
 import { CopyLine } from "@/ui/copy";
+import { Field, Form, Input } from "@/ui/form";
+import { Sentence } from "@/ui/sentence";
 import { ErrorNote } from "@/ui/states";
 
-import { t } from "./strings";
-
-const DESTINATION_KEY = "muster.destination";
-
-/** Keeps the page that was asked for, to go there after signing in. */
-export function rememberDestination() {
-  sessionStorage.setItem(DESTINATION_KEY, location.pathname + location.search);
-  history.replaceState(null, "", "/sign-in");
-}
-
-/** Trades the link's code for a session, and takes it out of the URL and the history. */
-export async function redeemLink(): Promise<Error | undefined> {
-  const code = location.hash.slice(1);
-  history.replaceState(null, "", "/sign-in");
-  try {
-    if (code) sessionToken.set((await body(api.POST("/api/auth/session", { body: { code } }))).token);
-  } catch (error) {
-    // Opening a used link again is no reason to turn away someone who is signed in.
-    if (!sessionToken.get()) return error as Error;
-  }
-  if (sessionToken.get()) {
-    history.replaceState(null, "", location.origin + (sessionStorage.getItem(DESTINATION_KEY) ?? "/"));
-    sessionStorage.removeItem(DESTINATION_KEY);
-  }
-  return undefined;
-}
+import { CodeForm } from "./code-form";
+import { t } from "./entrance-strings";
+import { device, enter, goToProvider } from "./entry";
+import { Gate, WIDE } from "./gate";
+import { PasswordField } from "./password-field";
+import { ProofPage, needsPassword, signInWithProof } from "./proof";
+import { methodsQuery } from "./queries";
 
 const reloadIfSignedIn = () => sessionToken.get() && location.reload();
 const reload = () => location.reload();
 
 export function SignInPage({ refusal }: { refusal?: Error }) {
-  // The link may be pasted into this tab, which changes only the hash, or be opened in another.
+  const methods = useQuery(methodsQuery).data;
+  const [email, setEmail] = useState("");
+  const [password, setPassword] = useState("");
+  const emailField = useRef<HTMLInputElement>(null);
+  const mailing = useMutation({ mutationFn: () => body(api.POST("/api/auth/codes", { body: { email } })) });
+  const leaving = useMutation({ mutationFn: () => goToProvider("sign-in") });
+
+  // A link may be pasted into this tab, which changes only the hash, or be opened in another.
   useEffect(() => {
     const mounted = new AbortController();
     addEventListener("hashchange", reload, { signal: mounted.signal });
@@ -44,16 +37,58 @@ export function SignInPage({ refusal }: { refusal?: Error }) {
     return () => mounted.abort();
   }, []);
 
+  if (mailing.data) return <CodeStep email={email} challenge={mailing.data.challenge} onBack={mailing.reset} />;
+  const submit = () => enter(api.POST("/api/auth/password", { body: { email, password }, headers: device() }));
   return (
-    <main className="grid min-h-dvh place-items-center p-4">
-      <div className="card w-full max-w-sm space-y-4 p-7">
-        <img src="/icon.svg" alt="" className="size-10" />
-        <h1 className="text-lg font-semibold tracking-tight">{t.signIn}</h1>
-        <ErrorNote error={refusal ?? null} />
-        <p className="text-soft">{t.howTo}</p>
+    <Gate title={t.signInTitle}>
+      <ErrorNote error={leaving.error ?? mailing.error ?? refusal ?? null} />
+      {methods?.oidc && (
+        <>
+          <Button className={WIDE} busy={leaving.isPending} onClick={() => leaving.mutate()}>
+            <KeyRound />
+            {t.continueWith(methods.oidc)}
+          </Button>
+          <p className="flex items-center gap-3 text-xs text-muted before:flex-1 before:border-t after:flex-1 after:border-t">
+            {t.or}
+          </p>
+        </>
+      )}
+      <Form action={t.signIn} submit={submit}>
+        <Field label={t.email}>
+          <Input ref={emailField} required autoFocus type="email" autoComplete="username" value={email} onValue={setEmail} />
+        </Field>
+        <PasswordField label={t.password} value={password} onValue={setPassword} />
+      </Form>
+      {methods?.email && (
+        <Button className={WIDE} busy={mailing.isPending} onClick={() => emailField.current?.reportValidity() && mailing.mutate()}>
+          <Mail />
+          {t.emailMeACode}
+        </Button>
+      )}
+      <div className="space-y-2 border-t pt-4 text-xs text-muted">
+        <p>{t.fromTheCli}</p>
         <CopyLine text="muster open" />
-        <p className="text-xs text-muted">{t.elsewhere}</p>
+        {!methods?.email && (
+          <p>
+            <Sentence>{t.forgotten}</Sentence>
+          </p>
+        )}
       </div>
-    </main>
+    </Gate>
+  );
+}
+
+function CodeStep({ email, challenge, onBack }: { email: string; challenge: string; onBack: () => void }) {
+  const [unconfirmed, setUnconfirmed] = useState<string>();
+  if (unconfirmed) return <ProofPage proof={unconfirmed} unconfirmed />;
+  const onProof = (proof: string) =>
+    signInWithProof({ proof }).catch((error) => (needsPassword(error) ? setUnconfirmed(proof) : Promise.reject(error)));
+  return (
+    <Gate title={t.checkYourEmail} hint={t.codeSent(email)}>
+      <CodeForm challenge={challenge} action={t.signIn} onProof={onProof} />
+      <Button variant="ghost" className={WIDE} onClick={onBack}>
+        {t.back}
+      </Button>
+    </Gate>
   );
 }

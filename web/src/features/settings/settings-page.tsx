@@ -16,9 +16,14 @@ interface Section {
 const GROUPS: Record<keyof typeof t.groups, Section[]> = {
   account: [
     { name: "profile", Content: lazy(() => import("./profile"), "Profile") },
+    { name: "security", Content: lazy(() => import("@/features/account/security"), "Security") },
     { name: "tokens", Content: lazy(() => import("./tokens"), "Tokens") },
   ],
-  workspace: [],
+  workspace: [
+    { name: "workspace", Content: lazy(() => import("@/features/workspace/settings"), "WorkspaceSettings") },
+    { name: "members", Content: lazy(() => import("@/features/members/members"), "Members") },
+    { name: "audit", Content: lazy(() => import("@/features/audit/audit-log"), "AuditLog") },
+],
   issues: [
     { name: "labels", Content: lazy(() => import("@/features/fields/labels-settings"), "LabelsSettings") },
     {

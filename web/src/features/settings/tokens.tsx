@@ -2,8 +2,9 @@ import { queryOptions, useQuery } from "@tanstack/react-query";
 import { KeyRound, Plus } from "lucide-react";
 import { useState } from "react";
 
-import { queryClient } from "@/api/cache";
+import { reread } from "@/api/cache";
 import { api, body, byId } from "@/api/client";
+import { useIdempotency } from "@/api/idempotency";
 import type { Token } from "@/api/schema";
 import { openOverlay } from "@/app/overlay";
 import { formatDate } from "@/lib/format";
@@ -24,7 +25,6 @@ const tokensQuery = queryOptions({
   queryFn: () => body(api.GET("/api/tokens")),
   staleTime: 0,
 });
-const reread = () => queryClient.invalidateQueries(tokensQuery);
 
 export function Tokens() {
   const add = (
@@ -62,7 +62,7 @@ function TokenRow({ token: { id, name, expires_at: expiry } }: { token: Token })
         action={t.revoke}
         question={t.revokeQuestion(name)}
         consequence={t.revokeConsequence}
-        run={() => api.DELETE("/api/tokens/{id}", byId(id)).then(reread)}
+        run={() => api.DELETE("/api/tokens/{id}", byId(id)).then(() => reread(tokensQuery))}
       />
     </div>
   );
@@ -71,10 +71,12 @@ function TokenRow({ token: { id, name, expires_at: expiry } }: { token: Token })
 function NewToken({ onClose }: { onClose: () => void }) {
   const [name, setName] = useState("");
   const [days, setDays] = useState("90");
+  const once = useIdempotency();
   const [issued, setIssued] = useState<string>();
   async function create() {
-    setIssued((await body(api.POST("/api/tokens", { body: { name, expires_in_days: Number(days) } }))).token);
-    await reread();
+    const form = { name, expires_in_days: Number(days) };
+    setIssued((await once(form, (request) => body(api.POST("/api/tokens", request)))).token);
+    await reread(tokensQuery);
   }
   const lifetimes = [7, 30, 90, 365].map((count) => ({ value: String(count), label: t.days(count) }));
   return (

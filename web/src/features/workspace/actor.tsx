@@ -5,7 +5,7 @@ import { AgentAvatar } from "@/features/agents/agent-avatar";
 import { agentsQuery } from "@/features/agents/queries";
 import { Avatar, type AvatarSize } from "@/ui/avatar";
 
-import { membersQuery } from "./queries";
+import { formerMembersQuery, membersQuery } from "./queries";
 import { t } from "./strings";
 
 /** Who did something, or has it. */
@@ -17,12 +17,14 @@ export interface Actor {
 /** The name is empty until its list has loaded. */
 export function useActorNames(): (actor: Actor) => string {
   const members = useQuery(membersQuery).data;
+  const former = useQuery(formerMembersQuery).data;
   const agents = useQuery(agentsQuery).data;
   return ({ type, id }) => {
     if (type === "system") return "Muster";
     if (type === "agent")
       return agents ? (agents.find((agent) => agent.id === id)?.name ?? t.unknownAgent) : "";
-    return members ? (members.find((member) => member.user_id === id)?.name ?? t.formerMember) : "";
+    const isIt = (person: { user_id: string }) => person.user_id === id;
+    return (members?.find(isIt) ?? former?.find(isIt))?.name ?? (members && former ? t.formerMember : "");
   };
 }
 

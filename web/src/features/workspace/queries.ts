@@ -2,8 +2,9 @@ import { useQuery } from "@tanstack/react-query";
 
 import { liveQuery } from "@/api/cache";
 import { api, body, byId } from "@/api/client";
-import type { Member, Workspace } from "@/api/schema";
+import type { Member, Role, Workspace } from "@/api/schema";
 import { currentWorkspace } from "@/api/session";
+import { useMe } from "@/features/account/queries";
 
 export const workspacesQuery = liveQuery({
   key: ["workspaces"],
@@ -24,4 +25,21 @@ export const membersQuery = liveQuery({
 
 export function useMembers(): Member[] {
   return useQuery(membersQuery).data ?? [];
+}
+
+export const formerMembersQuery = liveQuery({
+  key: ["former-members"],
+  load: () => body(api.GET("/api/workspaces/{id}/former-members", byId(currentWorkspace().id))),
+  staleAfter: (event) => event.subject_type === "member" && event.action !== "updated",
+});
+
+/** Undefined until the members have loaded. */
+export function useRole(): Role | undefined {
+  const { id } = useMe();
+  return useMembers().find((member) => member.user_id === id)?.role;
+}
+
+export function useIsAdmin(): boolean {
+  const role = useRole();
+  return role === "admin" || role === "owner";
 }

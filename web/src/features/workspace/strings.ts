@@ -4,16 +4,14 @@ export const t = catalogue(
   {
     workspaces: "Workspaces",
     newWorkspace: "New workspace",
-    create: "Create workspace",
-    name: "Name",
+    members: "Members and invitations",
     formerMember: "A former member",
     unknownAgent: "An agent",
   },
   {
     workspaces: "工作区",
     newWorkspace: "新建工作区",
-    create: "创建工作区",
-    name: "名称",
+    members: "成员与邀请",
     formerMember: "已离开的成员",
     unknownAgent: "某个智能体",
   },

@@ -1,16 +1,19 @@
 import { useQuery } from "@tanstack/react-query";
-import { Check, ChevronsUpDown, LogOut, Plus } from "lucide-react";
+import { Link } from "@tanstack/react-router";
+import { Check, ChevronsUpDown, LogOut, MailPlus, Plus, Users } from "lucide-react";
 import { DropdownMenu as Menu } from "radix-ui";
 
 import { openOverlay } from "@/app/overlay";
-import { signOut, useMe } from "@/features/account/queries";
+import { join, receivedInvitationsQuery, signOut, useMe } from "@/features/account/queries";
 import { t as account } from "@/features/account/strings";
+import { onDemand } from "@/lib/on-demand";
 import { Avatar } from "@/ui/avatar";
 import { toastError } from "@/ui/states";
 
-import { NewWorkspace } from "./new-workspace";
 import { useWorkspace, workspacesQuery } from "./queries";
 import { t } from "./strings";
+
+const NewWorkspace = onDemand(() => import("./new-workspace"), "NewWorkspace");
 
 const ITEM = "menu-item data-highlighted:bg-pressed";
 const LABEL = "truncate px-2 py-1.5 text-xs text-muted";
@@ -38,6 +41,7 @@ export function WorkspaceSwitcher() {
               </a>
             </Menu.Item>
           ))}
+          <ReceivedInvitations />
           <Menu.Item
             className={ITEM}
             onSelect={() => openOverlay((close) => <NewWorkspace onClose={close} />)}
@@ -46,7 +50,14 @@ export function WorkspaceSwitcher() {
             {t.newWorkspace}
           </Menu.Item>
           <Menu.Separator className="-mx-1 my-1 border-t" />
-          <Menu.Label className={LABEL}>{me.name}</Menu.Label>
+          <Menu.Item asChild className={ITEM}>
+            <Link to="/settings/{-$section}" params={{ section: "members" }}>
+              <Users className="mx-0.5 text-muted" />
+              {t.members}
+            </Link>
+          </Menu.Item>
+          <Menu.Separator className="-mx-1 my-1 border-t" />
+          <Menu.Label className={LABEL}>{me.email}</Menu.Label>
           <Menu.Item className={ITEM} onSelect={() => void signOut().catch(toastError)}>
             <LogOut className="mx-0.5 text-muted" />
             {account.signOut}
@@ -55,4 +66,13 @@ export function WorkspaceSwitcher() {
       </Menu.Portal>
     </Menu.Root>
   );
+}
+
+function ReceivedInvitations() {
+  return useQuery(receivedInvitationsQuery).data?.map(({ id, workspace_name }) => (
+    <Menu.Item key={id} className={ITEM} onSelect={() => void join({ id }).catch(toastError)}>
+      <MailPlus className="mx-0.5 text-muted" />
+      <span className="truncate">{account.join(workspace_name)}</span>
+    </Menu.Item>
+  ));
 }

@@ -1,0 +1,72 @@
+import { useState } from "react";
+import { toast } from "sonner";
+
+import { reread } from "@/api/cache";
+import { api, byId } from "@/api/client";
+import type { UpdateWorkspace } from "@/api/schema";
+import { ConfirmButton } from "@/ui/dialog";
+import { Checkbox, Field, FieldPair, Form, Input, Textarea } from "@/ui/form";
+import { Section } from "@/ui/page";
+import { t as ui } from "@/ui/strings";
+
+import { useIsAdmin, useWorkspace, workspacesQuery } from "./queries";
+import { t } from "./settings-strings";
+
+export function WorkspaceSettings() {
+  const workspace = useWorkspace();
+  const isAdmin = useIsAdmin();
+  const [changes, setChanges] = useState<UpdateWorkspace>();
+  const settings = changes?.settings ?? workspace.settings;
+  const bind = (field: "name" | "issue_prefix" | "description" | "context") => ({
+    value: changes?.[field] ?? workspace[field],
+    onValue: (value: string) => setChanges({ ...changes, [field]: value }),
+  });
+
+  async function save() {
+    await api.PATCH("/api/workspaces/{id}", { ...byId(workspace.id), body: { ...changes } });
+    await reread(workspacesQuery);
+    setChanges(undefined);
+    toast.success(ui.saved);
+  }
+
+  const leave = (
+    <ConfirmButton
+      action={t.leave}
+      question={t.leaveQuestion(workspace.name)}
+      consequence={t.leaveConsequence}
+      run={() => api.POST("/api/workspaces/{id}/leave", byId(workspace.id)).then(() => location.assign("/"))}
+    />
+  );
+  return (
+    <>
+      <Section title={t.workspace} hint={isAdmin ? undefined : t.adminsOnly}>
+        <fieldset disabled={!isAdmin} className="min-w-0">
+          <Form action={ui.save} disabled={!changes} submit={save}>
+            <FieldPair>
+              <Field label={t.name}>
+                <Input required {...bind("name")} />
+              </Field>
+              <Field label={t.prefix} hint={t.prefixHint}>
+                <Input required className="uppercase" {...bind("issue_prefix")} />
+              </Field>
+            </FieldPair>
+            <Field label={t.description}>
+              <Textarea {...bind("description")} />
+            </Field>
+            <Field label={t.context} hint={t.contextHint}>
+              <Textarea {...bind("context")} />
+            </Field>
+            <Checkbox
+              label={t.agentsMayClose}
+              checked={settings.agents_may_close_issues ?? false}
+              onChange={(may) => setChanges({ ...changes, settings: { ...settings, agents_may_close_issues: may } })}
+            />
+          </Form>
+        </fieldset>
+      </Section>
+      <div className="card px-4 py-3">
+        <Section title={t.leaveTitle} hint={t.leaveHint} action={leave} />
+      </div>
+    </>
+  );
+}
