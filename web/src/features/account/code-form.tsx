@@ -14,11 +14,20 @@ interface CodeFormProps {
 /** Takes the digits from an email. */
 export function CodeForm({ challenge, action, onProof }: CodeFormProps) {
   const [code, setCode] = useState("");
-  const submit = async () => onProof((await body(api.POST("/api/auth/codes/check", { body: { challenge, code } }))).proof);
+  const submit = async () =>
+    onProof((await body(api.POST("/api/auth/codes/check", { body: { challenge, code } }))).proof);
   return (
     <Form action={action} submit={submit}>
       <Field label={t.code}>
-        <Input required autoFocus inputMode="numeric" autoComplete="one-time-code" className="font-mono tracking-widest" value={code} onValue={setCode} />
+        <Input
+          required
+          autoFocus
+          inputMode="numeric"
+          autoComplete="one-time-code"
+          className="font-mono tracking-widest"
+          value={code}
+          onValue={setCode}
+        />
       </Field>
     </Form>
   );

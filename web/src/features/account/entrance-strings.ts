@@ -35,7 +35,8 @@ export const t = catalogue(
     haveAccount: "I already have an account",
     haveAccountOr: (provider: string) => `Use my account or ${provider}`,
     cliTitle: "Sign in the command line",
-    cliHint: (email: string) => `It will be able to do all that ${email} can. Allow it only if you have just started the sign-in yourself.`,
+    cliHint: (email: string) =>
+      `It will be able to do all that ${email} can. Allow it only if you have just started the sign-in yourself.`,
     badCallback: "This link is incomplete. Run this for a new one:",
     otherComputer: (host: string) => `Your sign-in will be sent to ${host}, which may be another computer.`,
     myComputer: "That computer is mine",

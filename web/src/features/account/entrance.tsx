@@ -54,12 +54,14 @@ async function redeemUrl(): Promise<ReactNode> {
 async function returnFromProvider(query: URLSearchParams): Promise<ReactNode> {
   const [visit, code, state] = [takeProviderVisit(), query.get("code"), query.get("state")];
   if (!visit) throw new Error(t.begunElsewhere);
-  if (!code || !state) throw new Error(t.providerRefused(query.get("error_description") ?? query.get("error")));
+  if (!code || !state)
+    throw new Error(t.providerRefused(query.get("error_description") ?? query.get("error")));
   const answer = { challenge: visit.challenge, code, state };
   const proof = await body(api.POST("/api/auth/oidc/finish", { body: answer }));
   try {
     if (visit.purpose === "confirm") await api.PUT("/api/me/email", { body: proof });
-    else sessionToken.set((await body(api.POST("/api/auth/proof", { body: proof, headers: device() }))).token);
+    else
+      sessionToken.set((await body(api.POST("/api/auth/proof", { body: proof, headers: device() }))).token);
   } catch (error) {
     if (needsPassword(error)) return <ProofPage proof={proof.proof} unconfirmed />;
     throw error;

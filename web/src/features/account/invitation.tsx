@@ -40,7 +40,10 @@ export function InvitationPage({ me }: { me?: User }) {
   }
   const { workspace_name, inviter_name, invitee_email, role } = invitation;
   return (
-    <Gate title={account.join(workspace_name)} hint={t.invitedBy(inviter_name, invitee_email, members.asRole[role])}>
+    <Gate
+      title={account.join(workspace_name)}
+      hint={t.invitedBy(inviter_name, invitee_email, members.asRole[role])}
+    >
       {!me ? (
         <SignUp code={code} invitation={invitation} />
       ) : me.email === invitee_email ? (

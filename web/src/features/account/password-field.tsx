@@ -14,7 +14,13 @@ interface PasswordFieldProps {
 export function PasswordField({ label, isNew, ...input }: PasswordFieldProps) {
   return (
     <Field label={label} hint={isNew && t.atLeast(MIN_LENGTH)}>
-      <Input required type="password" minLength={isNew ? MIN_LENGTH : undefined} autoComplete={isNew ? "new-password" : "current-password"} {...input} />
+      <Input
+        required
+        type="password"
+        minLength={isNew ? MIN_LENGTH : undefined}
+        autoComplete={isNew ? "new-password" : "current-password"}
+        {...input}
+      />
     </Field>
   );
 }

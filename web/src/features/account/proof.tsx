@@ -31,7 +31,13 @@ export function ProofPage({ proof, unconfirmed }: { proof: string; unconfirmed?:
       {entering.error ? (
         <BackToSignIn />
       ) : (
-        <Button autoFocus variant="primary" className={WIDE} busy={entering.isPending} onClick={() => entering.mutate()}>
+        <Button
+          autoFocus
+          variant="primary"
+          className={WIDE}
+          busy={entering.isPending}
+          onClick={() => entering.mutate()}
+        >
           {t.continue}
         </Button>
       )}

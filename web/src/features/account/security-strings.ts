@@ -24,7 +24,13 @@ export const t = catalogue(
     unknownBrowser: "Unknown browser",
     signOutQuestion: (browser: string) => `Sign out ${browser}?`,
     signOutConsequence: "It loses access at once.",
-    methods: { password: "Password", email: "Email", oidc: "Single sign-on", link: "Sign-in link", invitation: "Invitation" },
+    methods: {
+      password: "Password",
+      email: "Email",
+      oidc: "Single sign-on",
+      link: "Sign-in link",
+      invitation: "Invitation",
+    },
   },
   {
     address: "邮箱地址",

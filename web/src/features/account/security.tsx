@@ -106,10 +106,13 @@ function Password({ session }: { session?: BrowserSession }) {
   const [current, setCurrent] = useState("");
   const [next, setNext] = useState("");
   const justProven =
-    (session?.method === "email" || session?.method === "oidc") && now - Date.parse(session.created_at) < FRESH_SIGN_IN_MS;
+    (session?.method === "email" || session?.method === "oidc") &&
+    now - Date.parse(session.created_at) < FRESH_SIGN_IN_MS;
 
   async function save() {
-    await api.PUT("/api/me/password", { body: { current_password: current || undefined, new_password: next } });
+    await api.PUT("/api/me/password", {
+      body: { current_password: current || undefined, new_password: next },
+    });
     setCurrent("");
     setNext("");
     await Promise.all([reread(meQuery), reread(sessionsQuery)]);
@@ -121,7 +124,9 @@ function Password({ session }: { session?: BrowserSession }) {
         {/* For password managers. */}
         <input hidden readOnly autoComplete="username" value={email} />
         <FieldPair>
-          {hasOne && !justProven && <PasswordField label={t.currentPassword} value={current} onValue={setCurrent} />}
+          {hasOne && !justProven && (
+            <PasswordField label={t.currentPassword} value={current} onValue={setCurrent} />
+          )}
           <PasswordField isNew label={t.newPassword} value={next} onValue={setNext} />
         </FieldPair>
       </Form>
@@ -129,8 +134,13 @@ function Password({ session }: { session?: BrowserSession }) {
   );
 }
 
-function SessionRow({ session: { id, user_agent: agent, ip, method, current, created_at } }: { session: BrowserSession }) {
-  const named = (names: Record<string, string>) => Object.entries(names).find(([mark]) => agent.includes(mark))?.[1];
+function SessionRow({
+  session: { id, user_agent: agent, ip, method, current, created_at },
+}: {
+  session: BrowserSession;
+}) {
+  const named = (names: Record<string, string>) =>
+    Object.entries(names).find(([mark]) => agent.includes(mark))?.[1];
   const name = [named(BROWSERS), named(SYSTEMS)].filter(Boolean).join(" · ") || t.unknownBrowser;
   const Icon = agent.includes("Mobile") ? Smartphone : Monitor;
   return (

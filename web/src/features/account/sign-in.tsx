@@ -37,8 +37,10 @@ export function SignInPage({ refusal }: { refusal?: Error }) {
     return () => mounted.abort();
   }, []);
 
-  if (mailing.data) return <CodeStep email={email} challenge={mailing.data.challenge} onBack={mailing.reset} />;
-  const submit = () => enter(api.POST("/api/auth/password", { body: { email, password }, headers: device() }));
+  if (mailing.data)
+    return <CodeStep email={email} challenge={mailing.data.challenge} onBack={mailing.reset} />;
+  const submit = () =>
+    enter(api.POST("/api/auth/password", { body: { email, password }, headers: device() }));
   return (
     <Gate title={t.signInTitle}>
       <ErrorNote error={leaving.error ?? mailing.error ?? refusal ?? null} />
@@ -55,12 +57,24 @@ export function SignInPage({ refusal }: { refusal?: Error }) {
       )}
       <Form action={t.signIn} submit={submit}>
         <Field label={t.email}>
-          <Input ref={emailField} required autoFocus type="email" autoComplete="username" value={email} onValue={setEmail} />
+          <Input
+            ref={emailField}
+            required
+            autoFocus
+            type="email"
+            autoComplete="username"
+            value={email}
+            onValue={setEmail}
+          />
         </Field>
         <PasswordField label={t.password} value={password} onValue={setPassword} />
       </Form>
       {methods?.email && (
-        <Button className={WIDE} busy={mailing.isPending} onClick={() => emailField.current?.reportValidity() && mailing.mutate()}>
+        <Button
+          className={WIDE}
+          busy={mailing.isPending}
+          onClick={() => emailField.current?.reportValidity() && mailing.mutate()}
+        >
           <Mail />
           {t.emailMeACode}
         </Button>
@@ -82,7 +96,9 @@ function CodeStep({ email, challenge, onBack }: { email: string; challenge: stri
   const [unconfirmed, setUnconfirmed] = useState<string>();
   if (unconfirmed) return <ProofPage proof={unconfirmed} unconfirmed />;
   const onProof = (proof: string) =>
-    signInWithProof({ proof }).catch((error) => (needsPassword(error) ? setUnconfirmed(proof) : Promise.reject(error)));
+    signInWithProof({ proof }).catch((error) =>
+      needsPassword(error) ? setUnconfirmed(proof) : Promise.reject(error),
+    );
   return (
     <Gate title={t.checkYourEmail} hint={t.codeSent(email)}>
       <CodeForm challenge={challenge} action={t.signIn} onProof={onProof} />

@@ -22,7 +22,10 @@ export function Welcome() {
             <p className="truncate font-medium">{workspace_name}</p>
             <p className="truncate text-xs text-muted">{t.from(inviter_name)}</p>
           </div>
-          <Button aria-label={account.join(workspace_name)} onClick={() => void join({ id }).catch(toastError)}>
+          <Button
+            aria-label={account.join(workspace_name)}
+            onClick={() => void join({ id }).catch(toastError)}
+          >
             {t.join}
           </Button>
         </div>

@@ -38,7 +38,9 @@ export function AuditLog() {
   const isAdmin = useIsAdmin();
   return (
     <Section title={t.title} hint={t.hint}>
-      <Loaded query={useQuery(membersQuery)}>{() => (isAdmin ? <Log /> : <Empty icon={Lock} title={t.adminsOnly} />)}</Loaded>
+      <Loaded query={useQuery(membersQuery)}>
+        {() => (isAdmin ? <Log /> : <Empty icon={Lock} title={t.adminsOnly} />)}
+      </Loaded>
     </Section>
   );
 }
@@ -46,14 +48,17 @@ export function AuditLog() {
 function Log() {
   const navigate = useNavigate();
   const { kind = "all", who } = useSearch({ strict: false }) as Filters;
-  const filter = (change: Filters) => void navigate({ to: ".", search: { kind, who, ...change } as never, replace: true });
+  const filter = (change: Filters) =>
+    void navigate({ to: ".", search: { kind, who, ...change } as never, replace: true });
   const people = [...useMembers(), ...(useQuery(formerMembersQuery).data ?? [])];
   const agents = useQuery(agentsQuery).data ?? [];
   const log = useInfiniteQuery({
     queryKey: ["audit", kind, who],
     queryFn({ pageParam: before }) {
       const query = { ...KINDS[kind], involving: who, before };
-      return body(api.GET("/api/workspaces/{id}/audit", { params: { path: { id: currentWorkspace().id }, query } }));
+      return body(
+        api.GET("/api/workspaces/{id}/audit", { params: { path: { id: currentWorkspace().id }, query } }),
+      );
     },
     initialPageParam: undefined as number | undefined,
     getNextPageParam: (page) => page.next_before,
@@ -61,7 +66,10 @@ function Log() {
     placeholderData: keepPreviousData,
     staleTime: 0,
   });
-  const kinds = (Object.keys(KINDS) as (keyof typeof KINDS)[]).map((value) => ({ value, label: t.kinds[value] }));
+  const kinds = (Object.keys(KINDS) as (keyof typeof KINDS)[]).map((value) => ({
+    value,
+    label: t.kinds[value],
+  }));
   const everyone = [
     { value: "", label: t.anyone },
     ...people.map(({ user_id, name }) => ({ value: user_id, label: name })),
@@ -74,7 +82,12 @@ function Log() {
           <Select label={t.kind} options={kinds} value={kind} onPick={(picked) => filter({ kind: picked })} />
         </Field>
         <Field label={t.who}>
-          <Select label={t.who} options={everyone} value={who ?? ""} onPick={(picked) => filter({ who: picked || undefined })} />
+          <Select
+            label={t.who}
+            options={everyone}
+            value={who ?? ""}
+            onPick={(picked) => filter({ who: picked || undefined })}
+          />
         </Field>
       </FieldPair>
       <Loaded query={log}>

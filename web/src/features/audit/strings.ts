@@ -17,7 +17,15 @@ export const t = catalogue(
     anyone: "Anyone",
     someone: "Someone",
     operator: "The server's operator",
-    kinds: { all: "Everything", "sign-ins": "Sign-ins", tokens: "Tokens", members: "Members and roles", invitations: "Invitations", access: "Access changes", secrets: "Secrets" },
+    kinds: {
+      all: "Everything",
+      "sign-ins": "Sign-ins",
+      tokens: "Tokens",
+      members: "Members and roles",
+      invitations: "Invitations",
+      access: "Access changes",
+      secrets: "Secrets",
+    },
     acts: {
       signed_in: () => "signed in",
       signed_out: () => "signed a browser out",
@@ -54,7 +62,15 @@ export const t = catalogue(
     anyone: "任何人",
     someone: "有人",
     operator: "服务器运维人员",
-    kinds: { all: "全部", "sign-ins": "登录", tokens: "令牌", members: "成员与角色", invitations: "邀请", access: "访问权限变更", secrets: "密钥" },
+    kinds: {
+      all: "全部",
+      "sign-ins": "登录",
+      tokens: "令牌",
+      members: "成员与角色",
+      invitations: "邀请",
+      access: "访问权限变更",
+      secrets: "密钥",
+    },
     acts: {
       signed_in: () => "已登录",
       signed_out: () => "让一个浏览器退出了登录",

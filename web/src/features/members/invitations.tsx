@@ -57,7 +57,9 @@ function InvitationRow({ invitation }: { invitation: Invitation }) {
       <Mail className="mx-1.5 text-muted" />
       <div className="min-w-0 flex-1">
         <p className="truncate font-medium">{email}</p>
-        <p className="text-xs text-muted">{status === "expired" ? t.expired : t.expires(formatDate(expires_at))}</p>
+        <p className="text-xs text-muted">
+          {status === "expired" ? t.expired : t.expires(formatDate(expires_at))}
+        </p>
       </div>
       <span className="text-soft">{t.roles[role]}</span>
       <Menu label={t.actionsFor(email)}>

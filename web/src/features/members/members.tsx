@@ -75,7 +75,9 @@ function MemberRow({ member: { id, workspace_id, user_id, name, email, role } }:
           label={t.role}
           options={roleOptions(mine)}
           value={role}
-          onPick={(picked) => void write(api.PATCH(route, { params, body: { role: picked } })).catch(toastError)}
+          onPick={(picked) =>
+            void write(api.PATCH(route, { params, body: { role: picked } })).catch(toastError)
+          }
           trigger={
             <Button variant="ghost" aria-label={`${t.roleOf(name)}: ${t.roles[role]}`}>
               {t.roles[role]}

@@ -23,8 +23,10 @@ export const t = catalogue(
     inviteTitle: "Invite someone",
     email: "Email",
     createInvitation: "Create invitation",
-    passOn: (email: string) => `Send this link to ${email}. It works once, for 7 days, and is not shown again.`,
-    emailed: (email: string) => `An email is on its way to ${email}. You can also send this link, which works once, for 7 days.`,
+    passOn: (email: string) =>
+      `Send this link to ${email}. It works once, for 7 days, and is not shown again.`,
+    emailed: (email: string) =>
+      `An email is on its way to ${email}. You can also send this link, which works once, for 7 days.`,
     inviteAnother: "Invite another",
     done: "Done",
     invitations: "Open invitations",
@@ -41,7 +43,11 @@ export const t = catalogue(
     roleOf: (name) => `${name} 的角色`,
     roles: { member: "成员", admin: "管理员", owner: "所有者" },
     asRole: { member: "成员", admin: "管理员", owner: "所有者" },
-    roleNotes: { member: "处理任务，并拥有自己的智能体", admin: "还可管理成员和设置", owner: "还可任免所有者" },
+    roleNotes: {
+      member: "处理任务，并拥有自己的智能体",
+      admin: "还可管理成员和设置",
+      owner: "还可任免所有者",
+    },
     actionsFor: (name) => `对 ${name} 的操作`,
     remove: "移除",
     removeQuestion: (name) => `移除 ${name}？`,

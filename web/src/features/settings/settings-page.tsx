@@ -23,7 +23,7 @@ const GROUPS: Record<keyof typeof t.groups, Section[]> = {
     { name: "workspace", Content: lazy(() => import("@/features/workspace/settings"), "WorkspaceSettings") },
     { name: "members", Content: lazy(() => import("@/features/members/members"), "Members") },
     { name: "audit", Content: lazy(() => import("@/features/audit/audit-log"), "AuditLog") },
-],
+  ],
   issues: [
     { name: "labels", Content: lazy(() => import("@/features/fields/labels-settings"), "LabelsSettings") },
     {

@@ -18,7 +18,8 @@ export const t = catalogue(
     leaveTitle: "Leave the workspace",
     leaveHint: "You will need an invitation to come back.",
     leaveQuestion: (name: string) => `Leave ${name}?`,
-    leaveConsequence: "Your runs and machines here end, your agents are archived and your open issues are unassigned.",
+    leaveConsequence:
+      "Your runs and machines here end, your agents are archived and your open issues are unassigned.",
   },
   {
     workspace: "工作区",

@@ -59,7 +59,9 @@ export function WorkspaceSettings() {
             <Checkbox
               label={t.agentsMayClose}
               checked={settings.agents_may_close_issues ?? false}
-              onChange={(may) => setChanges({ ...changes, settings: { ...settings, agents_may_close_issues: may } })}
+              onChange={(may) =>
+                setChanges({ ...changes, settings: { ...settings, agents_may_close_issues: may } })
+              }
             />
           </Form>
         </fieldset>
