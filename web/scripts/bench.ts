@@ -1,6 +1,7 @@
 import type { Page } from "@playwright/test";
 
-import { test } from "../e2e/support/test";
+import { SAMPLE_SETUP, runOf } from "../e2e/support/sample";
+import { expect, test } from "../e2e/support/test";
 
 const ISSUES = 1250;
 const ROUNDS = 7;
@@ -68,5 +69,52 @@ test("the board with an empty cache", async ({ muster, page, browser }) => {
     "Compressed JavaScript before the board shows, KB": { median: median("scriptKb"), target: 250 },
     "Navigation until the first card, ms": { median: median("firstCardMs"), target: 500 },
     "Click on a card until the issue, ms": { median: median("clickMs"), target: 150 },
+  });
+});
+
+/** Opens `url`, then scrolls the list that holds `selector` by a wheel's notch on each of 300 frames. */
+async function measureList(page: Page, url: string, selector: string) {
+  await page.addInitScript(instrument, selector);
+  await page.goto(url);
+  return page.evaluate(async (selector) => {
+    const openMs = await firstCard;
+    const list = document.querySelector(selector)!.closest(".overflow-y-auto")!;
+    const frames: number[] = [];
+    for (let last = await new Promise(requestAnimationFrame); frames.length < 300;) {
+      list.scrollBy(0, 100);
+      const now = await new Promise(requestAnimationFrame);
+      frames.push(now - last);
+      last = now;
+    }
+    frames.sort((a, b) => a - b);
+    const [open, median, slow] = [openMs, frames[150]!, frames[285]!].map(Math.round);
+    return { "Open, ms": open, "Median frame, ms": median, "95th percentile frame, ms": slow };
+  }, selector);
+}
+
+test.describe("long lists", () => {
+  test.use({ setup: SAMPLE_SETUP });
+
+  test("an issue and a transcript", async ({ muster, page, context }) => {
+    const long = await muster.issue("Long");
+    for (let number = 0; number < 3000; number++)
+      await muster.comment(
+        long,
+        `Order **${number}** differs from its invoice:\n\n- by one cent\n- in \`total()\``,
+      );
+    const checked = await muster.issue("Check every part", await muster.agent("Builder", "claude"));
+    await expect
+      .poll(async () => (await muster.read(checked)).status, { timeout: 300_000 })
+      .toBe("in_review");
+    const run = await runOf(muster, checked);
+    await muster.signIn(page);
+    console.table({
+      "3,000 comments": await measureList(page, muster.url(`/issues/${long.identifier}`), "article"),
+      "50,000 events, opened at the 40,000th": await measureList(
+        await context.newPage(),
+        muster.url(`/runs/${run.id}?step=40000`),
+        "li[data-index='20000']",
+      ),
+    });
   });
 });

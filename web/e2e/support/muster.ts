@@ -17,6 +17,7 @@ import type { Page } from "@playwright/test";
 import createClient, { type Client } from "openapi-fetch";
 
 import type { AgentSettings, CreateIssue, Issue, Role, UpdateIssue, paths } from "../../src/api/schema";
+import type { SampleFile } from "./files";
 
 const BINARY = resolve(process.env.MUSTER_BIN ?? "../target/debug/muster");
 const SYSTEM_PATH = ["/usr/bin", "/bin"];
@@ -186,6 +187,24 @@ export class Muster {
 
   async issue(title: string, fields: Partial<CreateIssue> = {}): Promise<Issue> {
     return (await this.api.POST("/api/issues", { body: { title, ...fields } })).data!;
+  }
+
+  async upload({ name, buffer }: SampleFile, issue?: Issue) {
+    const form = new FormData();
+    if (issue) form.set("issue_id", issue.id);
+    form.set("file", new File([Uint8Array.from(buffer)], name));
+    return (await this.api.POST("/api/upload-file", { body: { file: "" }, bodySerializer: () => form }))
+      .data!;
+  }
+
+  async skill(name: string, description: string, agent: string) {
+    const content = `---\nname: ${name}\ndescription: ${description}\n---\n\n# ${description}\n`;
+    const skill = (await this.api.POST("/api/skills", { body: { name, description, content } })).data!;
+    await this.api.POST("/api/agents/{id}/skills/add", {
+      params: { path: { id: agent } },
+      body: { skill_ids: [skill.id] },
+    });
+    return skill;
   }
 
   async read({ id }: Issue): Promise<Issue> {

@@ -65,9 +65,21 @@ async function fixRounding() {
   );
 }
 
+/** 25,000 commands, of which only the 20,000th fails. */
+function marathon() {
+  for (let part = 1; part <= 25_000; part++) {
+    const tool_use_id = begin("Bash", { command: `check part-${part}` });
+    const is_error = part === 20_000;
+    const content = is_error ? "checksum mismatch" : "ok";
+    send({ type: "user", message: { content: [{ type: "tool_result", tool_use_id, content, is_error }] } });
+  }
+  finish("Checked every part.", 9.5);
+}
+
 async function work(prompt) {
   send({ type: "system", subtype: "init", session_id: "sample" });
   if (prompt.includes("cent short")) return fixRounding();
+  if (prompt.includes("every part")) return marathon();
   if (prompt.includes("Stripe")) return begin("Bash", { command: "npm test -- src/webhooks" });
   if (prompt.includes("搜索")) return begin("Edit", { file_path: "src/search/tokenize.ts" });
   if (prompt.includes("Postgres")) {

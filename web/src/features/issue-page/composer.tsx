@@ -2,11 +2,13 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { type Ref, useState } from "react";
 
 import { api, byId } from "@/api/client";
+import { useIdempotency } from "@/api/idempotency";
 import { write } from "@/api/live";
 import type { Issue } from "@/api/schema";
 import { useAvailability } from "@/features/agents/availability";
 import { agentsQuery } from "@/features/agents/queries";
 import { MarkdownEditor } from "@/features/markdown/editor";
+import { useUploading } from "@/features/markdown/uploading";
 import { useActiveRuns } from "@/features/runs/queries";
 import { useDraft } from "@/lib/drafts";
 import { Button } from "@/ui/button";
@@ -24,13 +26,15 @@ interface ComposerProps {
 export function Composer({ issue, parent, ref }: ComposerProps) {
   const [draft, setDraft] = useDraft<string>(`comment.${parent ?? issue.id}`);
   const [opened, setOpened] = useState(false);
+  const once = useIdempotency();
+  const uploading = useUploading();
   const send = useMutation({
     mutationFn: (content: string) =>
-      write(
-        api.POST("/api/issues/{id}/comments", { ...byId(issue.id), body: { content, parent_id: parent } }),
+      once({ content, parent_id: parent }, (request) =>
+        write(api.POST("/api/issues/{id}/comments", { ...byId(issue.id), ...request })),
       ),
   });
-  const ready = Boolean(draft?.trim()) && !send.isPending;
+  const ready = Boolean(draft?.trim()) && !send.isPending && !uploading;
 
   function sent(content: string) {
     // What was typed while it travelled is the start of the next comment.
@@ -68,31 +72,37 @@ export function Composer({ issue, parent, ref }: ComposerProps) {
           setDraft(text || undefined);
         }}
         onSubmit={submit}
+        onEscape={parent && !draft ? () => setOpened(false) : undefined}
+        actions={
+          <>
+            <p className="text-right text-xs text-muted">
+              <WhoWakes issue={issue} draft={draft ?? ""} />
+            </p>
+            <Button
+              variant={ready ? "primary" : "secondary"}
+              busy={send.isPending}
+              disabled={!ready}
+              onClick={submit}
+            >
+              {parent ? t.reply : t.comment}
+            </Button>
+          </>
+        }
       />
       <ErrorNote error={send.error} />
-      <div className="flex items-center justify-between gap-3">
-        <p className="text-xs text-muted">
-          <WhoWakes issue={issue} />
-        </p>
-        <Button
-          variant={ready ? "primary" : "secondary"}
-          busy={send.isPending}
-          disabled={!ready}
-          onClick={submit}
-        >
-          {parent ? t.reply : t.comment}
-        </Button>
-      </div>
     </div>
   );
 }
 
-function WhoWakes({ issue }: { issue: Issue }) {
+function WhoWakes({ issue, draft }: { issue: Issue; draft: string }) {
   const availability = useAvailability();
-  const agent = useQuery(agentsQuery).data?.find(({ id }) => id === issue.assignee_id);
+  const agents = useQuery(agentsQuery).data ?? [];
+  const agent = agents.find(({ id }) => id === issue.assignee_id);
   const run = useActiveRuns().find(
     ({ issue_id, agent_id }) => issue_id === issue.id && agent_id === agent?.id,
   );
+  const bystander = agents.find(({ id }) => id !== agent?.id && draft.includes(`(mention://agent/${id})`));
+  if (bystander) return t.onlyAssignee(bystander.name);
   if (!agent) return t.wakesNobody;
   const { refusal } = availability(agent);
   if (refusal) return t.mayNotWake(agent.name, refusal);

@@ -1,63 +1,23 @@
 import { Pencil } from "lucide-react";
-import { useState } from "react";
 
 import type { Issue } from "@/api/schema";
 import { useCommands } from "@/features/commands/registry";
-import { type Rewrite, type TextField, saveText } from "@/features/issues/edits";
+import { type TextField, saveText } from "@/features/issues/edits";
 import { t as issues } from "@/features/issues/strings";
-import { MarkdownEditor } from "@/features/markdown/editor";
 import { Markdown } from "@/features/markdown/markdown";
-import { useDraft } from "@/lib/drafts";
 import { isEnter } from "@/lib/keys";
-import { Button, IconButton } from "@/ui/button";
-import { Callout, toastError } from "@/ui/states";
-import { t as ui } from "@/ui/strings";
+import { IconButton } from "@/ui/button";
 
+import { Conflict, RewriteEditor, useRewrite } from "./rewrite";
 import { t } from "./strings";
 
-/** The draft of a field. It is kept until the server has the text, and shown at once meanwhile. */
-function useRewrite(issue: Issue, field: TextField) {
-  const [draft, setDraft] = useDraft<Rewrite>(`${field}.${issue.id}`);
-  const [saving, setSaving] = useState(false);
-  const current = issue[field] ?? "";
-  const discard = () => setDraft(undefined);
-
-  async function save(base = draft?.base) {
-    if (!draft || base === undefined || saving) return;
-    if (draft.text === base || draft.text === current) return discard();
-    setSaving(true);
-    try {
-      if (await saveText(issue, field, { base, text: draft.text }))
-        setDraft((now) => (now?.text === draft.text ? undefined : now && { ...now, base: draft.text }));
-    } catch (error) {
-      toastError(error as Error);
-    }
-    setSaving(false);
-  }
-
-  const conflict = draft && !saving && draft.base !== current && draft.text !== current && (
-    <div role="alert" className="mt-2">
-      <Callout tone="warning" title={t.conflict}>
-        <p className="max-h-60 overflow-y-auto whitespace-pre-wrap">{current}</p>
-        <div className="flex flex-wrap gap-2">
-          <Button onClick={() => void save(current)}>{t.keepMine}</Button>
-          <Button onClick={discard}>{t.keepTheirs}</Button>
-        </div>
-      </Callout>
-    </div>
-  );
-  return {
-    text: draft?.text ?? current,
-    editing: Boolean(draft) && !saving,
-    change: (text: string) => setDraft({ base: draft?.base ?? current, text }),
-    save: () => void save(),
-    discard,
-    conflict,
-  };
+function useField(issue: Issue, field: TextField) {
+  return useRewrite(`${field}.${issue.id}`, issue[field] ?? "", (rewrite) => saveText(issue, field, rewrite));
 }
 
 export function Title({ issue }: { issue: Issue }) {
-  const { text, change, save, discard, conflict } = useRewrite(issue, "title");
+  const rewrite = useField(issue, "title");
+  const { text, change, save, discard } = rewrite;
   return (
     <div>
       {/* The hidden copy gives the text area its height. */}
@@ -80,42 +40,26 @@ export function Title({ issue }: { issue: Issue }) {
           className="w-full resize-none overflow-hidden outline-none"
         />
       </div>
-      {conflict}
+      <Conflict rewrite={rewrite} />
     </div>
   );
 }
 
 export function Description({ issue }: { issue: Issue }) {
-  const { text, editing, change, save, discard, conflict } = useRewrite(issue, "description");
+  const rewrite = useField(issue, "description");
+  const { text, editing, change, save } = rewrite;
   const edit = () => change(text);
   useCommands([{ group: issues.issue, label: t.editDescription, keys: "e", icon: Pencil, run: edit }]);
 
-  if (editing) {
+  if (editing)
     return (
-      <div>
-        <div className="card space-y-3 px-3.5 py-3">
-          <MarkdownEditor
-            focusOnOpen
-            label={issues.description}
-            placeholder={issues.descriptionPlaceholder}
-            lines={4}
-            value={text}
-            onChange={change}
-            onSubmit={save}
-          />
-          <div className="flex justify-end gap-2">
-            <Button variant="ghost" onClick={discard}>
-              {ui.cancel}
-            </Button>
-            <Button variant="primary" disabled={Boolean(conflict)} onClick={save}>
-              {ui.save}
-            </Button>
-          </div>
-        </div>
-        {conflict}
-      </div>
+      <RewriteEditor
+        rewrite={rewrite}
+        label={issues.description}
+        placeholder={issues.descriptionPlaceholder}
+        lines={4}
+      />
     );
-  }
   if (!text) {
     return (
       <button
@@ -130,9 +74,9 @@ export function Description({ issue }: { issue: Issue }) {
   return (
     <div className="flex items-start gap-2">
       <div className="min-w-0 flex-1">
-        <Markdown>{text}</Markdown>
+        <Markdown onTick={save}>{text}</Markdown>
       </div>
-      <IconButton icon={Pencil} label={t.editDescription} onClick={edit} className="*:size-3.5" />
+      <IconButton icon={Pencil} label={t.editDescription} onClick={edit} className="*:size-3.5!" />
     </div>
   );
 }

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 
 import type { Run, TimelineEntry } from "@/api/schema";
 
-import { timelineItems } from "./timeline-items";
+import { entriesOf, timelineItems } from "./timeline-items";
 
 const at = (second: number) => `2027-01-01T00:00:0${second}.000000Z`;
 const entry = (seq: number, fields: object) =>
@@ -22,10 +22,6 @@ test("replies join their thread, a run follows its cause, and changes fold", () 
     comment(8, "cut"),
   ];
   const items = timelineItems(entries, [{ id: "run", created_at: at(2) } as Run]);
-  const ids = items.map((item) =>
-    (item.kind === "run" ? [item] : item.kind === "thread" ? item.comments : item.changes).map(
-      ({ id }) => id,
-    ),
-  );
+  const ids = items.map((item) => entriesOf(item).map(({ id }) => id));
   expect(ids).toEqual([["e1", "e2"], ["run"], ["e3"], ["e4", "e6", "e7"], ["e8"]]);
 });

@@ -1,5 +1,7 @@
 import type { Run, TimelineEntry } from "@/api/schema";
 
+import { isTold } from "./phrases";
+
 export type CommentEntry = Extract<TimelineEntry, { type: "comment" }>;
 export type ActivityEntry = Extract<TimelineEntry, { type: "activity" }>;
 
@@ -9,8 +11,9 @@ export type TimelineItem = { id: string } & (
   | { kind: "run"; run: Run }
 );
 
-/** A run's card already says how it ended. */
-const TOLD_BY_RUN = new Set(["task_completed", "task_failed", "task_cancelled"]);
+export function entriesOf(item: TimelineItem): (TimelineEntry | Run)[] {
+  return item.kind === "run" ? [item.run] : item.kind === "thread" ? item.comments : item.changes;
+}
 
 /** Gathers replies under their thread, places the runs by time, and folds changes that follow each other. */
 export function timelineItems(entries: TimelineEntry[], runs: Run[]): TimelineItem[] {
@@ -33,7 +36,7 @@ export function timelineItems(entries: TimelineEntry[], runs: Run[]): TimelineIt
       if (comments.length === 0) items.push({ kind: "thread", id: entry.id, comments });
       comments.push(entry);
       threads.set(entry.id, comments);
-    } else if (!TOLD_BY_RUN.has(entry.action)) {
+    } else if (isTold(entry.action)) {
       if (last?.kind === "changes") last.changes.push(entry);
       else items.push({ kind: "changes", id: entry.id, changes: [entry] });
     }

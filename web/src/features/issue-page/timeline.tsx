@@ -1,68 +1,79 @@
 import { useQuery } from "@tanstack/react-query";
-import { useState } from "react";
+import { ArrowDown } from "lucide-react";
+import { type ReactNode, useMemo, useRef } from "react";
 
 import type { Issue, Run } from "@/api/schema";
 import { endedEarly, newestFirst } from "@/features/runs/facts";
 import { issueRunsQuery } from "@/features/runs/queries";
 import { RunCard } from "@/features/runs/run-card";
 import { Button } from "@/ui/button";
-import { ErrorNote, Loaded } from "@/ui/states";
+import { ErrorNote, Loaded, Loading } from "@/ui/states";
 
 import { Changes } from "./changes";
+import { MARKED, markProps, useIsMarked } from "./marked";
 import { timelineQuery } from "./queries";
 import { t } from "./strings";
 import { Thread } from "./thread";
-import { type TimelineItem, timelineItems } from "./timeline-items";
+import { type TimelineItem, entriesOf, timelineItems } from "./timeline-items";
+import { Windowed } from "./windowed";
 
-/** A long history opens with this many of its latest items, and grows by as many. */
-const BATCH = 60;
+/** With more entries than this, the end is a long scroll away. */
+const LONG = 25;
 
-export function Timeline({ issue }: { issue: Issue }) {
+/** The issue's history, followed by `children`. */
+export function Timeline({ issue, children }: { issue: Issue; children: ReactNode }) {
+  const section = useRef<HTMLElement>(null);
   const timeline = useQuery(timelineQuery(issue.id));
   const runs = useQuery(issueRunsQuery(issue.id));
+  const items = useMemo(
+    () => timelineItems(timeline.data ?? [], runs.data ?? []),
+    [timeline.data, runs.data],
+  );
   return (
-    <Loaded query={timeline}>
-      {({ items, truncated }) => (
-        <>
-          {truncated && <p className="text-muted">{t.timelineCut(issue.identifier)}</p>}
-          <ErrorNote error={runs.error} />
-          <Items
-            issue={issue}
-            items={timelineItems(items, runs.data ?? [])}
-            runs={(runs.data ?? []).toSorted(newestFirst)}
-          />
-        </>
+    <section ref={section} aria-label={t.activity} className="scroll-mb-9 space-y-3 border-t pt-4">
+      <div className="flex h-7.5 items-center justify-between">
+        <h2 className="text-base font-semibold">{t.activity}</h2>
+        {(timeline.data?.length ?? 0) > LONG && (
+          <Button
+            variant="ghost"
+            className="-mr-2"
+            onClick={() => section.current!.scrollIntoView({ block: "end" })}
+          >
+            <ArrowDown className="size-3.5" />
+            {t.jumpToLatest}
+          </Button>
+        )}
+      </div>
+      <ErrorNote error={runs.error} />
+      {/* Runs that came later would push a marked entry out of view. */}
+      {runs.isPending ? (
+        <Loading />
+      ) : (
+        <Loaded query={timeline}>{() => <Items issue={issue} items={items} runs={runs.data ?? []} />}</Loaded>
       )}
-    </Loaded>
+      {children}
+    </section>
   );
 }
 
 function Items({ issue, items, runs }: { issue: Issue; items: TimelineItem[]; runs: Run[] }) {
-  const [hidden, setHidden] = useState(Math.max(0, items.length - BATCH));
-  const canRetry = (run: Run) => run === runs[0] && endedEarly(run) && run.agent_id === issue.assignee_id;
+  const isMarked = useIsMarked();
+  const latest = runs.toSorted(newestFirst);
+  const canRetry = (run: Run) => run === latest[0] && endedEarly(run) && run.agent_id === issue.assignee_id;
   const headsBranch = (run: Run) =>
-    run === runs.find((other) => other.branch_name === run.branch_name && other.work);
+    run === latest.find((other) => other.branch_name === run.branch_name && other.work);
 
   return (
-    <>
-      {hidden > 0 && (
-        <Button className="w-full justify-center" onClick={() => setHidden(Math.max(0, hidden - BATCH))}>
-          {t.showEarlier(hidden)}
-        </Button>
-      )}
-      {items.slice(hidden).map((item) => {
+    <Windowed items={items} pinned={(item) => entriesOf(item).some(isMarked)} className="space-y-3">
+      {(item) => {
         if (item.kind === "changes") return <Changes key={item.id} changes={item.changes} />;
-        if (item.kind === "thread")
-          return <Thread key={item.id} issue={issue} id={item.id} comments={item.comments} />;
+        if (item.kind === "thread") return <Thread key={item.id} issue={issue} comments={item.comments} />;
         return (
-          <RunCard
-            key={item.id}
-            run={item.run}
-            canRetry={canRetry(item.run)}
-            showBranch={headsBranch(item.run)}
-          />
+          <div key={item.id} {...markProps(isMarked(item.run))} className={MARKED}>
+            <RunCard run={item.run} canRetry={canRetry(item.run)} showBranch={headsBranch(item.run)} />
+          </div>
         );
-      })}
-    </>
+      }}
+    </Windowed>
   );
 }

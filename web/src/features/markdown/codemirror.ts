@@ -1,31 +1,22 @@
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
-import { markdownKeymap, markdownLanguage } from "@codemirror/lang-markdown";
+import { markdownKeymap, markdownLanguage, pasteURLAsLink } from "@codemirror/lang-markdown";
 import { HighlightStyle, syntaxHighlighting } from "@codemirror/language";
-import type { EditorState } from "@codemirror/state";
-import { EditorView, keymap, placeholder } from "@codemirror/view";
+import { EditorState, type Extension } from "@codemirror/state";
+import { EditorView, dropCursor, keymap } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 
-export interface SourceEditor {
-  show: (text: string) => void;
-  focus: () => void;
-  close: () => void;
-}
-
-interface Options {
-  label: string;
-  placeholder: string;
-  text: string;
-  onChange: (text: string) => void;
-  onSubmit: () => void;
-}
+import { chips } from "./chips";
+import { FORMATS } from "./formatting";
+import { uploadMarks } from "./upload-marks";
 
 const theme = EditorView.theme({
   "&": { maxHeight: "55dvh" },
   "&.cm-focused, .cm-content": { outline: "none" },
-  ".cm-scroller": { fontFamily: "inherit", lineHeight: "inherit", overflow: "auto" },
+  ".cm-scroller": { fontFamily: "inherit", lineHeight: "inherit", overflow: "auto", flexGrow: "1" },
   ".cm-content": { padding: "0", caretColor: "var(--color-ink)" },
   ".cm-line": { padding: "0 1px" },
   ".cm-placeholder": { color: "var(--color-muted)" },
+  ".cm-dropCursor": { borderColor: "var(--color-accent)" },
 });
 
 const highlighting = HighlightStyle.define([
@@ -37,45 +28,58 @@ const highlighting = HighlightStyle.define([
   { tag: [tags.processingInstruction, tags.quote], color: "var(--color-muted)" },
 ]);
 
-export function openEditor(parent: HTMLElement, options: Options): SourceEditor {
-  // CodeMirror joins lines with "\n". Text that came with CRLF gets it back.
-  const lineEnding = options.text.includes("\r\n") ? "\r\n" : "\n";
-  const read = ({ doc }: EditorState) => doc.sliceString(0, doc.length, lineEnding);
-  let known = options.text;
+const markdownEditing: Extension = [
+  keymap.of([...Object.values(FORMATS), ...markdownKeymap, ...defaultKeymap, ...historyKeymap]),
+  history(),
+  markdownLanguage,
+  syntaxHighlighting(highlighting),
+  pasteURLAsLink,
+  chips,
+  uploadMarks,
+  dropCursor(),
+  theme,
+  EditorView.lineWrapping,
+  // Any other setting would rewrite the line endings of text that mixes them.
+  EditorState.lineSeparator.of("\n"),
+  EditorView.clipboardInputFilter.of((text) => text.replaceAll(/\r\n?/g, "\n")),
+];
 
-  function submit() {
-    options.onSubmit();
-    return true;
-  }
+export interface Source {
+  view: EditorView;
+  /** Replaces the text, unless it is what was last typed. */
+  show: (text: string) => void;
+}
 
-  const view = new EditorView({
-    parent,
-    doc: options.text,
-    extensions: [
-      keymap.of([{ key: "Mod-Enter", run: submit }, ...markdownKeymap, ...defaultKeymap, ...historyKeymap]),
-      history(),
-      markdownLanguage,
-      syntaxHighlighting(highlighting),
-      placeholder(options.placeholder),
-      theme,
-      EditorView.lineWrapping,
-      EditorView.contentAttributes.of({ "aria-label": options.label, spellcheck: "true", tabindex: "0" }),
-      EditorView.updateListener.of(({ docChanged, state, transactions }) => {
-        if (!docChanged || transactions.some((transaction) => transaction.isUserEvent("show"))) return;
-        known = read(state);
-        options.onChange(known);
-      }),
-    ],
+interface Options {
+  text: string;
+  onChange: (text: string) => void;
+  /** They come before the editor's own. */
+  extensions: Extension;
+}
+
+export function openSource(parent: HTMLElement, { text, onChange, extensions }: Options): Source {
+  // Text whose every line ends in CRLF is edited without the CR, and gets it back.
+  const ending = text.includes("\r\n") && !/(?<!\r)\n/.test(text) ? "\r\n" : "\n";
+  const doc = text.replaceAll(ending, "\n");
+  let known = text;
+
+  const report = EditorView.updateListener.of(({ docChanged, state, transactions }) => {
+    if (!docChanged || transactions.some((transaction) => transaction.isUserEvent("show"))) return;
+    known = state.doc.sliceString(0, state.doc.length, ending);
+    onChange(known);
   });
-  view.dispatch({ selection: { anchor: view.state.doc.length } });
+  const selection = { anchor: doc.length };
+  const view = new EditorView({ parent, doc, selection, extensions: [extensions, markdownEditing, report] });
 
-  return {
-    show(text) {
-      if (text === known) return;
-      known = text;
-      view.dispatch({ changes: { from: 0, to: view.state.doc.length, insert: text }, userEvent: "show" });
-    },
-    focus: () => view.focus(),
-    close: () => view.destroy(),
-  };
+  function show(next: string) {
+    if (next === known) return;
+    known = next;
+    const insert = next.replaceAll(ending, "\n");
+    view.dispatch({
+      changes: { from: 0, to: view.state.doc.length, insert },
+      selection: { anchor: insert.length },
+      userEvent: "show",
+    });
+  }
+  return { view, show };
 }

@@ -1,85 +1,74 @@
-import { type Ref, useEffect, useEffectEvent, useImperativeHandle, useRef, useState } from "react";
-import { flushSync } from "react-dom";
+import { type ReactNode, type Ref, useEffect, useImperativeHandle, useRef, useState } from "react";
 
 import { isSubmit } from "@/lib/keys";
 import { toastError } from "@/ui/states";
 
-import type { SourceEditor } from "./codemirror";
-
-interface EditorProps {
+export interface EditorProps {
   label: string;
   placeholder: string;
   value: string;
   onChange: (value: string) => void;
   /** On Cmd-Enter or Ctrl-Enter. */
   onSubmit: () => void;
+  /** On Escape, which otherwise only takes the focus away. */
+  onEscape?: () => void;
   focusOnOpen?: boolean;
   /** The least height, in lines. */
   lines?: number;
+  /** Buttons to set beside the toolbar. */
+  actions?: ReactNode;
   ref?: Ref<{ focus: () => void }>;
 }
 
+let loaded: typeof import("./source-editor") | undefined;
+
 /**
- * Edits Markdown as its source, so that what is not touched stays as it was. CodeMirror is loaded when
+ * Edits Markdown as its source, so that what is not touched stays as it was. The real editor is loaded when
  * one is first shown; until then a text area takes the keys, so that none is lost.
  */
-export function MarkdownEditor({
-  label,
-  placeholder,
-  value,
-  onChange,
-  onSubmit,
-  focusOnOpen,
-  lines = 2,
-  ref,
-}: EditorProps) {
-  const host = useRef<HTMLDivElement>(null);
-  const standIn = useRef<HTMLTextAreaElement>(null);
-  const [editor, setEditor] = useState<SourceEditor>();
-  const change = useEffectEvent(onChange);
-  const submit = useEffectEvent(onSubmit);
-  const currentValue = useEffectEvent(() => value);
-
+export function MarkdownEditor({ lines = 2, ...props }: EditorProps) {
+  const [module, setModule] = useState(loaded);
+  const [focused, setFocused] = useState(props.focusOnOpen);
+  const [composing, setComposing] = useState(false);
   useEffect(() => {
-    let opened: SourceEditor | undefined;
-    import("./codemirror").then(({ openEditor }) => {
-      if (!host.current) return;
-      opened = openEditor(host.current, {
-        label,
-        placeholder,
-        text: currentValue(),
-        onChange: change,
-        onSubmit: submit,
-      });
-      if (document.activeElement === standIn.current) opened.focus();
-      // At once, so that the two are never on the page together.
-      flushSync(() => setEditor(opened));
-    }, toastError);
-    return () => opened?.close();
-  }, [label, placeholder]);
+    import("./source-editor").then((found) => setModule((loaded = found)), toastError);
+  }, []);
 
-  useEffect(() => editor?.show(value), [editor, value]);
-  useImperativeHandle(ref, () => ({ focus: () => (editor ?? standIn.current)?.focus() }), [editor]);
+  if (module && !composing) return <module.SourceEditor {...props} lines={lines} focusOnOpen={focused} />;
+  return <StandIn {...props} lines={lines} onFocusChange={setFocused} onComposing={setComposing} />;
+}
 
+interface StandInProps extends EditorProps {
+  onFocusChange: (focused: boolean) => void;
+  /** Swapping editors would cut short what an input method is composing. */
+  onComposing: (composing: boolean) => void;
+}
+
+function StandIn({ ref, onFocusChange, onComposing, ...props }: StandInProps) {
+  const area = useRef<HTMLTextAreaElement>(null);
+  useImperativeHandle(ref, () => ({ focus: () => area.current?.focus() }), []);
   return (
-    <div
-      ref={host}
-      className="grid text-base *:col-start-1 *:row-start-1 *:min-w-0"
-      style={{ minHeight: `${lines}lh` }}
-    >
-      {!editor && (
-        <textarea
-          ref={standIn}
-          aria-label={label}
-          placeholder={placeholder}
-          autoFocus={focusOnOpen}
-          rows={lines}
-          value={value}
-          onChange={(event) => onChange(event.target.value)}
-          onKeyDown={(event) => isSubmit(event) && onSubmit()}
-          className="resize-none outline-none"
-        />
-      )}
+    <div className="space-y-2">
+      <textarea
+        ref={area}
+        aria-label={props.label}
+        placeholder={props.placeholder}
+        autoFocus={props.focusOnOpen}
+        rows={props.lines}
+        value={props.value}
+        onChange={(event) => props.onChange(event.target.value)}
+        onKeyDown={(event) => {
+          if (!isSubmit(event)) return;
+          event.preventDefault();
+          props.onSubmit();
+        }}
+        onFocus={() => onFocusChange(true)}
+        onBlur={() => onFocusChange(false)}
+        onCompositionStart={() => onComposing(true)}
+        onCompositionEnd={() => onComposing(false)}
+        className="block w-full resize-none text-base outline-none"
+      />
+      <div className="flex min-h-7.5 items-center justify-end gap-2.5">{props.actions}</div>
     </div>
   );
 }

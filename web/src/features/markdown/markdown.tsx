@@ -1,31 +1,46 @@
-import { Link } from "@tanstack/react-router";
-import { Image, Square, SquareCheck } from "lucide-react";
-import type { Root } from "mdast";
+import { Copy, Image, Square, SquareCheck } from "lucide-react";
+import type { Nodes, Root } from "mdast";
 import { findAndReplace } from "mdast-util-find-and-replace";
-import { type ComponentProps, memo } from "react";
-import ReactMarkdown, { type Components, defaultUrlTransform } from "react-markdown";
+import { type ComponentProps, createContext, memo, use, useRef } from "react";
+import ReactMarkdown, { type Components, type ExtraProps, defaultUrlTransform } from "react-markdown";
 import remarkBreaks from "remark-breaks";
 import remarkGfm from "remark-gfm";
 
 import { currentWorkspace } from "@/api/session";
+import { IconButton } from "@/ui/button";
+import { copyText } from "@/ui/copy";
+import { t as ui } from "@/ui/strings";
 
+import { LinkedAttachment } from "./attachment-view";
+import { attachmentId, parseMention } from "./links";
+import { Mention } from "./mentions";
 import { t } from "./strings";
 
-const ISSUE_SCHEME = "issue:";
-const MENTION_SCHEME = "mention://";
-const CHIP = "rounded bg-accent/10 px-1 py-px text-[0.93em] font-medium whitespace-nowrap text-link";
+interface MarkdownProps {
+  children: string;
+  /** Lets the reader tick a checklist. It gets the whole text, changed by one character. */
+  onTick?: (text: string) => void;
+}
 
-/** Anyone's Markdown. HTML in it shows as text, and an image is a link, so reading it requests nothing. */
-export const Markdown = memo(function Markdown({ children }: { children: string }) {
+const Source = createContext<MarkdownProps>({ children: "" });
+const ItemOffset = createContext(0);
+
+/**
+ * Anyone's Markdown. HTML in it shows as text, and an image that is not an attachment is a link, so reading
+ * it requests nothing of its author's choosing.
+ */
+export const Markdown = memo(function Markdown(props: MarkdownProps) {
   return (
     <div className="prose">
-      <ReactMarkdown
-        remarkPlugins={[remarkGfm, remarkBreaks, linkIssueKeys]}
-        urlTransform={safeUrl}
-        components={COMPONENTS}
-      >
-        {children}
-      </ReactMarkdown>
+      <Source value={props}>
+        <ReactMarkdown
+          remarkPlugins={[remarkGfm, remarkBreaks, linkIssueKeys, dropFileMarks]}
+          urlTransform={(url) => (parseMention(url) ? url : defaultUrlTransform(url))}
+          components={COMPONENTS}
+        >
+          {props.children}
+        </ReactMarkdown>
+      </Source>
     </div>
   );
 });
@@ -39,7 +54,7 @@ function linkIssueKeys() {
         keys,
         (key: string) => ({
           type: "link",
-          url: ISSUE_SCHEME + key,
+          url: `mention://issue/${key}`,
           children: [{ type: "text", value: key }],
         }),
       ],
@@ -47,43 +62,87 @@ function linkIssueKeys() {
     );
 }
 
-function safeUrl(url: string): string {
-  return url.startsWith(ISSUE_SCHEME) || url.startsWith(MENTION_SCHEME) ? url : defaultUrlTransform(url);
+/** A file is written `!file[name](url)`, which to Markdown is some text and a link. */
+function dropFileMarks() {
+  return function visit(node: Nodes) {
+    if (!("children" in node)) return;
+    node.children.forEach((child, index) => {
+      if (child.type === "text" && node.children[index + 1]?.type === "link")
+        child.value = child.value.replace(/!file$/, "");
+      visit(child);
+    });
+  };
 }
 
-function Anchor({ href, children }: ComponentProps<"a">) {
+function Anchor({ href, id, children }: ComponentProps<"a">) {
   if (!href) return children;
-  if (href.startsWith(MENTION_SCHEME)) return <span className={CHIP}>{children}</span>;
-  if (href.startsWith(ISSUE_SCHEME)) {
-    return (
-      <Link to="/issues/$key" params={{ key: href.slice(ISSUE_SCHEME.length) }} className={CHIP}>
-        {children}
-      </Link>
-    );
-  }
+  const [mention, attachment] = [parseMention(href), attachmentId(href)];
+  if (mention) return <Mention {...mention}>{children}</Mention>;
+  if (attachment) return <LinkedAttachment id={attachment} label={children} />;
+  const target = href.startsWith("#") ? undefined : "_blank";
   return (
-    <a href={href} target="_blank" rel="noreferrer" className="text-link-inline">
+    <a {...{ href, id, target }} rel="noreferrer" className="text-link-inline">
       {children}
     </a>
   );
 }
 
-const COMPONENTS: Components = {
-  a: Anchor,
-  img: ({ src, alt }) => (
+function Picture({ src = "", alt }: ComponentProps<"img">) {
+  const attachment = attachmentId(src);
+  if (attachment) return <LinkedAttachment id={attachment} label={alt || t.image} asPicture />;
+  return (
     <Anchor href={src}>
       <Image className="mr-1 inline align-text-bottom" />
       {alt || t.image}
     </Anchor>
-  ),
-  input: ({ checked }) => {
-    const Box = checked ? SquareCheck : Square;
-    return (
-      <Box
-        role="img"
-        aria-label={checked ? t.done : t.notDone}
-        className="mr-0.5 inline align-[-3px] text-muted"
+  );
+}
+
+function CodeBlock({ children }: ComponentProps<"pre">) {
+  const code = useRef<HTMLPreElement>(null);
+  return (
+    <div className="group/code relative not-first:mt-2.5">
+      <pre ref={code}>{children}</pre>
+      <IconButton
+        icon={Copy}
+        label={ui.copy}
+        onClick={() => void copyText(code.current!.textContent.replace(/\n$/, ""))}
+        className="absolute top-2 right-2 bg-sunken opacity-0 group-hover/code:opacity-100 focus-visible:opacity-100"
       />
-    );
-  },
-};
+    </div>
+  );
+}
+
+function ListItem({ node, ...props }: ComponentProps<"li"> & ExtraProps) {
+  return (
+    <ItemOffset value={node?.position?.start.offset ?? 0}>
+      <li {...props} />
+    </ItemOffset>
+  );
+}
+
+function CheckBox({ checked = false }: ComponentProps<"input">) {
+  const { children: text, onTick } = use(Source);
+  const at = text.indexOf("[", use(ItemOffset)) + 1;
+  const Box = checked ? SquareCheck : Square;
+  const className = `mr-0.5 inline align-[-3px] ${checked ? "text-link" : "text-muted"}`;
+  if (!onTick) return <Box role="img" aria-label={checked ? t.done : t.notDone} className={className} />;
+  return (
+    <button
+      type="button"
+      role="checkbox"
+      aria-checked={checked}
+      aria-label={
+        text
+          .slice(at + 2)
+          .trimStart()
+          .split("\n", 1)[0]
+      }
+      onClick={() => onTick(text.slice(0, at) + (checked ? " " : "x") + text.slice(at + 1))}
+    >
+      <Box className={className} />
+    </button>
+  );
+}
+
+const COMPONENTS: Components = { a: Anchor, img: Picture, pre: CodeBlock, li: ListItem, input: CheckBox };

@@ -5,6 +5,7 @@ import type { ReactNode } from "react";
 import { api, body } from "@/api/client";
 import type { ChangedFile, OutputFile, Work } from "@/api/schema";
 import { formatBytes } from "@/lib/format";
+import { saveFile } from "@/lib/save-file";
 import { IconButton } from "@/ui/button";
 import { Disclosure } from "@/ui/disclosure";
 import { toastError } from "@/ui/states";
@@ -128,13 +129,10 @@ function Output({ runId, file: { path, size_bytes } }: { runId: string; file: Ou
   );
 }
 
-/** A plain link could not carry the token. */
 async function saveOutput(id: string, path: string) {
   const bytes = await body(
     api.GET("/api/tasks/{id}/output", { params: { path: { id }, query: { path } }, parseAs: "blob" }),
   );
   // An agent wrote it: with its own type, it could be opened as a page of this origin.
-  const href = URL.createObjectURL(new Blob([bytes ?? ""], { type: "application/octet-stream" }));
-  Object.assign(document.createElement("a"), { href, download: path.split("/").at(-1) }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  saveFile(new Blob([bytes ?? ""], { type: "application/octet-stream" }), path.split("/").at(-1)!);
 }

@@ -17,9 +17,9 @@ test("results find their calls in any order, and overlapping calls count once", 
     step(70, "tool_use", "c"),
   ]);
   expect(rows.map(hasFailed)).toEqual([false, true, false]);
-  expect(toolSpans(rows, 100)).toEqual([
+  expect(toolSpans(rows)).toEqual([
     { from: 10, to: 40 },
-    { from: 70, to: 100 },
+    { from: 70, to: Infinity },
   ]);
 });
 

@@ -59,13 +59,13 @@ export function coarsen(spans: Span[], most: number): Span[] {
   });
 }
 
-/** When some tool was running. Calls that overlap count once, and one without a result lasts until `end`. */
-export function toolSpans(rows: Row[], end: number): Span[] {
+/** When some tool was running. Calls that overlap count once, and one without a result has no end. */
+export function toolSpans(rows: Row[]): Span[] {
   const spans: Span[] = [];
   for (const { message, result } of rows) {
     if (message.type !== "tool_use") continue;
     const from = Date.parse(message.created_at);
-    const to = Math.max(from, result ? Date.parse(result.created_at) : end);
+    const to = Math.max(from, result ? Date.parse(result.created_at) : Infinity);
     const last = spans.at(-1);
     if (last && from <= last.to) last.to = Math.max(last.to, to);
     else spans.push({ from, to });

@@ -2,14 +2,16 @@ import { Link } from "@tanstack/react-router";
 import { useVirtualizer } from "@tanstack/react-virtual";
 import clsx from "clsx";
 import { ArrowDown } from "lucide-react";
-import { useEffect, useRef, useState } from "react";
+import { useCallback, useEffect, useMemo, useRef, useState } from "react";
 
+import type { Given } from "@/api/schema";
 import { formatDuration } from "@/lib/format";
 import { Button } from "@/ui/button";
 
 import type { Row } from "./rows";
 import { Step } from "./step";
 import { t } from "./strings";
+import { useHighlight } from "./use-highlight";
 
 /** This close to the end counts as being at it. */
 const NEAR_END_PX = 24;
@@ -21,11 +23,14 @@ interface StepListProps {
   linked?: number;
   live: boolean;
   plain: boolean;
-  /** Unfold every step, so that a search's matches show. */
+  given?: Given | null;
+  /** What is searched for, in lower case. */
+  wanted: string;
+  /** Unfold every step, so that what a filter found shows. */
   unfolded: boolean;
 }
 
-export function StepList({ rows, startedAt, linked, live, plain, unfolded }: StepListProps) {
+export function StepList({ rows, startedAt, linked, live, plain, given, wanted, unfolded }: StepListProps) {
   const scroller = useRef<HTMLDivElement>(null);
   const lastTop = useRef(0);
   const [following, setFollowing] = useState(live && !linked && !unfolded);
@@ -33,19 +38,22 @@ export function StepList({ rows, startedAt, linked, live, plain, unfolded }: Ste
   const list = useVirtualizer({
     count: rows.length,
     getScrollElement: () => scroller.current,
-    getItemKey: (index) => rows[index]!.message.seq,
+    // A new function would have every row's place worked out again, on each frame of a scroll.
+    getItemKey: useCallback((index: number) => rows[index]!.message.seq, [rows]),
     estimateSize: () => 28,
     paddingStart: 12,
     paddingEnd: 32,
     overscan: 10,
   });
 
+  useHighlight(scroller, wanted);
+
   const height = list.getTotalSize();
   useEffect(() => {
     if (following) scroller.current?.scrollTo({ top: height });
   }, [following, height]);
 
-  const linkedIndex = linked ? rows.findIndex(({ message }) => message.seq === linked) : -1;
+  const linkedIndex = useMemo(() => rows.findIndex(({ message }) => message.seq === linked), [rows, linked]);
   useEffect(() => {
     if (linkedIndex >= 0) list.scrollToIndex(linkedIndex, { align: "center" });
   }, [linkedIndex, list]);
@@ -59,7 +67,11 @@ export function StepList({ rows, startedAt, linked, live, plain, unfolded }: Ste
 
   return (
     <div className="relative min-h-0 flex-1">
-      <div ref={scroller} onScroll={onScroll} className="absolute inset-0 overflow-y-auto">
+      <div
+        ref={scroller}
+        onScroll={onScroll}
+        className="absolute inset-0 overflow-y-auto [&_::highlight(found)]:bg-progress/35"
+      >
         <ol className="relative mx-auto max-w-[60rem]" style={{ height }}>
           {list.getVirtualItems().map(({ key, index, start }) => {
             const row = rows[index]!;
@@ -90,7 +102,7 @@ export function StepList({ rows, startedAt, linked, live, plain, unfolded }: Ste
                   {formatDuration(Date.parse(created_at) - startedAt)}
                 </Link>
                 <div className="min-w-0 flex-1 self-center">
-                  <Step row={row} live={live} plain={plain} open={open} onToggle={toggle} />
+                  <Step {...{ row, live, plain, given, open }} onToggle={toggle} />
                 </div>
               </li>
             );

@@ -12,11 +12,13 @@ import {
 } from "lucide-react";
 import type { ReactNode } from "react";
 
+import type { Given } from "@/api/schema";
 import { Markdown } from "@/features/markdown/markdown";
 import { formatDuration } from "@/lib/format";
 import { Callout } from "@/ui/states";
 
 import { editLines } from "./edit-lines";
+import { GivenList, givenSummary } from "./given";
 import { type Row, hasFailed, plainText } from "./rows";
 import { t } from "./strings";
 
@@ -35,9 +37,10 @@ interface StepProps extends Folding {
   live: boolean;
   /** A script's output is not Markdown. */
   plain: boolean;
+  given?: Given | null;
 }
 
-export function Step({ row, live, plain, ...folding }: StepProps) {
+export function Step({ row, live, plain, given, ...folding }: StepProps) {
   const content = row.message.content ?? "";
   switch (row.message.type) {
     case "text":
@@ -58,14 +61,23 @@ export function Step({ row, live, plain, ...folding }: StepProps) {
         </p>
       );
     case "prompt":
-    case "thinking": {
-      const [icon, title] = row.message.type === "prompt" ? [FileInput, t.prompt] : [Brain, t.thinking];
       return (
-        <Fold {...folding} icon={icon} title={title}>
+        <Fold
+          {...folding}
+          icon={FileInput}
+          title={t.prompt}
+          aside={given && <span className="max-md:hidden">{givenSummary(given)}</span>}
+        >
+          {given && <GivenList given={given} />}
           <pre className={`${PRE} p-3`}>{content}</pre>
         </Fold>
       );
-    }
+    case "thinking":
+      return (
+        <Fold {...folding} icon={Brain} title={t.thinking}>
+          <pre className={`${PRE} p-3`}>{content}</pre>
+        </Fold>
+      );
     case "tool_use":
     case "tool_result":
       return <ToolCall row={row} live={live} {...folding} />;

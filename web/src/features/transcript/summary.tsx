@@ -1,4 +1,5 @@
 import { Link } from "@tanstack/react-router";
+import { useMemo } from "react";
 
 import type { Run } from "@/api/schema";
 import { AgentAvatar } from "@/features/agents/agent-avatar";
@@ -17,7 +18,7 @@ const MOST_SPANS = 150;
 
 export function Summary({ run, rows }: { run: Run; rows: Row[] }) {
   const spent = spending([run]);
-  const failures = rows.filter(hasFailed).length;
+  const failures = useMemo(() => rows.filter(hasFailed).length, [rows]);
   return (
     <dl className="flex flex-wrap gap-x-7 gap-y-2">
       <Stat label={t.outcome}>
@@ -38,7 +39,18 @@ export function Summary({ run, rows }: { run: Run; rows: Row[] }) {
       {spent && <Stat label={t.tokens}>{formatCount(spent.tokens)}</Stat>}
       {spent && <Stat label={t.cost}>{spent.cost}</Stat>}
       <Stat label={t.failedCommands}>
-        <span className={failures > 0 ? "text-danger" : undefined}>{failures}</span>
+        {failures > 0 ? (
+          <Link
+            to="."
+            search={{ failed: true }}
+            title={t.showFailed}
+            className="text-danger underline decoration-danger/40 underline-offset-2"
+          >
+            {failures}
+          </Link>
+        ) : (
+          0
+        )}
       </Stat>
     </dl>
   );
@@ -47,6 +59,7 @@ export function Summary({ run, rows }: { run: Run; rows: Row[] }) {
 /** The run from left to right: the model's time, with the tools' laid over it. */
 export function TimeStrip({ run, rows }: { run: Run; rows: Row[] }) {
   const now = useNow(1000);
+  const calls = useMemo(() => toolSpans(rows), [rows]);
   const [first, last] = [rows[0], rows.at(-1)];
   if (!first || !last) return null;
   const start = Date.parse(first.message.created_at);
@@ -55,7 +68,7 @@ export function TimeStrip({ run, rows }: { run: Run; rows: Row[] }) {
     isActive(run) ? now : 0,
     Date.parse((last.result ?? last.message).created_at),
   );
-  const spans = toolSpans(rows, end);
+  const spans = calls.map(({ from, to }) => ({ from, to: Math.min(to, end) }));
   const tools = lengthOf(spans);
   const scale = (time: number) => (((time - start) / (end - start)) * 1000).toFixed(1);
 

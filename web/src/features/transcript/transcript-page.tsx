@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link, useNavigate, useParams, useSearch } from "@tanstack/react-router";
-import { ScrollText, Search } from "lucide-react";
-import { useDeferredValue, useMemo, useRef, useState } from "react";
+import { ScrollText, Search, X } from "lucide-react";
+import { useDeferredValue, useEffect, useMemo, useRef } from "react";
 
 import type { Run } from "@/api/schema";
 import { t as app } from "@/app/strings";
@@ -13,10 +13,11 @@ import { RetryButton, StopButton } from "@/features/runs/run-actions";
 import { RunFailure } from "@/features/runs/run-card";
 import { RunActivity } from "@/features/runs/run-status";
 import { t as runs } from "@/features/runs/strings";
+import { Button } from "@/ui/button";
 import { Page } from "@/ui/page";
 import { Empty, Loaded, Loading } from "@/ui/states";
 
-import { rowHolds, transcriptRows } from "./rows";
+import { hasFailed, rowHolds, transcriptRows } from "./rows";
 import { StepList } from "./step-list";
 import { t } from "./strings";
 import { Summary, TimeStrip } from "./summary";
@@ -49,13 +50,16 @@ function Action({ run }: { run: Run }) {
 }
 
 function Transcript({ run }: { run: Run }) {
-  const { step } = useSearch({ from: "/runs/$id" });
+  const { step, q = "", failed } = useSearch({ from: "/runs/$id" });
+  const navigate = useNavigate({ from: "/runs/$id" });
   const messages = useMessages(run.id);
   const isScript = useRuntimes().find(({ id }) => id === run.runtime_id)?.provider === "script";
-  const [search, setSearch] = useState("");
-  const wanted = useDeferredValue(search.trim().toLowerCase());
+  const wanted = useDeferredValue(q.trim().toLowerCase());
   const rows = useMemo(() => transcriptRows(messages ?? []), [messages]);
-  const shown = useMemo(() => (wanted ? rows.filter((row) => rowHolds(row, wanted)) : rows), [rows, wanted]);
+  const shown = useMemo(
+    () => rows.filter((row) => (!failed || hasFailed(row)) && (!wanted || rowHolds(row, wanted))),
+    [rows, wanted, failed],
+  );
   const searchBox = useRef<HTMLInputElement>(null);
   useCommands([
     {
@@ -66,22 +70,30 @@ function Transcript({ run }: { run: Run }) {
       run: () => searchBox.current?.focus(),
     },
   ]);
+  // The URL follows the box a moment later, so it may only overrule a box that is not being typed in.
+  useEffect(() => {
+    if (searchBox.current !== document.activeElement) searchBox.current!.value = q;
+  }, [q]);
   const live = isActive(run);
 
   function steps() {
     if (!messages) return <Loading />;
     if (shown.length === 0)
-      return <Empty icon={ScrollText} title={wanted ? t.noMatches : live ? t.notStarted : t.noSteps} />;
+      return (
+        <Empty icon={ScrollText} title={wanted || failed ? t.noMatches : live ? t.notStarted : t.noSteps} />
+      );
     const startedAt = Date.parse(rows[0]!.message.created_at);
     return (
       <StepList
-        key={wanted}
+        key={`${failed} ${wanted}`}
         rows={shown}
         startedAt={startedAt}
         linked={step}
         live={live}
         plain={isScript}
-        unfolded={wanted !== ""}
+        given={run.given}
+        wanted={wanted}
+        unfolded={Boolean(wanted || failed)}
       />
     );
   }
@@ -101,14 +113,26 @@ function Transcript({ run }: { run: Run }) {
                 {run.issue_title}
               </Link>
             )}
+            {failed && (
+              <Button
+                variant="pill"
+                aria-pressed
+                onClick={() => void navigate({ search: { q: q || undefined } })}
+              >
+                {t.onlyFailed}
+                <X className="size-3" />
+              </Button>
+            )}
             <label className="flex h-7.5 w-60 items-center gap-1.5 rounded-md border px-2 focus-within:border-accent max-md:w-full">
               <Search className="size-3.5 text-muted" />
               <input
                 ref={searchBox}
                 aria-label={t.search}
                 placeholder={t.search}
-                value={search}
-                onChange={(event) => setSearch(event.target.value)}
+                defaultValue={q}
+                onChange={({ target }) =>
+                  void navigate({ search: { q: target.value || undefined, failed }, replace: true })
+                }
                 className="min-w-0 flex-1 outline-none"
               />
               {wanted && (

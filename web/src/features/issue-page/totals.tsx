@@ -1,53 +1,13 @@
 import { useQuery } from "@tanstack/react-query";
-import type { ComponentProps } from "react";
 
 import type { Issue } from "@/api/schema";
-import { EditField } from "@/features/issues/field-menu";
-import { FieldValue, useFields } from "@/features/issues/fields";
 import { spending, workingTime } from "@/features/runs/facts";
 import { issueRunsQuery } from "@/features/runs/queries";
 import { t as runStrings } from "@/features/runs/strings";
 import { formatCount, formatDuration } from "@/lib/format";
-import { Button } from "@/ui/button";
-import { Popover } from "@/ui/picker";
 
+import { RailSection } from "./rail-section";
 import { t } from "./strings";
-
-const HEADING = "mb-1.5 px-2 text-xs font-medium text-muted";
-
-function PropertyButton(props: ComponentProps<"button">) {
-  return (
-    <Button
-      variant="ghost"
-      {...props}
-      className="max-lg:rounded-full max-lg:border lg:h-8 lg:w-full lg:text-ink"
-    />
-  );
-}
-
-/** A column in the rail, and a row of pills where there is no room for one. */
-export function Properties({ issue }: { issue: Issue }) {
-  return (
-    <section aria-label={t.properties}>
-      <h2 className={`${HEADING} max-lg:hidden`}>{t.properties}</h2>
-      <div className="flex flex-wrap max-lg:gap-1.5">
-        {useFields().map(({ field, action }) => (
-          <Popover
-            key={field}
-            label={action}
-            trigger={
-              <PropertyButton>
-                <FieldValue field={field} values={issue} />
-              </PropertyButton>
-            }
-          >
-            {(close) => <EditField issues={[issue]} field={field} onDone={close} />}
-          </Popover>
-        ))}
-      </div>
-    </section>
-  );
-}
 
 export function Totals({ issue }: { issue: Issue }) {
   const runs = useQuery(issueRunsQuery(issue.id)).data;
@@ -55,8 +15,7 @@ export function Totals({ issue }: { issue: Issue }) {
   const spent = spending(runs);
   const classes = Object.entries(spent?.classes ?? {}) as [keyof typeof runStrings.tokenClasses, number][];
   return (
-    <section aria-label={t.totals}>
-      <h2 className={HEADING}>{t.totals}</h2>
+    <RailSection title={t.totals}>
       <dl className="px-2">
         <Total label={t.runs} value={String(runs.length)} />
         <Total label={t.time} value={formatDuration(workingTime(runs))} />
@@ -66,7 +25,7 @@ export function Totals({ issue }: { issue: Issue }) {
           <Total key={name} minor label={runStrings.tokenClasses[name]} value={formatCount(count)} />
         ))}
       </dl>
-    </section>
+    </RailSection>
   );
 }
 

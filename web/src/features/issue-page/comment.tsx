@@ -1,0 +1,141 @@
+import { useMutation } from "@tanstack/react-query";
+import { Link } from "@tanstack/react-router";
+import { Check, Copy, Link2, Pencil, RotateCcw, Trash2 } from "lucide-react";
+import { memo, useState } from "react";
+
+import { ApiError, api, byId } from "@/api/client";
+import { write } from "@/api/live";
+import { useMe } from "@/features/account/queries";
+import { AgentHoverCard } from "@/features/agents/hover-card";
+import type { Rewrite } from "@/features/issues/edits";
+import { Markdown } from "@/features/markdown/markdown";
+import { ActorAvatar, ActorName } from "@/features/workspace/actor";
+import { copyText } from "@/ui/copy";
+import { Confirm } from "@/ui/dialog";
+import { Menu, MenuItem, MenuSeparator } from "@/ui/menu";
+import { Badge, toastError } from "@/ui/states";
+import { t as ui } from "@/ui/strings";
+import { Ago } from "@/ui/time";
+
+import { useMayRemove } from "./access";
+import { FileList } from "./files";
+import { MARKED, markProps, useIsMarked } from "./marked";
+import { issueUrl } from "./queries";
+import { ReactionPicker, ReactionPills, useReactions } from "./reactions";
+import { RewriteEditor, useRewrite } from "./rewrite";
+import { t } from "./strings";
+import type { CommentEntry } from "./timeline-items";
+
+interface CommentProps {
+  issueKey: string;
+  comment: CommentEntry;
+  /** Its thread is settled, by this comment or another. */
+  resolved: boolean;
+}
+
+export const Comment = memo(function Comment({ issueKey, comment, resolved }: CommentProps) {
+  const { actor_type: type, actor_id: id, comment_type: kind } = comment;
+  const isMine = useMe().id === id;
+  const rewrite = useRewrite(`edit.${comment.id}`, comment.content, (draft) => saveComment(comment, draft));
+  const reactions = useReactions(comment);
+  return (
+    <div {...markProps(useIsMarked()(comment))} className={`space-y-1 px-3.5 pt-2 pb-3 ${MARKED}`}>
+      <div className="flex items-center gap-2">
+        {type === "agent" && id ? <AgentHoverCard id={id} /> : <ActorAvatar type={type} id={id} />}
+        <span className="truncate font-medium">
+          <ActorName type={type} id={id} />
+        </span>
+        {kind !== "comment" && (
+          <Badge tone={kind === "question" ? "warning" : "danger"}>{t.kinds[kind]}</Badge>
+        )}
+        {comment.resolved_at && comment.parent_id && <Badge tone="success">{t.resolution}</Badge>}
+        <Link
+          to="/issues/$key"
+          params={{ key: issueKey }}
+          hash={comment.id}
+          replace
+          className="flex hover:underline"
+        >
+          <Ago instant={comment.created_at} />
+        </Link>
+        {comment.revision > 1 && <span className="shrink-0 text-xs text-muted">{t.edited}</span>}
+        <div className="-mr-1.5 ml-auto flex">
+          <ReactionPicker reactions={reactions} />
+          <Actions
+            {...{ issueKey, comment, resolved }}
+            onEdit={isMine ? () => rewrite.change(rewrite.text) : undefined}
+          />
+        </div>
+      </div>
+      {rewrite.editing ? (
+        <RewriteEditor rewrite={rewrite} label={t.editComment} placeholder={t.commentPlaceholder} />
+      ) : (
+        <Markdown onTick={isMine ? rewrite.save : undefined}>{rewrite.text}</Markdown>
+      )}
+      <FileList files={comment.attachments} text={rewrite.text} />
+      {reactions.all.length > 0 && <ReactionPills reactions={reactions} />}
+    </div>
+  );
+});
+
+async function saveComment({ id, content, revision }: CommentEntry, { base, text }: Rewrite) {
+  if (content !== base) return false;
+  try {
+    await write(
+      api.PUT("/api/comments/{id}", { ...byId(id), body: { content: text, expected_revision: revision } }),
+    );
+    return true;
+  } catch (error) {
+    if (error instanceof ApiError && error.body.code === "revision_conflict") return false;
+    throw error;
+  }
+}
+
+export function useResolve(comment: string) {
+  return useMutation({
+    mutationFn: (resolve: boolean) =>
+      write((resolve ? api.POST : api.DELETE)("/api/comments/{id}/resolve", byId(comment))),
+    onError: toastError,
+  });
+}
+
+function Actions({ issueKey, comment, resolved, onEdit }: CommentProps & { onEdit?: () => void }) {
+  const resolve = useResolve(comment.id);
+  const mayRemove = useMayRemove(comment.actor_id);
+  const [asking, setAsking] = useState(false);
+  return (
+    <>
+      <Menu label={t.commentActions}>
+        {onEdit && (
+          <MenuItem icon={Pencil} onSelect={onEdit}>
+            {ui.edit}
+          </MenuItem>
+        )}
+        <MenuItem icon={resolved ? RotateCcw : Check} onSelect={() => resolve.mutate(!resolved)}>
+          {resolved ? t.reopenThread : comment.parent_id ? t.resolveWithThis : t.resolve}
+        </MenuItem>
+        <MenuItem icon={Link2} onSelect={() => void copyText(`${issueUrl(issueKey)}#${comment.id}`)}>
+          {t.copyLink}
+        </MenuItem>
+        <MenuItem icon={Copy} onSelect={() => void copyText(comment.content)}>
+          {t.copyMarkdown}
+        </MenuItem>
+        {mayRemove && <MenuSeparator />}
+        {mayRemove && (
+          <MenuItem danger icon={Trash2} onSelect={() => setAsking(true)}>
+            {t.delete}
+          </MenuItem>
+        )}
+      </Menu>
+      {asking && (
+        <Confirm
+          action={t.delete}
+          question={t.deleteComment}
+          consequence={t.repliesGoToo}
+          run={() => write(api.DELETE("/api/comments/{id}", byId(comment.id)))}
+          onClose={() => setAsking(false)}
+        />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,140 @@
+import { useMutation } from "@tanstack/react-query";
+import { MessageSquare, Play, Trash2 } from "lucide-react";
+import { useLayoutEffect, useRef, useState } from "react";
+
+import { ApiError } from "@/api/client";
+import type { Issue } from "@/api/schema";
+import { useCommands } from "@/features/commands/registry";
+import { useIssueCommands } from "@/features/issues/actions";
+import { restoreIssues, usePendingEdits, withEdits } from "@/features/issues/edits";
+import { NOTICE_LOOKS } from "@/features/issues/notice";
+import { t as issues } from "@/features/issues/strings";
+import { useRerun } from "@/features/runs/run-actions";
+import { Button } from "@/ui/button";
+import { Clamped } from "@/ui/clamped";
+import { Callout, Empty, Loaded, toastError } from "@/ui/states";
+
+import { Composer } from "./composer";
+import { Files } from "./files";
+import { type Mark, Marked } from "./marked";
+import { Metadata } from "./metadata";
+import { Properties } from "./properties";
+import { useIssue } from "./queries";
+import { t } from "./strings";
+import { Parent, SubIssues } from "./sub-issues";
+import { Subscribers } from "./subscribers";
+import { Description, Title } from "./text-fields";
+import { Timeline } from "./timeline";
+import { Totals } from "./totals";
+
+/** With less room than this, the rail's contents join the reading column. */
+const RAIL_FROM_PX = 860;
+
+interface IssueViewProps {
+  /** An id or a key. */
+  reference: string;
+  /** The entry of its history to scroll to and ring. */
+  marked?: Mark;
+}
+
+/** The whole issue, without a page around it. It fills a flex column. */
+export function IssueView({ reference, marked }: IssueViewProps) {
+  const query = useIssue(reference);
+  if (query.data && query.error instanceof ApiError && query.error.status === 404)
+    return <Deleted issue={query.data} />;
+  return (
+    <Marked value={marked}>
+      <Loaded query={query}>{(issue) => <Layout key={issue.id} saved={issue} />}</Loaded>
+    </Marked>
+  );
+}
+
+function Layout({ saved }: { saved: Issue }) {
+  const issue = withEdits(saved, usePendingEdits());
+  const [frame, roomy] = useRoom();
+  const composer = useRef<{ focus: () => void }>(null);
+  const write = () => composer.current?.focus();
+  useCommands([
+    ...useIssueCommands(() => [issue]),
+    { group: issues.issue, label: t.writeComment, keys: "m", icon: MessageSquare, run: write },
+  ]);
+  const details = (
+    <>
+      <Subscribers issue={issue} />
+      <Metadata issue={issue} />
+      <Totals issue={issue} />
+    </>
+  );
+
+  return (
+    <div ref={frame} className="flex min-h-0 min-w-0 flex-1">
+      <div data-scroller className="relative min-w-0 flex-1 overflow-y-auto">
+        <div className="mx-auto max-w-[51rem] space-y-4 px-4 py-5 md:px-6 md:py-9">
+          {issue.parent_issue_id && <Parent id={issue.parent_issue_id} />}
+          <Title issue={saved} />
+          {!roomy && <Properties issue={issue} asPills />}
+          <IssueNotice issue={issue} />
+          <Description issue={saved} />
+          <Files issue={issue} />
+          <SubIssues issue={issue} />
+          <Timeline issue={issue}>
+            <div className="card focus-within:border-line-strong">
+              <Composer ref={composer} issue={issue} />
+            </div>
+          </Timeline>
+          {!roomy && <div className="-mx-2 grid gap-6 pt-4 sm:grid-cols-2">{details}</div>}
+        </div>
+      </div>
+      {roomy && (
+        <div className="relative w-68 shrink-0 space-y-5 overflow-y-auto border-l px-3 py-5">
+          <Properties issue={issue} />
+          {details}
+        </div>
+      )}
+    </div>
+  );
+}
+
+/** Its own width decides, not the window's: it may stand beside the inbox. */
+function useRoom() {
+  const frame = useRef<HTMLDivElement>(null);
+  const [roomy, setRoomy] = useState(true);
+  useLayoutEffect(() => {
+    const element = frame.current!;
+    const measure = () => setRoomy(element.offsetWidth >= RAIL_FROM_PX);
+    const observer = new ResizeObserver(measure);
+    observer.observe(element);
+    measure();
+    return () => observer.disconnect();
+  }, []);
+  return [frame, roomy] as const;
+}
+
+function IssueNotice({ issue: { id, notice, assignee_type } }: { issue: Issue }) {
+  const start = useRerun(id);
+  if (!notice) return null;
+  return (
+    <Callout {...NOTICE_LOOKS[notice.kind]} title={issues.notices[notice.kind]}>
+      <p className="whitespace-pre-wrap">
+        {notice.kind === "no_changes" ? t.noChanges : <Clamped>{notice.text}</Clamped>}
+      </p>
+      {notice.kind === "not_started" && assignee_type === "agent" && (
+        <Button disabled={start.isPending} onClick={() => start.mutate()}>
+          <Play className="size-3.5" />
+          {t.start}
+        </Button>
+      )}
+    </Callout>
+  );
+}
+
+function Deleted({ issue }: { issue: Issue }) {
+  const restore = useMutation({ mutationFn: () => restoreIssues([issue]), onError: toastError });
+  return (
+    <Empty icon={Trash2} title={t.deleted(issue.identifier)} hint={t.deletedHint}>
+      <Button busy={restore.isPending} onClick={() => restore.mutate()}>
+        {t.restore}
+      </Button>
+    </Empty>
+  );
+}

@@ -1,0 +1,53 @@
+import type { Action, ActorType, Priority } from "@/api/schema";
+import { t as issues } from "@/features/issues/strings";
+import type { Actor } from "@/features/workspace/actor";
+import { formatDate } from "@/lib/format";
+
+import { t } from "./strings";
+
+type Details = Record<string, string | undefined>;
+
+interface Names {
+  actor: (actor: Actor) => string;
+  status: (key: string) => string;
+}
+
+const dated = (field: string, to?: string) => (to ? t.did.date(field, formatDate(to)) : t.did.noDate(field));
+
+/** A value may be text, a number, a boolean or a list. */
+function set(name = "", value: unknown): string {
+  if (value === null || value === undefined) return t.did.cleared(name);
+  const shown = typeof value === "boolean" ? (value ? t.yes : t.no) : [value].flat().join(", ");
+  return t.did.set(name, /^\d{4}-\d\d-\d\d$/.test(shown) ? formatDate(shown) : shown);
+}
+
+/** The changes that the history tells, each as a phrase that follows its actor's name. */
+const PHRASES: Partial<Record<Action, (details: Details, names: Names) => string>> = {
+  created: () => t.did.created,
+  deleted: () => t.did.deleted,
+  restored: () => t.did.restored,
+  status_changed: ({ from = "", to = "", from_name, to_name }, { status }) =>
+    t.did.status(status(from) || (from_name ?? from), status(to) || (to_name ?? to)),
+  priority_changed: ({ to }) => t.did.priority(issues.priorities[to as Priority]),
+  assignee_changed: ({ to_type, to_id }, { actor }) =>
+    to_id ? t.did.assigned(actor({ type: to_type as ActorType, id: to_id })) : t.did.unassigned,
+  title_changed: ({ to = "" }) => t.did.title(to),
+  description_updated: () => t.did.description,
+  start_date_changed: ({ to }) => dated(issues.fields.start_date, to),
+  due_date_changed: ({ to }) => dated(issues.fields.due_date, to),
+  project_changed: ({ to_name }) => (to_name ? t.did.project(to_name) : t.did.noProject),
+  parent_changed: ({ to_name }) => (to_name ? t.did.parent(to_name) : t.did.noParent),
+  stage_changed: ({ to }) => (to ? t.did.stage(Number(to)) : t.did.noStage),
+  model_changed: ({ to }) => (to ? t.did.model(to) : t.did.noModel),
+  label_added: ({ name = "" }) => t.did.labelled(name),
+  label_removed: ({ name = "" }) => t.did.unlabelled(name),
+  property_changed: ({ name, to, to_name }) => set(name, to_name ?? to),
+  metadata_changed: ({ key, to }) => set(key, to),
+  branch_pushed: () => t.did.pushed,
+};
+
+export const isTold = (action: Action) => action in PHRASES;
+
+export function phrase({ action, details }: { action: Action; details: object }, names: Names) {
+  return PHRASES[action]?.(details as Details, names);
+}

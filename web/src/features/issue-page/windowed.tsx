@@ -1,0 +1,71 @@
+import { type ReactNode, useEffect, useRef, useState } from "react";
+
+/** A list up to this long is on the page whole, where the browser's own search finds all of it. */
+const WHOLE = 80;
+const CHUNK = 10;
+const ESTIMATE_PX = 110;
+const AHEAD = "1500px 0px";
+
+interface WindowedProps<T> {
+  items: T[];
+  /** An item that must be on the page wherever the reader is. */
+  pinned: (item: T) => boolean;
+  /** For each run of items, which is a `div`. */
+  className: string;
+  children: (item: T) => ReactNode;
+}
+
+/**
+ * Of a long list, renders only what is near the viewport. Unlike a virtual list it stays in the page's flow,
+ * so one can hold another: the timeline holds threads, and either can have thousands of entries.
+ */
+export function Windowed<T>({ items, pinned, className, children: render }: WindowedProps<T>) {
+  const count = Math.ceil(items.length / CHUNK);
+  return Array.from({ length: count }, (_, index) => {
+    const chunk = items.slice(index * CHUNK, (index + 1) * CHUNK);
+    const always = items.length <= WHOLE || index === 0 || index === count - 1 || chunk.some(pinned);
+    return (
+      <Chunk key={index} always={always} className={className}>
+        {() => chunk.map(render)}
+      </Chunk>
+    );
+  });
+}
+
+function Chunk({
+  always,
+  className,
+  children,
+}: {
+  always: boolean;
+  className: string;
+  children: () => ReactNode;
+}) {
+  const box = useRef<HTMLDivElement>(null);
+  /** The room that it keeps while it is far away. */
+  const [room, setRoom] = useState<number | undefined>(CHUNK * ESTIMATE_PX);
+  if (always && room !== undefined) setRoom(undefined);
+
+  useEffect(() => {
+    if (always) return;
+    const observer = new IntersectionObserver(
+      (entries) => {
+        const { isIntersecting, boundingClientRect, target } = entries.at(-1)!;
+        setRoom(
+          isIntersecting || target.contains(document.activeElement) ? undefined : boundingClientRect.height,
+        );
+      },
+      { root: box.current!.closest("[data-scroller]"), rootMargin: AHEAD },
+    );
+    observer.observe(box.current!);
+    return () => observer.disconnect();
+  }, [always]);
+
+  // The browser holds the view still on an anchor, which must not be a blank that is about to change size.
+  const blank = room === undefined ? undefined : ({ height: room, overflowAnchor: "none" } as const);
+  return (
+    <div ref={box} className={className} style={blank}>
+      {!blank && children()}
+    </div>
+  );
+}
