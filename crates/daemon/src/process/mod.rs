@@ -32,6 +32,8 @@ const RELAY: &str = "__relay";
 pub const PROBE: &str = "__probe";
 /// Carries a job to the relay.
 const RELAYED_JOB: &str = "MUSTER_RELAYED_JOB";
+/// From which a login shell's profile restores PATH.
+pub const SAVED_PATH: &str = "PATH_OF_RUN";
 /// Enough for the names of millions of files.
 const MAX_OUTPUT_BYTES: u64 = 512 << 20;
 
@@ -145,7 +147,8 @@ impl Cell {
     }
 
     /// An agent CLI, started as its driver says after the arguments that go first.
-    pub fn launch(self, program: &Path, first: &[String], launch: Launch) -> Job {
+    pub fn launch(mut self, program: &Path, first: &[String], launch: Launch) -> Job {
+        self.env.extend(self.env.get("PATH").map(|path| (SAVED_PATH.to_owned(), path.clone())));
         self.with_env(launch.env).job(program, first.iter().map(OsString::from).chain(launch.args))
     }
 

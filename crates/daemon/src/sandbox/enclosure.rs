@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use anyhow::{Context, Result};
 use muster_api::{SandboxMode, SandboxReport};
 use muster_client::Url;
-use muster_drivers::{Account, CLIS, Loan};
+use muster_drivers::{Account, CLIS, Driver, Loan};
 
 use super::environment::{self, CERTIFICATES, PROXIES, PROXY_EXCEPTIONS, REGISTRIES};
 use super::home::{Furnished, share_rustup};
@@ -16,7 +16,7 @@ use super::paths::{Guard, outermost, resolved};
 use super::proxy::{HostPattern, PACKAGE_REGISTRIES};
 use super::{Config, Gate, Grant, Lending, Policy, Sandbox, Strict, report, suggestions, toolchains};
 use crate::discovery::{self, Runtime};
-use crate::process::{Cell, Env, inherited_env};
+use crate::process::{Cell, Env, SAVED_PATH, inherited_env};
 
 /// The directories and needs of a run.
 pub struct Site<'a> {
@@ -169,6 +169,11 @@ impl Walls<'_> {
                 // A link from when there was a grant.
                 self.home.remove(&place);
             }
+        }
+        if runtime.cli.driver != Driver::Command {
+            // Some CLIs run commands in a login shell, where the system's profile resets PATH.
+            let restore = format!("export PATH=\"${{{SAVED_PATH}:-$PATH}}\"\n");
+            loan.files.extend([".profile", ".zprofile"].map(|name| (name.into(), restore.clone())));
         }
         self.policy.read.extend(toolchains::agent_cli(self.guard, &runtime.program, runtime.cli.command));
         self.policy.read.extend(loan.readable.iter().filter_map(|file| self.guard.harmless(file)));

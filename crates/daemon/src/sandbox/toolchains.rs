@@ -36,7 +36,9 @@ const FOUND_ABOVE: &str = "\
     .cargo/config.toml .cargo/config rust-toolchain.toml .tool-versions .python-version .ruby-version \
     .nvmrc .node-version .editorconfig";
 /// What a program installed in `<prefix>/bin` may need from its prefix.
-const PREFIX_PARTS: &str = "bin lib lib64 libexec include share pkg src go.env conf release pyvenv.cfg";
+const PREFIX_PARTS: &str = "\
+    bin lib lib64 libexec include share pkg src go.env conf release pyvenv.cfg \
+    ssl/openssl.cnf ssl/cacert.pem ssl/cert.pem";
 
 #[derive(Default)]
 pub struct Toolchains(Mutex<Option<(Instant, Arc<Survey>)>>);

@@ -36,7 +36,7 @@ impl Session {
             if matches!(server.transport, Transport::Http { .. }) && can["mcpCapabilities"]["http"] != true {
                 events(Event::Step(mcp::unavailable(&server.name, "this CLI takes no HTTP servers")));
             } else {
-                servers.push(described(server));
+                servers.push(described(server, quirks.expands_mcp_values));
             }
         }
         let mut place = json!({"cwd": task.directory.to_string_lossy(), "mcpServers": servers});
@@ -148,9 +148,10 @@ fn refused_choice(error: CallError, option: &str, value: &str) -> CallError {
     }
 }
 
-fn described(McpServer { name, transport }: &McpServer) -> Value {
+fn described(McpServer { name, transport }: &McpServer, escapes: bool) -> Value {
+    let literal = |value: &str| if escapes { value.replace('$', "\\$") } else { value.to_owned() };
     let pairs = |values: &BTreeMap<String, Secret>| -> Value {
-        values.iter().map(|(name, value)| json!({"name": name, "value": value.expose()})).collect()
+        values.iter().map(|(name, value)| json!({"name": name, "value": literal(value.expose())})).collect()
     };
     match transport {
         Transport::Stdio { command, args, env } => {

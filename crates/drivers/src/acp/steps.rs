@@ -104,15 +104,18 @@ impl<'a> Transcript<'a> {
             call.fields[key] = value.clone();
         }
         let ends = matches!(text(update, "status"), "completed" | "failed") && !call.has_ended;
-        let step =
-            Step { tool: Some(call.tool().to_owned()), call_id: Some(id.to_owned()), ..Step::default() };
+        // Kimi gives a call's arguments only as its content.
+        if !ends
+            && call.fields["rawInput"].is_null()
+            && let Ok(input @ Value::Object(_)) = serde_json::from_str(&output(update))
+        {
+            call.fields["rawInput"] = input;
+        }
+        let step = Step { call_id: Some(id.to_owned()), ..Step::default() };
         if !call.is_announced && (is_starting || ends || call.is_described()) {
             call.is_announced = true;
-            (self.events)(Event::Step(Step {
-                kind: MessageType::ToolUse,
-                input: Some(call.input()),
-                ..step.clone()
-            }));
+            let (tool, input) = (Some(call.tool().to_owned()), Some(call.input()));
+            (self.events)(Event::Step(Step { kind: MessageType::ToolUse, tool, input, ..step.clone() }));
         }
         if ends {
             let output = [update, &call.fields].into_iter().map(output).find(|text| !text.is_empty());

@@ -65,6 +65,8 @@ pub struct Quirks {
     pub options: &'static [(&'static str, &'static str)],
     /// Takes `@FILE` with MCP servers, in place of the session's own list.
     pub mcp_flag: Option<&'static str>,
+    /// It takes `$NAME` in an MCP server's variables and headers for a variable of its own.
+    pub expands_mcp_values: bool,
     /// How its last message begins when it gives a provider's error as a finished turn.
     pub error_openings: &'static [&'static str],
     /// The usage in its result is that of its last call to the model.

@@ -103,7 +103,9 @@ impl Bench {
         let tokens: Vec<Tokens> = turn.usage.iter().map(|row| row.tokens).collect();
         assert_eq!(tokens, self.cli.reported_tokens(replies).as_slice());
         for row in &turn.usage {
-            assert!(row.model.contains(self.model.turns().pop().unwrap().model()), "{row:?}");
+            // Copilot does not say which model it uses.
+            let is_named = row.model.contains(self.model.turns().pop().unwrap().model());
+            assert_eq!(is_named, self.cli != AgentCli::Copilot, "{row:?}");
             assert_eq!(
                 row.cost_usd_ticks.map(|cost| cost > 0),
                 (self.cli == AgentCli::Claude).then_some(true)

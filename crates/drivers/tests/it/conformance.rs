@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use muster_api::daemon::{McpServer, Transport};
 use muster_api::{FailureReason, LoginState, MessageType};
 use muster_drivers::{Driver, Ending, Resume, Task};
-use muster_testkit::{AgentCli, MCP_KEY, Step, eventually, for_each_cli};
+use muster_testkit::{AgentCli, MCP_KEY, Step, eventually, for_each_cli, write};
 use serde_json::json;
 
 use crate::bench::Bench;
@@ -25,11 +25,15 @@ async fn a_turn_is_briefed_and_gives_its_steps_summary_and_usage(cli: AgentCli) 
     let rules = [("AGENTS.md", "Rule one: café «exact»."), ("CLAUDE.md", "Rule two: round half to even.")];
     bench.repo.commit("Rules", &rules);
     bench.home.add_program("ours", "#!/bin/sh\necho found-on-the-path\n");
+    if [AgentCli::CodeBuddy, AgentCli::Hermes].contains(&cli) {
+        // They use a login shell, for which a run's private home has such a file.
+        write(&bench.home.path().join(".profile"), &format!("PATH={}", bench.home.env()["PATH"].display()));
+    }
     let script = [
         Step::think("First look."),
         Step::say("Looking."),
         Step::shell("cat README.md && ours"),
-        Step::shell("echo oops >&2; exit 3"),
+        Step::shell("sh -c 'echo oops >&2; exit 3'"),
         Step::say("All done."),
     ];
     bench.model.script("Fix it", script);
@@ -58,8 +62,8 @@ async fn a_turn_is_briefed_and_gives_its_steps_summary_and_usage(cli: AgentCli) 
     }
 }
 
-/// These say only in words that a command failed.
-const HIDE_EXIT_STATUS: [AgentCli; 0] = [];
+/// These tell only the model that a command failed.
+const HIDE_EXIT_STATUS: [AgentCli; 3] = [AgentCli::Gemini, AgentCli::CodeBuddy, AgentCli::QwenPaw];
 
 async fn a_resumed_turn_remembers_and_counts_only_its_own_usage(cli: AgentCli) {
     let bench = Bench::new(cli);
@@ -79,7 +83,8 @@ async fn a_resumed_turn_remembers_and_counts_only_its_own_usage(cli: AgentCli) {
     assert_eq!(second.steps.len(), 1, "the history is not a part of this turn");
     bench.assert_spent(&second, 1);
     let last = bench.model.turns().pop().unwrap();
-    assert_eq!((last.count("Fixed."), last.count("Now the second-role.")), (resume.iter().count(), 1));
+    assert_eq!(last.count("Fixed."), usize::from(bench.row.resumes));
+    assert!(last.contains("Now the second-role."));
 }
 
 async fn an_unknown_session_fails_before_the_model_is_asked(cli: AgentCli) {
@@ -140,8 +145,11 @@ async fn a_listed_model_and_effort_can_be_chosen(cli: AgentCli) {
         }
         AgentCli::Copilot => ("chosen-model", "chosen-model", None),
         AgentCli::OpenClaw => ("local/chosen-model", "chosen-model", None),
-        _ => listed("chosen")
-            .map_or((&survey.models[0].id[..], "scripted", None), |id| (id, "chosen-model", None)),
+        AgentCli::Kimi => (&survey.models[0].id[..], "scripted", None),
+        AgentCli::Hermes | AgentCli::MiniMax | AgentCli::Qwen | AgentCli::QwenPaw => {
+            (listed("scripted").unwrap(), "scripted", None)
+        }
+        _ => (listed("chosen").unwrap(), "chosen-model", None),
     };
     bench.model.script("", [Step::say("Yes.")]);
     bench

@@ -21,15 +21,7 @@ impl AgentCli {
     pub fn executable(self) -> Result<PathBuf> {
         let (name, source, version) = self.release();
         installed(name, version, |prefix| match source {
-            Source::Native(package) => {
-                npm_install(&format!("{package}@{version}"), prefix)?;
-                let mut files =
-                    WalkDir::new(prefix.join("node_modules")).sort_by_file_name().into_iter().flatten();
-                let found = files.find(|file| file.file_type().is_file() && file.file_name() == name);
-                Ok(found
-                    .with_context(|| format!("{package} has no executable for this platform"))?
-                    .into_path())
-            }
+            Source::Native(package) => native(&format!("{package}@{version}"), name, prefix),
             Source::Node(package) => {
                 npm_install(&format!("{package}@{version}"), prefix)?;
                 if self == Self::MiniMax {
@@ -51,11 +43,24 @@ impl AgentCli {
     /// The name and file of the interpreter that it looks for on PATH.
     pub(super) fn interpreter(self) -> Result<Option<(&'static str, PathBuf)>> {
         Ok(match self.release().1 {
-            _ if self == Self::OhMyPi => Some(("bun", from_conda_forge("bun", "1.3.11", "bun")?)),
+            _ if self == Self::OhMyPi => Some(("bun", bun()?)),
+            _ if self == Self::OpenClaw => Some(("node", from_conda_forge("nodejs", "24.16.0", "node")?)),
             Source::Node(_) => Some(("node", node()?)),
             Source::Native(_) | Source::Python(_) => None,
         })
     }
+}
+
+fn bun() -> Result<PathBuf> {
+    const VERSION: &str = "1.5.0";
+    installed("bun", VERSION, |prefix| native(&format!("bun@{VERSION}"), "bun", prefix))
+}
+
+fn native(package: &str, program: &str, prefix: &Path) -> Result<PathBuf> {
+    npm_install(package, prefix)?;
+    let mut files = WalkDir::new(prefix.join("node_modules")).sort_by_file_name().into_iter().flatten();
+    let found = files.find(|file| file.file_type().is_file() && file.file_name() == program);
+    Ok(found.with_context(|| format!("{package} has no executable for this platform"))?.into_path())
 }
 
 /// From source, as its prebuilt files are in no registry.
