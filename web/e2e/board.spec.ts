@@ -130,7 +130,7 @@ test("a card that is flung across a scrolled board does not move the board", asy
   for (const name of ["In review", "Todo", "In review", "In progress"]) {
     const { x, y } = (await column(page, name).boundingBox())!;
     // Twice, as a browser learns of a drag from the second move.
-    for (const nudge of [20, 21]) await page.mouse.move(x + nudge, y + 200);
+    for (const nudge of [120, 121]) await page.mouse.move(x + nudge, y + 200);
   }
   await page.mouse.up();
   await expect(card(page, "In progress", "Is todo")).toBeVisible();

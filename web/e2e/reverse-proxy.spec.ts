@@ -84,7 +84,8 @@ test("behind a TLS proxy on another port, the app asks no other origin and stays
   page.on("websocket", (socket) => origins.add(new URL(socket.url()).origin));
 
   const policy = (await page.goto(await muster.signInLink()))!.headers()["content-security-policy"];
-  expect(policy).toMatch(/script-src 'self'(;|$)/);
+  expect(policy).toContain("default-src 'self';");
+  expect(policy).not.toContain("script-src");
   await expect(page.getByText("No issues yet")).toBeVisible();
   await ask(page, "c", "Through the proxy", "ControlOrMeta+Enter");
   await expect(card(page, "Todo", "Through the proxy")).toBeVisible();

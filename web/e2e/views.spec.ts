@@ -58,6 +58,9 @@ test("a shared view reaches a teammate, for whom “me” is themselves", async 
   const other = await otherBrowser();
   await muster.signInAs(teammate, other, "/my-issues");
   await expect(titles(other)).toHaveText([/Theirs/]);
+  await other.keyboard.press("c");
+  await expect(other.getByRole("button", { name: "Assignee: Sample Teammate" })).toBeVisible();
+  await close(other);
 
   await muster.signIn(page, "/issues?assignee_id=me");
   await page.getByRole("button", { name: "Save as a view" }).click();

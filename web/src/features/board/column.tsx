@@ -1,6 +1,6 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import clsx from "clsx";
-import { useRef } from "react";
+import { useCallback, useRef } from "react";
 
 import { keptScroll } from "@/lib/kept-scroll";
 import { Loading } from "@/ui/states";
@@ -47,7 +47,8 @@ export function OpenColumn({ group }: { group: Group }) {
     initialOffset,
     count: issues.length,
     getScrollElement: () => scroller.current,
-    getItemKey: (index) => issues[index]!.id,
+    // A new function would make it lay out every card again, at each step of a scroll.
+    getItemKey: useCallback((index: number) => issues[index]!.id, [issues]),
     estimateSize: () => 96,
     overscan: 2,
   });

@@ -68,6 +68,15 @@ export function useDropZone<E extends HTMLElement>(cell: Cell, gapAt: (y: number
 export const gapBeside = (index: number) => (y: number, zone: DOMRect) =>
   index + Number(y > zone.top + zone.height / 2);
 
+const EDGE = 56;
+
+/** Only at the very edge: by default a narrow column near it would slide away from the pointer. */
+function isAtEdge({ element, input }: { element: Element; input: { clientX: number; clientY: number } }) {
+  const { left, right, top, bottom } = element.getBoundingClientRect();
+  const { clientX: x, clientY: y } = input;
+  return Math.min(x - left, right - x, y - top, bottom - y) < EDGE;
+}
+
 export function useAutoScroll(scroller: RefObject<HTMLElement | null>) {
-  useEffect(() => autoScrollForElements({ element: scroller.current! }), [scroller]);
+  useEffect(() => autoScrollForElements({ element: scroller.current!, canScroll: isAtEdge }), [scroller]);
 }

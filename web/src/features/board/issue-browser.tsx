@@ -2,7 +2,7 @@ import { ListFilter, Plus } from "lucide-react";
 import { type ReactNode, Suspense, useEffect } from "react";
 
 import { useMe } from "@/features/account/queries";
-import { openNewIssue } from "@/features/issues/new-issue";
+import { openNewIssue, usePagePreset } from "@/features/issues/new-issue";
 import { type Filter, presetOf, resolve } from "@/features/issues/filter";
 import { t as issues } from "@/features/issues/strings";
 import { Toolbar } from "@/features/views/toolbar";
@@ -59,6 +59,7 @@ export function IssueBrowser({ title, view, onChange, scope, actions, tabs, bann
   const { layout, by, lanes } = arrangementOf(view);
   const { groups, error, retry } = useGroups({ filter, order: orderOf(view), by, working: view.working });
   const isPhone = useIsPhone();
+  usePagePreset(presetOf(filter));
   useEffect(() => clearPicked, []);
 
   const above = !isFiltered(view) && banner;
@@ -81,7 +82,7 @@ export function IssueBrowser({ title, view, onChange, scope, actions, tabs, bann
   }
 
   const newIssue = (
-    <Button variant="primary" className="max-md:px-2" onClick={() => openNewIssue(presetOf(filter))}>
+    <Button variant="primary" className="max-md:px-2" onClick={() => openNewIssue()}>
       <Plus />
       <span className="max-md:sr-only">{issues.newIssue}</span>
     </Button>

@@ -1,6 +1,6 @@
 import { defaultRangeExtractor, useVirtualizer } from "@tanstack/react-virtual";
 import clsx from "clsx";
-import { type ComponentProps, type ReactNode, useRef } from "react";
+import { type ComponentProps, type ReactNode, useCallback, useRef } from "react";
 
 import type { Issue } from "@/api/schema";
 import { keptScroll } from "@/lib/kept-scroll";
@@ -38,7 +38,7 @@ export function Rows({ rows, name, rowHeight, header, className, ...frame }: Row
     initialOffset,
     count: rows.length,
     getScrollElement: () => scroller.current,
-    getItemKey: (index) => rows[index]!.key,
+    getItemKey: useCallback((index: number) => rows[index]!.key, [rows]),
     estimateSize: () => rowHeight,
     scrollPaddingStart: 40,
     scrollPaddingEnd: top + 72,

@@ -9,6 +9,7 @@ import { useIdempotency } from "@/api/idempotency";
 import { write } from "@/api/live";
 import type { CreateIssue, Issue, UpdateIssue } from "@/api/schema";
 import { useAgents } from "@/features/agents/queries";
+import { useProperties } from "@/features/fields/queries";
 import { MarkdownEditor } from "@/features/markdown/editor";
 import { useUploading } from "@/features/markdown/uploading";
 import { useDraft } from "@/lib/drafts";
@@ -78,10 +79,15 @@ export function NewIssue({
     change({ ...(changes as Preset), label_ids: labels.map(({ id }) => id), properties });
   }
 
+  // A draft can outlive a label or a property, which it then has no pill to remove.
+  const label_ids = values.labels.map(({ id }) => id);
+  const offered = new Set(useProperties().map(({ id }) => id));
+  const properties = Object.fromEntries(Object.entries(values.properties).filter(([id]) => offered.has(id)));
+
   const once = useIdempotency();
   const create = useMutation({
     mutationFn: (allow_duplicate: boolean) =>
-      once({ ...input, assignee_type, allow_duplicate }, (request) =>
+      once({ ...input, assignee_type, label_ids, properties, allow_duplicate }, (request) =>
         write(api.POST("/api/issues", request)),
       ),
     onSuccess({ identifier: key }) {
