@@ -10,7 +10,8 @@ use crate::shell::run;
 
 pub fn install(full: bool) -> Result<()> {
     which::which("npm").context("install Node.js 20.19 or later, with npm")?;
-    which::which("micromamba").context("install micromamba, with which the tests get Mailpit and Node.js 22")?;
+    which::which("micromamba")
+        .context("install micromamba, with which the tests get Mailpit and Node.js 22")?;
     let packages = [
         ("git", on_path("git")),
         ("curl", on_path("curl")),

@@ -58,8 +58,11 @@ fn test(full: bool) -> Result<()> {
 
 fn conformance() -> Result<()> {
     prerequisites::install(true)?;
-    run(cargo(&["test", "--locked", "--workspace", "--test=it", "--no-fail-fast"])
-        .args(["--", "--include-ignored", "conformance"]))
+    run(cargo(&["test", "--locked", "--workspace", "--test=it", "--no-fail-fast"]).args([
+        "--",
+        "--include-ignored",
+        "conformance",
+    ]))
 }
 
 fn bench(options: &[&str]) -> Result<()> {

@@ -138,6 +138,7 @@ keyword! {
         Timeout,
         CheckoutFailed,
         SetupFailed,
+        SecretUnavailable,
         SaveFailed,
         SandboxUnavailable,
         RuntimeOffline,

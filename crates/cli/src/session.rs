@@ -12,7 +12,7 @@ use crate::{env, resolve};
 pub struct Session<'a> {
     pub client: Client,
     pub workspace_id: WorkspaceId,
-    settings: &'a Settings,
+    pub settings: &'a Settings,
 }
 
 impl<'a> Session<'a> {

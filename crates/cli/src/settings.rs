@@ -163,7 +163,8 @@ pub fn connect(server: Url, token: Secret) -> Result<Client> {
     );
     tracing::debug!(%server, "connecting");
     let timeout = env::HTTP_TIMEOUT.parse(parse_duration)?.unwrap_or(DEFAULT_TIMEOUT);
-    Ok(Client::new(server)?.with_token(token).with_timeout(timeout))
+    let client = Client::new(server)?.with_token(token).with_timeout(timeout);
+    Ok(if env::inside_run() { client.with_filter(muster_daemon::mask_in_run) } else { client })
 }
 
 pub fn no_server() -> Problem {

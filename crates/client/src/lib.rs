@@ -10,6 +10,7 @@ use muster_api::{Secret, WorkspaceId};
 use reqwest::{Method, RequestBuilder, Response};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 pub use url::Url;
 
 pub use crate::error::{Error, Result};
@@ -28,6 +29,7 @@ pub struct Client {
     token: Option<Secret>,
     workspace: Option<WorkspaceId>,
     timeout: Duration,
+    filter: Option<fn(Value) -> Value>,
 }
 
 impl Client {
@@ -45,7 +47,7 @@ impl Client {
             http = http.no_proxy();
         }
         let http = http.build().map_err(|source| Error::network(&server, source))?;
-        Ok(Self { http, server, token: None, workspace: None, timeout: DEFAULT_TIMEOUT })
+        Ok(Self { http, server, token: None, workspace: None, timeout: DEFAULT_TIMEOUT, filter: None })
     }
 
     pub fn with_token(self, token: Secret) -> Self {
@@ -59,6 +61,11 @@ impl Client {
     /// The limit for a request and its reply. Streams and downloads have none.
     pub fn with_timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
+    }
+
+    /// Passes every JSON body through `filter` before it is sent.
+    pub fn with_filter(self, filter: fn(Value) -> Value) -> Self {
+        Self { filter: Some(filter), ..self }
     }
 
     pub fn server(&self) -> &Url {
@@ -104,16 +111,23 @@ impl Client {
         path: Path<'_>,
         body: &impl Serialize,
     ) -> Result<T> {
-        self.parse(self.send(self.timed(method, path).json(body)).await?).await
+        self.parse(self.send(self.with_body(self.timed(method, path), body)?).await?).await
+    }
+
+    fn with_body(&self, request: RequestBuilder, body: &impl Serialize) -> Result<RequestBuilder> {
+        Ok(match self.filter {
+            Some(filter) => request.json(&filter(serde_json::to_value(body)?)),
+            None => request.json(body),
+        })
     }
 
     /// For the routes that honour `Idempotency-Key`. If the reply is lost it asks once more, which
     /// cannot make a second one.
     async fn create<T: DeserializeOwned>(&self, path: Path<'_>, body: &impl Serialize) -> Result<T> {
         let key = muster_api::RequestId::random().to_string();
-        let request = || self.timed(Method::POST, path).header("Idempotency-Key", &key).json(body);
-        match self.reply(request()).await {
-            Err(Error::Network { .. }) => self.reply(request()).await,
+        let request = || self.with_body(self.timed(Method::POST, path).header("Idempotency-Key", &key), body);
+        match self.reply(request()?).await {
+            Err(Error::Network { .. }) => self.reply(request()?).await,
             answered => answered,
         }
     }

@@ -9,7 +9,7 @@ use muster_core::{Key, Location};
 
 use crate::Config;
 
-const KEY_FILE: &str = "secret.key";
+pub const KEY_FILE: &str = "secret.key";
 const DATABASE_FILE: &str = "muster.db";
 
 /// So that a mistaken home is an error, and not a new, empty server.

@@ -12,6 +12,7 @@ mod indexer;
 mod link;
 mod postman;
 mod relay;
+mod rotation;
 mod routes;
 mod socket;
 mod sweeper;
@@ -38,6 +39,7 @@ use url::Url;
 
 use crate::app::App;
 use crate::hub::Hub;
+pub use crate::rotation::rotate_key;
 pub use crate::routes::openapi;
 
 /// How long requests in flight get to finish when the server stops.

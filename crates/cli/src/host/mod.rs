@@ -128,7 +128,7 @@ impl Part {
 }
 
 /// Makes the home private, and keeps any other server out of it for as long as the file is open.
-fn claim_home(home: &Path) -> Result<File> {
+pub fn claim_home(home: &Path) -> Result<File> {
     const STICKY: u32 = 0o1000;
     let open = || {
         fs::create_dir_all(home)?;

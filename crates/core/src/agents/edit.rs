@@ -9,7 +9,7 @@ use crate::events::Change;
 use crate::input::{self, set};
 use crate::store::Json;
 use crate::store::schema::agents;
-use crate::{Actor, Db, Error, Result, Tx, mcp, runs, runtimes, skills, workspaces};
+use crate::{Actor, Db, Error, Result, Tx, attachments, mcp, runs, runtimes, skills, workspaces};
 
 const DEFAULT_CONCURRENCY: i32 = 6;
 
@@ -135,7 +135,7 @@ fn apply(tx: &mut Tx, actor: &Actor, row: &mut AgentRow, settings: AgentSettings
     set(&mut row.instructions, settings.instructions, |text| {
         input::text("instructions", text, input::BODY_CHARS)
     })?;
-    set(&mut row.avatar_url, settings.avatar_url, avatar)?;
+    set(&mut row.avatar_url, settings.avatar_url, |url| avatar(tx, actor, url))?;
     set(&mut row.model, settings.model, |model| cli_option("model", model))?;
     set(&mut row.thinking_level, settings.thinking_level, |level| cli_option("thinking_level", level))?;
     set(&mut row.service_tier, settings.service_tier, |tier| cli_option("service_tier", tier))?;
@@ -197,17 +197,16 @@ fn unused_name(db: &mut Db, agent: &AgentRow, name: &str) -> Result<String> {
     Ok(name)
 }
 
-fn avatar(url: String) -> Result<Option<String>> {
-    let url = input::optional_line("avatar_url", Some(url), input::URL_CHARS)?;
-    if url
-        .as_ref()
-        .is_some_and(|url| !["/api/", "https://", "http://"].iter().any(|start| url.starts_with(start)))
-    {
+/// The web app loads nothing from other hosts, so only an upload could be shown.
+fn avatar(tx: &mut Tx, actor: &Actor, url: String) -> Result<Option<String>> {
+    let Some(url) = input::optional_line("avatar_url", Some(url), input::URL_CHARS)? else { return Ok(None) };
+    if !attachments::are_linked_from(&url) {
         return Err(
             Error::invalid("avatar_url must be the url of an upload").hint("Use `muster agent avatar`.")
         );
     }
-    Ok(url)
+    attachments::adopt(tx, actor, &url, None, None)?;
+    Ok(Some(url))
 }
 
 fn require_usable(db: &mut Db, actor: &Actor, id: RuntimeId) -> Result<RuntimeId> {

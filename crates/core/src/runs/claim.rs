@@ -4,7 +4,10 @@ use std::collections::HashMap;
 
 use diesel::prelude::*;
 use muster_api::daemon::{Checkout, Order, Resume};
-use muster_api::{Action, AnyId, Failure, FailureReason, Publish, RunId, RunStatus, TokenKind, WaitReason};
+use muster_api::{
+    Action, AnyId, Attachment, CommentId, Failure, FailureReason, Publish, RunId, RunStatus, TokenKind,
+    WaitReason,
+};
 
 use super::conversation::Conversation;
 use super::gate::{Candidate, Gate};
@@ -16,7 +19,9 @@ use crate::machines::MachineRow;
 use crate::store::Json;
 use crate::store::schema::{self, events, runs};
 use crate::tokens::Grant;
-use crate::{Actor, Db, Error, ErrorKind, Result, Tx, agents, comments, issues, mcp, projects, workspaces};
+use crate::{
+    Actor, Db, Error, ErrorKind, Result, Tx, agents, attachments, comments, issues, mcp, projects, workspaces,
+};
 
 /// Takes the machine's queue in order of priority, then age, as far as the gate allows.
 pub(crate) fn claim(tx: &mut Tx, actor: &Actor, machine: &MachineRow) -> Result<Vec<Order>> {
@@ -87,15 +92,16 @@ fn dispatch(tx: &mut Tx, actor: &Actor, gate: &Gate, mut run: RunRow) -> Result<
     let issue_key = actor.issue_key(issue.number);
     let parent = issue.parent_id.map(|id| issues::load(tx.db, actor, id)).transpose()?;
     let parent = parent.map(|parent| (actor.issue_key(parent.number), parent.title));
+    let files = attachments::of_issue(tx.db, issue.id)?;
     let brief = Brief {
         key: &issue_key,
         title: &issue.title,
-        description: issue.description.as_deref(),
+        description: &with_files(issue.description.clone().unwrap_or_default(), &files, None),
         project: project
             .as_ref()
             .and_then(|project| Some((project.title.as_str(), project.description.as_deref()?))),
         parent: parent.as_ref().map(|(key, title)| (key.as_str(), title.as_str())),
-        remarks: &remarks(tx.db, actor, &issue, &run)?,
+        remarks: &remarks(tx.db, actor, &issue, &run, &files)?,
     };
     let resume = match conversation.session_id {
         None => None,
@@ -155,7 +161,13 @@ fn dispatch(tx: &mut Tx, actor: &Actor, gate: &Gate, mut run: RunRow) -> Result<
     })
 }
 
-fn remarks(db: &mut Db, actor: &Actor, issue: &IssueRow, run: &RunRow) -> Result<Vec<Remark>> {
+fn remarks(
+    db: &mut Db,
+    actor: &Actor,
+    issue: &IssueRow,
+    run: &RunRow,
+    files: &[Attachment],
+) -> Result<Vec<Remark>> {
     let comments = comments::newest(db, issue)?;
     if comments.is_empty() {
         return Ok(Vec::new());
@@ -173,9 +185,19 @@ fn remarks(db: &mut Db, actor: &Actor, issue: &IssueRow, run: &RunRow) -> Result
         owed: owed
             .iter()
             .any(|trigger| matches!(*trigger.cause, Cause::Comment { id, .. } if id == comment.id)),
-        content: comment.content,
+        content: with_files(comment.content, files, Some(comment.id)),
     };
     Ok(comments.into_iter().rev().map(remark).collect())
+}
+
+/// Adds a link to each file of the comment, or else of the issue itself, that the text does not have.
+fn with_files(mut text: String, files: &[Attachment], comment: Option<CommentId>) -> String {
+    for file in files.iter().filter(|file| file.comment_id == comment) {
+        if !text.contains(&file.id.to_string()) {
+            text.extend(["\n", &file.markdown()]);
+        }
+    }
+    text
 }
 
 fn edited_since(db: &mut Db, issue: &IssueRow, seq: i64) -> Result<bool> {

@@ -3,6 +3,8 @@
 
 use std::fmt::Write;
 
+use crate::attachments;
+
 /// How much of the discussion a prompt holds, newest first. What woke the agent is always there.
 const DISCUSSION_BYTES: usize = 40_000;
 
@@ -17,7 +19,7 @@ pub(super) struct Standing<'a> {
 pub(super) struct Brief<'a> {
     pub key: &'a str,
     pub title: &'a str,
-    pub description: Option<&'a str>,
+    pub description: &'a str,
     /// The project's title and description.
     pub project: Option<(&'a str, &'a str)>,
     /// The parent issue's key and title.
@@ -78,7 +80,7 @@ impl Brief<'_> {
             paragraph(&mut text, "## Comments");
             self.discuss(&mut text, self.remarks.iter().collect());
         }
-        text
+        explain_files(text)
     }
 
     /// For a conversation that is resumed: only what is new to it.
@@ -105,12 +107,12 @@ impl Brief<'_> {
                 self.key
             );
         }
-        text
+        explain_files(text)
     }
 
     fn issue(&self) -> String {
         let mut text = format!("# {}: {}", self.key, self.title);
-        paragraph(&mut text, self.description.unwrap_or_default());
+        paragraph(&mut text, self.description);
         text
     }
 
@@ -141,6 +143,13 @@ impl Brief<'_> {
     }
 }
 
+fn explain_files(mut text: String) -> String {
+    if attachments::are_linked_from(&text) {
+        paragraph(&mut text, "Get a linked file with `muster attachment download ID -o $TMPDIR`.");
+    }
+    text
+}
+
 fn paragraph(text: &mut String, more: &str) {
     if !more.trim().is_empty() {
         text.push_str(if text.is_empty() { "" } else { "\n\n" });
@@ -160,7 +169,7 @@ mod tests {
         Brief {
             key: "A-1",
             title: "Fix it",
-            description: Some("Totals are off."),
+            description: "Totals are off.",
             project: None,
             parent: None,
             remarks,

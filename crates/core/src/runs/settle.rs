@@ -8,7 +8,7 @@ use super::{RunRow, triggers};
 use crate::comments::{self, Draft};
 use crate::issues::{self, IssueRow};
 use crate::store::Json;
-use crate::{Actor, Result, Tx, agents, input, machines, runtimes, tokens};
+use crate::{Actor, Result, Tx, agents, inbox, input, machines, runtimes, tokens};
 
 #[derive(Debug)]
 pub(crate) enum Ending {
@@ -44,6 +44,9 @@ pub(crate) fn settle(tx: &mut Tx, actor: &Actor, mut run: RunRow, ending: Ending
 
     let Some(issue) = run.issue_id else { return Ok(()) };
     let issue = issues::load(tx.db, actor, issue)?;
+    if action == Action::TaskFailed {
+        inbox::run_failed(tx, agent, &issue, run.id)?;
+    }
     if let Some(summary) = &run.summary {
         deliver(tx, agent, &run, &issue, summary)?;
     }

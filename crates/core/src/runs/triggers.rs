@@ -16,7 +16,7 @@ use crate::events::Change;
 use crate::issues::{self, IssueRow};
 use crate::store::Json;
 use crate::store::schema::{runs, triggers};
-use crate::{Actor, Db, Error, Result, Tx, agents, runtimes};
+use crate::{Actor, Db, Error, Result, Tx, agents, inbox, runtimes};
 
 const MAX_ATTEMPTS: i32 = 3;
 
@@ -209,6 +209,7 @@ fn enqueue(
         given: None,
     };
     diesel::insert_into(runs::table).values(&run).execute(tx.db)?;
+    inbox::run_requested(tx, actor, issue, trigger.requested_by)?;
     give_to(tx, issue.id, &run)?;
     run.nudge_machine(tx);
     Ok(id)

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
+use muster_api::daemon::RESERVED_VARIABLES;
 
 use super::Run;
 use super::place::Place;
@@ -10,10 +11,6 @@ use crate::discovery::Runtime;
 use crate::git::Mirror;
 use crate::process::{Cell, Env, VARIABLE_PREFIXES, git_identity, is_ours, temporary_env};
 use crate::sandbox::{Enclosure, Site};
-
-/// An agent's own settings cannot replace these.
-const RESERVED: [&str; 10] =
-    ["PATH", "HOME", "USER", "SHELL", "TERM", "CODEX_HOME", "CLAUDE_CONFIG_DIR", "TMPDIR", "TMP", "TEMP"];
 
 impl Run<'_> {
     pub(super) async fn enclose(
@@ -46,7 +43,7 @@ impl Run<'_> {
     }
 
     /// For the agent and the set-up command. From here on, the secrets in it are masked.
-    pub(super) fn agent_cell(&self, enclosure: &Enclosure, slot: u16, temporary: &Path) -> Cell {
+    pub(super) fn agent_cell(&self, enclosure: &Enclosure, slot: u16, temporary: &Path) -> Result<Cell> {
         let mut cell = enclosure.cell.clone();
         cell.env.extend(enclosure.agent_env.clone());
         cell.env.extend(self.order_env(slot, temporary));
@@ -54,8 +51,10 @@ impl Run<'_> {
             cell.env.iter().for_each(|(name, value)| mask.add_variable(name, value));
             enclosure.settings.iter().for_each(|(name, value)| mask.add_variable(name, value));
             self.order.env.iter().for_each(|(name, value)| mask.add_setting(name, value.expose()));
-        });
-        cell
+            self.order.mcp_servers.iter().for_each(|server| mask.add_mcp_server(&server.transport));
+            mask.save(temporary)
+        })?;
+        Ok(cell)
     }
 
     /// For every process in the work directory, the daemon's git included.
@@ -74,12 +73,16 @@ impl Run<'_> {
 
     fn order_env(&self, slot: u16, temporary: &Path) -> Env {
         let order = self.order;
-        let settings =
-            order.env.iter().filter(|(name, _)| !is_ours(name) && !RESERVED.contains(&name.as_str()));
+        let settings = order
+            .env
+            .iter()
+            .filter(|(name, _)| !is_ours(name) && !RESERVED_VARIABLES.contains(&name.as_str()));
         let mut env: Env = settings.map(|(name, value)| (name.clone(), value.expose().to_owned())).collect();
         let ours = [
             ("SERVER_URL", self.server.as_str().trim_end_matches('/').to_owned()),
             ("TOKEN", order.token.expose().to_owned()),
+            // DeepSeek Harness hides variables named like a token from its shell.
+            ("RUN_PASS", order.token.expose().to_owned()),
             ("WORKSPACE_ID", self.workspace.id.to_string()),
             ("AGENT_ID", order.agent_id.to_string()),
             ("AGENT_NAME", order.agent_name.clone()),

@@ -9,6 +9,7 @@ mod outputs;
 mod place;
 mod reporter;
 mod screen;
+mod shapes;
 mod turn;
 
 use std::panic::AssertUnwindSafe;
@@ -26,12 +27,14 @@ use tokio_util::sync::CancellationToken;
 
 use self::branch::Ready;
 use self::conversation::Stage;
+pub use self::mask::mask_in_run;
 use self::place::{Place, Start};
 use self::reporter::Reporter;
 pub use self::screen::Screen;
 use crate::discovery::Runtime;
 use crate::files::{blocking, create_private_dir};
 use crate::git::Checkout;
+use crate::secrets;
 use crate::workspace::Workspace;
 
 struct Run<'a> {
@@ -56,6 +59,11 @@ struct Finish {
 /// Always ends with the lease's last report.
 pub async fn carry_out(workspace: &Workspace, order: &Order, client: &Client, stop: &CancellationToken) {
     let reporter = Reporter::new(&workspace.outbox, order.lease);
+    let order = &match secrets::resolve(&workspace.machine.settings, order, |secret| reporter.conceal(secret))
+    {
+        Ok(order) => order,
+        Err(failure) => return reporter.finish(Outcome::Failed(failure), None, None),
+    };
     let run = Run {
         workspace,
         order,
@@ -161,7 +169,7 @@ impl Run<'_> {
                 return Ok(Some(self.failure(FailureReason::SandboxUnavailable, message, &advice).into()));
             }
         };
-        let mut cell = self.agent_cell(&enclosure, slot.number, temporary.path());
+        let mut cell = self.agent_cell(&enclosure, slot.number, temporary.path())?;
 
         let ready = match wanted.zip(mirror).zip(upstream) {
             Some(((wanted, mirror), upstream)) => {

@@ -6,7 +6,7 @@ use muster_api::daemon::{Lease, Outcome, Progress};
 use muster_api::{Failure, MessageType, SandboxReport, Step, Timestamp, Work};
 use serde_json::{Value, json};
 
-use super::mask::Mask;
+use super::mask::{Mask, Stream};
 use crate::outbox::Outbox;
 
 const TEXT_BYTES: usize = 64 << 10;
@@ -27,6 +27,7 @@ pub struct Reporter<'a> {
 #[derive(Default)]
 struct State {
     mask: Mask,
+    transcript: Stream,
     steps: i64,
     bytes: usize,
 }
@@ -57,7 +58,8 @@ impl<'a> Reporter<'a> {
         if state.bytes > TRANSCRIPT_BYTES {
             return;
         }
-        let (mut step, bytes) = cleaned(step, &state.mask);
+        let State { mask, transcript, .. } = &mut *state;
+        let (mut step, bytes) = cleaned(step, mask, transcript);
         state.bytes += bytes + STEP_OVERHEAD;
         if state.bytes > TRANSCRIPT_BYTES {
             let text =
@@ -102,19 +104,18 @@ impl<'a> Reporter<'a> {
 }
 
 /// The step as it may be sent, and the size of its texts.
-fn cleaned(mut step: Step, mask: &Mask) -> (Step, usize) {
+fn cleaned(mut step: Step, mask: &Mask, transcript: &mut Stream) -> (Step, usize) {
     let content_limit = if step.kind == MessageType::Prompt { PROMPT_BYTES } else { TEXT_BYTES };
     let mut bytes = 0;
-    for (field, limit) in [
-        (&mut step.content, content_limit),
-        (&mut step.output, TEXT_BYTES),
-        (&mut step.tool, NAME_BYTES),
-        (&mut step.call_id, NAME_BYTES),
-    ] {
+    for (field, limit) in [(&mut step.content, content_limit), (&mut step.output, TEXT_BYTES)] {
         if let Some(text) = field {
-            *text = mask.clean(text, limit);
+            *text = mask.clean_piece(transcript, text, limit);
             bytes += text.len();
         }
+    }
+    for name in step.tool.iter_mut().chain(&mut step.call_id) {
+        *name = mask.clean(name, NAME_BYTES);
+        bytes += name.len();
     }
     if let Some(input) = step.input.take() {
         let mut input = mask.clean_json(Value::Object(input), TEXT_BYTES);

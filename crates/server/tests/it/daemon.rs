@@ -29,25 +29,28 @@ impl Daemon {
 
     pub async fn connect(server: &Client, enrolment: Enrolment, slots: i32, held: Vec<Lease>) -> Self {
         let mut socket = server.clone().with_token(enrolment.credential.clone()).link().await.unwrap();
-        let runtime = RuntimeOffer {
-            key: "claude".into(),
-            provider: "claude".into(),
-            name: "Claude Code".into(),
-            version: "1".into(),
-            ..Default::default()
-        };
-        let offer = Offer {
-            device_name: "laptop".into(),
-            device_info: String::new(),
-            daemon_version: "0".into(),
-            max_concurrent: slots,
-            runtimes: vec![runtime],
-            unaccepted_profiles: Vec::new(),
-            hold: None,
-        };
+        let offer = offer(slots);
         socket.send(&FromDaemon::Hello { protocol: PROTOCOL, offer, held }).await.unwrap();
         let Some(ToDaemon::Welcome { runtimes }) = socket.next().await.unwrap() else { panic!("no welcome") };
         Self { enrolment, runtime: runtimes[0], slots, socket, unread: VecDeque::new() }
+    }
+
+    /// Offers something other than usual, and returns the runtimes that the server registers.
+    pub async fn offer(&mut self, change: impl FnOnce(&mut Offer)) -> Vec<RuntimeId> {
+        let mut offer = offer(self.slots);
+        change(&mut offer);
+        self.socket.send(&FromDaemon::Offer(offer)).await.unwrap();
+        self.expect(
+            |message| {
+                if let ToDaemon::Welcome { runtimes } = message { Some(runtimes.clone()) } else { None }
+            },
+        )
+        .await
+    }
+
+    pub async fn profiles(&mut self) -> Vec<Profile> {
+        self.expect(|message| if let ToDaemon::Profiles(all) = message { Some(all.clone()) } else { None })
+            .await
     }
 
     /// The first message that `wanted` takes; others are kept for later.
@@ -121,6 +124,32 @@ impl Daemon {
 
     pub async fn complete(&mut self, order: &Order, summary: &str) {
         self.report(order.lease, [finished(Outcome::Completed { summary: summary.into() })]).await;
+    }
+}
+
+fn offer(slots: i32) -> Offer {
+    let model = |id: &str, efforts: &[&str]| ModelChoice {
+        id: id.into(),
+        name: id.into(),
+        efforts: efforts.iter().map(ToString::to_string).collect(),
+    };
+    let runtime = RuntimeOffer {
+        key: "claude".into(),
+        provider: "claude".into(),
+        name: "Claude Code".into(),
+        version: "1".into(),
+        models: vec![model("opus", &["low", "high", "max"]), model("sonnet", &["low", "high"])],
+        reserved_flags: vec!["--output-format".into(), "-p".into()],
+        ..Default::default()
+    };
+    Offer {
+        device_name: "laptop".into(),
+        device_info: String::new(),
+        daemon_version: "0".into(),
+        max_concurrent: slots,
+        runtimes: vec![runtime],
+        unaccepted_profiles: Vec::new(),
+        hold: None,
     }
 }
 

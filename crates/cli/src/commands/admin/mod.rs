@@ -1,3 +1,5 @@
+mod rotate_key;
+
 use anyhow::Result;
 use clap::Subcommand;
 use muster_server::Operator;
@@ -16,11 +18,16 @@ pub enum Command {
         /// Their email address, or their user id
         email: String,
     },
+    /// Encrypt the stored secrets with a new key
+    ///
+    /// Stop the server and every replica first, and give it the server's MUSTER_HOME and MUSTER_DATABASE_URL.
+    RotateKey,
 }
 
 pub async fn run(command: Command, settings: &Settings) -> Result<()> {
     match command {
         Command::ResetAccess { email } => reset_access(email, settings).await,
+        Command::RotateKey => rotate_key::run(settings),
     }
 }
 

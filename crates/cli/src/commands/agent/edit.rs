@@ -1,15 +1,18 @@
-use anyhow::Result;
-use muster_api::{AgentSettings, AgentVisibility, InvocationTarget, PermissionMode, TargetType};
+use anyhow::{Context, Result};
+use muster_api::{Agent, AgentSettings, AgentVisibility, InvocationTarget, PermissionMode, TargetType};
 
 use super::env::Variables;
+use super::json_flag;
 use super::show::details;
 use crate::commands::ensure_changes;
+use crate::error::Problem;
 use crate::flags::one_of;
 use crate::output::{self, JsonByDefault};
 use crate::session::Session;
 use crate::text_flags::text_flags;
 
 text_flags!(Instructions, "instructions", "What it is told at the start of every run");
+text_flags!(McpConfig, "mcp-config", "Its own MCP servers, as in an .mcp.json file; null removes them");
 
 #[derive(clap::Args)]
 struct Fields {
@@ -30,6 +33,17 @@ struct Fields {
     /// How hard the model thinks, such as low or high; empty for the CLI's own default
     #[arg(long, value_name = "LEVEL")]
     thinking_level: Option<String>,
+    /// The provider's service tier, where the CLI has one; empty for its default
+    #[arg(long, value_name = "TIER")]
+    service_tier: Option<String>,
+    /// More arguments for the CLI, as a JSON array; every member can read them
+    #[arg(long, value_name = "JSON")]
+    custom_args: Option<String>,
+    /// A JSON object that is kept for other programs; Muster does not read it
+    #[arg(long, value_name = "JSON")]
+    runtime_config: Option<String>,
+    #[command(flatten)]
+    mcp_config: McpConfig,
     /// How many runs it has at once, from 1 to 50; 6 for a new agent
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     max_concurrent_tasks: Option<i32>,
@@ -63,6 +77,14 @@ impl Fields {
             instructions: self.instructions.source().literal()?,
             model: self.model,
             thinking_level: self.thinking_level,
+            service_tier: self.service_tier,
+            custom_args: json_flag::parse("custom-args", self.custom_args, r#"["--max-turns", "30"]"#)?,
+            runtime_config: json_flag::parse("runtime-config", self.runtime_config, "{}")?,
+            mcp_config: json_flag::parse(
+                "mcp-config",
+                self.mcp_config.source().literal()?,
+                r#"{"mcpServers": {"docs": {"url": "https://example.com/mcp"}}}"#,
+            )?,
             max_concurrent_tasks: self.max_concurrent_tasks,
             strict_sandbox: self.strict_sandbox,
             visibility: self.visibility,
@@ -89,9 +111,18 @@ impl Fields {
 }
 
 #[derive(clap::Args)]
-#[command(mut_arg("name", |name| name.required(true)))]
+#[command(mut_arg("name", |name| name.required_unless_present("template")))]
 #[command(mut_arg("runtime", |runtime| runtime.required(true)))]
 pub struct CreateArgs {
+    /// Start from a role that `muster agent templates` lists
+    #[arg(long, value_name = "KEY")]
+    template: Option<String>,
+    #[command(flatten)]
+    new: NewAgent,
+}
+
+#[derive(clap::Args)]
+struct NewAgent {
     #[command(flatten)]
     fields: Fields,
     #[command(flatten)]
@@ -100,16 +131,73 @@ pub struct CreateArgs {
     output: JsonByDefault,
 }
 
+impl NewAgent {
+    /// `complete` fills in what no flag gave.
+    async fn create(self, session: &Session<'_>, complete: impl FnOnce(&mut AgentSettings)) -> Result<()> {
+        let custom_env = self.variables.read()?.unwrap_or_default();
+        let mut settings = AgentSettings { custom_env, ..self.fields.settings(session).await? };
+        complete(&mut settings);
+        let agent = session.client.create_agent(&settings).await?;
+        self.output.show(&agent, details(&agent, session)).await?;
+        output::note(format!(
+            "Give it work with `muster issue create --title TITLE --assignee {}`.",
+            quoted(&agent.name)
+        ));
+        Ok(())
+    }
+}
+
 pub async fn create(args: CreateArgs, session: &Session<'_>) -> Result<()> {
-    let custom_env = args.variables.read()?.unwrap_or_default();
-    let settings = AgentSettings { custom_env, ..args.fields.settings(session).await? };
-    let agent = session.client.create_agent(&settings).await?;
-    args.output.show(&agent, details(&agent, session)).await?;
-    output::note(format!(
-        "Give it work with `muster issue create --title TITLE --assignee {}`.",
-        quoted(&agent.name)
-    ));
+    let Some(key) = args.template else { return args.new.create(session, |_| ()).await };
+    let mut templates = session.client.agent_templates().await?.into_iter();
+    let template = templates.find(|template| template.key.eq_ignore_ascii_case(&key)).with_context(|| {
+        Problem::new(format!("there is no template `{key}`")).hint("`muster agent templates` lists them.")
+    })?;
+    let from_template = |settings: &mut AgentSettings| {
+        settings.name.get_or_insert(template.name);
+        settings.description.get_or_insert(template.description);
+        settings.instructions.get_or_insert(template.instructions);
+    };
+    args.new.create(session, from_template).await
+}
+
+#[derive(clap::Args)]
+pub struct CopyArgs {
+    /// The original's name or id
+    agent: String,
+    /// Leave its skills out
+    #[arg(long)]
+    no_skills: bool,
+    #[command(flatten)]
+    new: NewAgent,
+}
+
+pub async fn copy(args: CopyArgs, session: &Session<'_>) -> Result<()> {
+    let original = session.client.agent(session.agent_id(&args.agent).await?).await?;
+    let has_secrets = original.has_custom_env || original.mcp_config_redacted;
+    args.new.create(session, |settings| take_after(settings, original, !args.no_skills)).await?;
+    if has_secrets {
+        output::note("The original's variables and MCP servers were not copied.");
+    }
     Ok(())
+}
+
+/// Access is not copied: the new agent has a new owner, who has yet to share it.
+fn take_after(settings: &mut AgentSettings, original: Agent, with_skills: bool) {
+    // Another CLI has other models and flags.
+    if *settings.runtime_id.get_or_insert(original.runtime_id) == original.runtime_id {
+        settings.model.get_or_insert(original.model);
+        settings.thinking_level.get_or_insert(original.thinking_level);
+        settings.service_tier.get_or_insert(original.service_tier);
+        settings.custom_args.get_or_insert(original.custom_args);
+    }
+    settings.name.get_or_insert(format!("{} (copy)", original.name));
+    settings.description.get_or_insert(original.description);
+    settings.instructions.get_or_insert(original.instructions);
+    settings.max_concurrent_tasks.get_or_insert(original.max_concurrent_tasks);
+    settings.strict_sandbox.get_or_insert(original.strict_sandbox);
+    settings.avatar_url = original.avatar_url;
+    settings.skill_ids = with_skills.then(|| original.skills.iter().map(|skill| skill.id).collect());
 }
 
 fn quoted(name: &str) -> String {
@@ -122,12 +210,15 @@ pub struct UpdateArgs {
     agent: String,
     #[command(flatten)]
     fields: Fields,
+    /// Refused, as an agent's status follows from its runs
+    #[arg(long, hide = true)]
+    status: Option<String>,
     #[command(flatten)]
     output: JsonByDefault,
 }
 
 pub async fn update(args: UpdateArgs, session: &Session<'_>) -> Result<()> {
-    let settings = args.fields.settings(session).await?;
+    let settings = AgentSettings { status: args.status, ..args.fields.settings(session).await? };
     ensure_changes(&settings)?;
     let agent = session.client.update_agent(session.agent_id(&args.agent).await?, &settings).await?;
     args.output.show(&agent, details(&agent, session)).await

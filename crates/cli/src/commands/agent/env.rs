@@ -3,16 +3,16 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result};
 use clap::Subcommand;
 use muster_api::{AgentEnv, Secret, SetAgentEnv};
-use serde_json::Value;
 
 use super::Target;
+use super::json_flag;
 use crate::error::Problem;
 use crate::output::{self, JsonByDefault};
 use crate::resolve::pick_exactly;
 use crate::session::Session;
 use crate::text_flags::text_flags;
 
-const EXAMPLE: &str = r#"Pass --custom-env '{"NAME": "value"}', or the same in a file or on stdin."#;
+const EXAMPLE: &str = r#"{"NAME": "value"}"#;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -43,11 +43,7 @@ pub struct Variables {
 
 impl Variables {
     pub fn read(self) -> Result<Option<BTreeMap<String, Secret>>> {
-        let Some(json) = self.json.source().literal()? else { return Ok(None) };
-        let invalid = || Problem::new("--custom-env is not a JSON object of strings").hint(EXAMPLE);
-        // A syntax error gives only a position, while a type error would quote the secret.
-        let value: Value = serde_json::from_str(&json).with_context(invalid)?;
-        serde_json::from_value(value).ok().with_context(invalid).map(Some)
+        json_flag::parse("custom-env", self.json.source().literal()?, EXAMPLE)
     }
 }
 
@@ -58,8 +54,8 @@ pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
             (client.agent_env(session.agent_id(&agent).await?).await?, output)
         }
         Command::Set { agent, variables, output } => {
-            let custom_env =
-                variables.read()?.context(Problem::new("no variables are given").hint(EXAMPLE))?;
+            let hint = format!("Pass --custom-env '{EXAMPLE}', or the same in a file or on stdin.");
+            let custom_env = variables.read()?.context(Problem::new("no variables are given").hint(hint))?;
             let agent = pick_exactly(&agent, session.agents().await?)?;
             (client.set_agent_env(agent.id, &SetAgentEnv { custom_env }).await?, output)
         }

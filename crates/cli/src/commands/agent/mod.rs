@@ -1,5 +1,8 @@
+mod avatar;
 mod edit;
 mod env;
+pub mod json_flag;
+mod mcp;
 mod show;
 mod skills;
 
@@ -19,6 +22,12 @@ pub enum Command {
     Create(edit::CreateArgs),
     /// Change an agent; runs that have started keep the old settings
     Update(edit::UpdateArgs),
+    /// Make an agent of your own like another, without its secrets
+    Copy(edit::CopyArgs),
+    /// List the roles that a new agent can start from
+    Templates(TableByDefault),
+    /// Give an agent a picture
+    Avatar(avatar::Args),
     /// Retire an agent, keeping its history
     Archive(Target),
     /// Bring an archived agent back
@@ -37,6 +46,9 @@ pub enum Command {
     /// The skills that an agent has
     #[command(subcommand)]
     Skills(skills::Command),
+    /// The library's MCP servers that an agent's runs get
+    #[command(subcommand)]
+    Mcp(mcp::Command),
 }
 
 #[derive(clap::Args)]
@@ -54,6 +66,10 @@ pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
         Command::Tasks { agent, output } => return show::runs(&agent, output, session).await,
         Command::Env(command) => return env::run(command, session).await,
         Command::Skills(command) => return skills::run(command, session).await,
+        Command::Mcp(command) => return mcp::run(command, session).await,
+        Command::Avatar(args) => return avatar::run(args, session).await,
+        Command::Templates(output) => return show::templates(output, session).await,
+        Command::Copy(args) => return edit::copy(args, session).await,
         Command::Create(args) => return edit::create(args, session).await,
         Command::Update(args) => return edit::update(args, session).await,
         Command::Get(Target { agent, output }) => {

@@ -31,6 +31,15 @@ pub async fn list(args: ListArgs, session: &Session<'_>) -> Result<()> {
     table.print_or("No agents. Make one with `muster agent create --name NAME --runtime claude`.")
 }
 
+pub async fn templates(output: TableByDefault, session: &Session<'_>) -> Result<()> {
+    let templates = session.client.agent_templates().await?;
+    let mut table = Table::new(["KEY", "DESCRIPTION"]);
+    for template in &templates {
+        table.row([template.key.clone(), template.description.clone()]);
+    }
+    output.show(&templates, async { table.print_or("No templates.") }).await
+}
+
 pub async fn runs(agent: &str, output: TableByDefault, session: &Session<'_>) -> Result<()> {
     let runs = session.client.agent_runs(session.agent_id(agent).await?).await?;
     output.show(&runs.items, run_view::table(&runs.items, IdStyle::default())).await?;
@@ -54,9 +63,12 @@ pub async fn details(agent: &Agent, session: &Session<'_>) -> Result<()> {
         .field("Name", &agent.name)
         .field("ID", agent.id)
         .field("Status", status(agent))
+        .optional("Work would wait", agent.wait.as_ref().map(|wait| &wait.text))
         .field("Runtime", runtime(agent, &runtimes))
         .field("Model", &agent.model)
         .field("Thinking", &agent.thinking_level)
+        .field("Service tier", &agent.service_tier)
+        .field("Arguments", shlex::try_join(agent.custom_args.iter().map(String::as_str))?)
         .field("Runs at once", agent.max_concurrent_tasks)
         .optional("Sandbox", agent.strict_sandbox.then_some("strict"))
         .field("Used by", users.join(", "))
@@ -64,6 +76,8 @@ pub async fn details(agent: &Agent, session: &Session<'_>) -> Result<()> {
             "Environment",
             agent.has_custom_env.then(|| human::count(agent.custom_env_key_count, "variable")),
         )
+        .optional("Own MCP servers", agent.mcp_config_redacted.then_some(agent.mcp_config_count))
+        .field("Skills", agent.skills.iter().map(|skill| &*skill.name).collect::<Vec<_>>().join(", "))
         .field("Description", &agent.description)
         .field("Instructions", &agent.instructions)
         .print()
@@ -73,8 +87,7 @@ fn status(agent: &Agent) -> String {
     if agent.archived_at.is_some() { "archived" } else { agent.status.as_str() }.to_owned()
 }
 
-/// Another member's private runtime is not in the list.
 fn runtime(agent: &Agent, runtimes: &[Runtime]) -> String {
     let runtime = runtimes.iter().find(|runtime| runtime.id == agent.runtime_id);
-    runtime.map_or_else(|| agent.runtime_id.short(), |runtime| runtime_name(runtime).to_owned())
+    runtime.map_or_else(|| "none".to_owned(), |runtime| runtime_name(runtime).to_owned())
 }

@@ -30,6 +30,7 @@ async fn details(usage: &IssueUsage) -> Result<()> {
     };
     Details::default()
         .field("Runs", usage.task_count)
+        .optional("Runs of unknown usage", Some(usage.unreported_task_count).filter(|count| *count > 0))
         .field("Tokens", human::tokens(tokens))
         .field("Cost", cost(usage))
         .print()
@@ -42,5 +43,5 @@ pub fn cost(usage: &IssueUsage) -> String {
         usage.uncosted_cache_read_tokens,
         usage.uncosted_cache_write_tokens,
     ];
-    human::cost(Some(usage.cost_usd_ticks), uncosted != [0; 4])
+    human::cost(Some(usage.cost_usd_ticks), uncosted != [0; 4] || usage.unreported_task_count > 0)
 }

@@ -1,5 +1,6 @@
 mod audit;
 mod invitation;
+mod mcp;
 mod member;
 
 use anyhow::{Result, ensure};
@@ -41,6 +42,9 @@ pub enum Command {
     },
     /// Change a workspace
     Update(UpdateArgs),
+    /// The library of MCP servers that agents can be given
+    #[command(subcommand)]
+    Mcp(mcp::Command),
     /// The people in a workspace
     #[command(subcommand)]
     Member(member::Command),
@@ -125,6 +129,7 @@ pub async fn run(command: Command, settings: &Settings) -> Result<()> {
             let workspace = client.workspace(target.id(client, settings).await?).await?;
             output.show(&workspace, details(&workspace)).await
         }
+        Command::Mcp(command) => mcp::run(command, client, settings).await,
         Command::Update(args) => update(args, client, settings).await,
         Command::Member(command) => member::run(command, client, settings).await,
         Command::Invitation(command) => invitation::run(command, client, settings).await,

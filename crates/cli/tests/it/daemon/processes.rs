@@ -17,7 +17,7 @@ async fn a_run_gets_its_own_variables_and_never_its_owners_token() {
         let env = std::fs::read_to_string(crate::flow::work_dir(&run).join(".git/env")).unwrap();
         for prefix in ["MUSTER_", "MULTICA_"] {
             let ours: Vec<_> = env.lines().filter_map(|line| line.strip_prefix(prefix)).collect();
-            assert_eq!(ours.len(), 8, "{ours:?}");
+            assert_eq!(ours.len(), 9, "{ours:?}");
             for start in ["TOKEN=mat_", "AGENT_NAME=Builder", "TASK_SLOT=0", &format!("TASK_ID={}", run.id)] {
                 assert!(ours.iter().any(|line| line.starts_with(start)), "{start} in {ours:?}");
             }

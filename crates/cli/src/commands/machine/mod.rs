@@ -1,3 +1,5 @@
+mod secret;
+
 use anyhow::Result;
 use clap::Subcommand;
 use muster_api::{Machine, Presence};
@@ -22,6 +24,9 @@ pub enum Command {
         /// Its id or whole name
         machine: String,
     },
+    /// Secrets that stay on this computer, which an agent's settings name as ${machine:NAME}
+    #[command(subcommand)]
+    Secret(secret::Command),
 }
 
 pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
@@ -31,6 +36,7 @@ pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
             let machines = client.machines().await?;
             output.show(&machines, table(&machines, ids, session)).await
         }
+        Command::Secret(command) => secret::run(command, session).await,
         Command::Add(output) => {
             let join = client.create_join_token().await?;
             let expiry = join.expires_at.map(|time| format!(" and expires {}", human::when(time)));

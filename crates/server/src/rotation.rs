@@ -1,0 +1,54 @@
+//! Replacing the key that encrypts stored secrets.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+
+use anyhow::{Context, Result};
+use muster_core::{Key, Lock, Store};
+
+use crate::{Config, home};
+
+pub struct Rotation {
+    pub secrets: usize,
+    pub key_file: PathBuf,
+    /// Opens the backups made before.
+    pub retired_key_file: PathBuf,
+}
+
+/// No server may be running on the data. Wherever this stops, the key file opens every secret: it
+/// holds both keys until the new one has sealed them all.
+pub fn rotate_key(config: &Config) -> Result<Rotation> {
+    home::require_existing(config)?;
+    let key_file = config.home.join(home::KEY_FILE);
+    let old = fs::read_to_string(&key_file).with_context(|| format!("cannot read {}", key_file.display()))?;
+    let (location, _) = home::prepare(config)?;
+    let new = Key::generate();
+    let both = format!("{}\n{}\n", new.expose(), old.trim_start_matches('\u{feff}').trim());
+    let store = Store::open(location, Key::parse(&both.as_str().into())?, drop)?;
+
+    let retired =
+        (1..).map(|number| key_file.with_extension(format!("key.{number}"))).find(|path| !path.exists());
+    let retired_key_file = retired.context("no name is free for the retired key")?;
+    replace(&retired_key_file, &old)?;
+    replace(&key_file, &both)?;
+    let (done, resealed) = mpsc::channel();
+    store.write(Lock::Accounts, Key::reseal_all, move |count| drop(done.send(count)));
+    let secrets = resealed.recv()?.context("the key file now holds both keys, and nothing is lost")?;
+    replace(&key_file, new.expose())?;
+    Ok(Rotation { secrets, key_file, retired_key_file })
+}
+
+/// Whole, private and on disk, or not at all.
+fn replace(path: &Path, content: &str) -> Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    let write = || {
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(content.as_bytes())?;
+        file.as_file().sync_all()?;
+        file.persist(path)?;
+        File::open(folder)?.sync_all()
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
