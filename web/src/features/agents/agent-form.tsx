@@ -5,11 +5,14 @@ import { useMe } from "@/features/account/queries";
 import { useRuntimes } from "@/features/machines/queries";
 import { RuntimeIcon, ScriptBadge, runtimeName } from "@/features/machines/runtime-label";
 import { t as machines } from "@/features/machines/strings";
-import { useDraft } from "@/lib/drafts";
+import { Disclosure } from "@/ui/disclosure";
 import { Checkbox, Field, FieldPair, Form, Input, Textarea } from "@/ui/form";
 import { type Option, Select } from "@/ui/picker";
 
-import { t } from "./strings";
+import { AccessField } from "./access-field";
+import { ArgumentsInput, withoutBlanks } from "./arguments";
+import { ModelFields } from "./model-fields";
+import { t } from "./page-strings";
 
 function useRuntimeOptions(): Option[] {
   const me = useMe();
@@ -28,27 +31,37 @@ function useRuntimeOptions(): Option[] {
 
 interface AgentFormProps {
   agent?: Agent;
+  /** Only what was changed, so that saving overwrites nobody else's edit of another field. */
+  draft: AgentSettings | undefined;
+  setDraft: (draft: AgentSettings | undefined) => void;
   action: string;
-  /** Gets only what was changed, so that it overwrites nobody else's edit of another field. */
   submit: (changes: AgentSettings) => Promise<unknown>;
 }
 
-export function AgentForm({ agent, action, submit }: AgentFormProps) {
-  const [draft, setDraft] = useDraft<AgentSettings>(`agent.${agent?.id ?? "new"}`);
-  const runtimes = useRuntimeOptions();
-  const firstUsable = runtimes.find((option) => !option.disabled)?.value;
+export function AgentForm({ agent, draft, setDraft, action, submit }: AgentFormProps) {
+  const me = useMe();
+  const owner = agent?.owner_id ?? me.id;
+  const options = useRuntimeOptions();
+  const firstUsable = options.find((option) => !option.disabled)?.value;
   const changes = agent ? { ...draft } : { runtime_id: firstUsable, ...draft };
   const values = { ...agent, ...changes };
+  const runtimes = useRuntimes();
+  const runtime = runtimes.find(({ id }) => id === values.runtime_id);
   const set = (more: AgentSettings) => setDraft({ ...draft, ...more });
-  const text = (field: "name" | "description" | "instructions" | "model" | "thinking_level") => ({
+  const text = (field: "name" | "description" | "instructions" | "service_tier") => ({
     value: values[field] ?? "",
     onValue: (value: string) => set({ [field]: value }),
   });
 
-  const isScript = useRuntimes().find(({ id }) => id === values.runtime_id)?.provider === "script";
-  const hasChosenMembers =
-    !changes.visibility && agent?.invocation_targets.some(({ target_type }) => target_type === "member");
-  const levels = ["private", "workspace", ...(hasChosenMembers ? (["chosen"] as const) : [])] as const;
+  function move(runtime_id: string) {
+    // Another CLI has other models.
+    const isAlike = runtimes.find(({ id }) => id === runtime_id)?.provider === runtime?.provider;
+    set(isAlike ? { runtime_id } : { runtime_id, model: "", thinking_level: "", service_tier: "" });
+  }
+  async function save() {
+    await submit({ ...changes, custom_args: changes.custom_args && withoutBlanks(changes.custom_args) });
+    setDraft(undefined);
+  }
   const noRuntime = (
     <>
       {t.noRuntime}{" "}
@@ -59,21 +72,18 @@ export function AgentForm({ agent, action, submit }: AgentFormProps) {
   );
 
   return (
-    <Form
-      action={action}
-      disabled={agent ? !draft : !values.runtime_id}
-      submit={() => submit(changes).then(() => setDraft(undefined))}
-    >
+    <Form action={action} disabled={agent ? !draft : !values.runtime_id} submit={save}>
       <FieldPair>
         <Field label={t.name}>
-          <Input required {...text("name")} />
+          <Input required maxLength={100} {...text("name")} />
         </Field>
-        <Field label={t.runtime} hint={!values.runtime_id && noRuntime}>
+        <Field label={t.runtime} hint={!firstUsable && !runtime && noRuntime}>
           <Select
             label={t.runtime}
-            options={runtimes}
-            value={values.runtime_id ?? undefined}
-            onPick={(runtime_id) => set({ runtime_id })}
+            disabled={owner !== me.id}
+            options={options}
+            value={runtime?.id}
+            onPick={move}
           />
         </Field>
       </FieldPair>
@@ -83,25 +93,11 @@ export function AgentForm({ agent, action, submit }: AgentFormProps) {
       <Field label={t.instructions} hint={t.instructionsHint}>
         <Textarea {...text("instructions")} />
       </Field>
-      {!isScript && (
-        <FieldPair>
-          <Field label={t.model}>
-            <Input placeholder={t.cliDefault} {...text("model")} />
-          </Field>
-          <Field label={t.thinking}>
-            <Input placeholder={t.cliDefault} {...text("thinking_level")} />
-          </Field>
-        </FieldPair>
+      {runtime?.provider !== "script" && (
+        <ModelFields values={values} models={runtime?.models ?? []} set={set} />
       )}
       <FieldPair>
-        <Field label={t.access}>
-          <Select
-            label={t.access}
-            options={levels.map((value) => ({ value, label: t.accessLevels[value] }))}
-            value={hasChosenMembers ? "chosen" : (values.visibility ?? "private")}
-            onPick={(level) => level !== "chosen" && set({ visibility: level })}
-          />
-        </Field>
+        <AccessField values={values} owner={owner} disabled={owner !== me.id} set={set} />
         <Field label={t.concurrency}>
           <Input
             required
@@ -113,11 +109,26 @@ export function AgentForm({ agent, action, submit }: AgentFormProps) {
           />
         </Field>
       </FieldPair>
-      <Checkbox
-        label={t.strict}
-        checked={values.strict_sandbox ?? false}
-        onChange={(strict_sandbox) => set({ strict_sandbox })}
-      />
+      <Disclosure summary={t.advanced} startOpen={Boolean(agent)}>
+        <div className="space-y-4 pt-2">
+          <FieldPair>
+            <Field label={t.args} hint={t.argsHint}>
+              <ArgumentsInput
+                value={values.custom_args ?? []}
+                onChange={(custom_args) => set({ custom_args })}
+              />
+            </Field>
+            <Field label={t.serviceTier}>
+              <Input placeholder={t.cliDefault} {...text("service_tier")} />
+            </Field>
+          </FieldPair>
+          <Checkbox
+            label={t.strict}
+            checked={values.strict_sandbox ?? false}
+            onChange={(strict_sandbox) => set({ strict_sandbox })}
+          />
+        </div>
+      </Disclosure>
     </Form>
   );
 }

@@ -1,26 +1,34 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
-import { useParams } from "@tanstack/react-router";
+import { useQuery } from "@tanstack/react-query";
+import { Link, useLocation, useParams } from "@tanstack/react-router";
+import clsx from "clsx";
 import { toast } from "sonner";
 
 import { api, byId } from "@/api/client";
 import { write } from "@/api/live";
 import type { Agent, AgentSettings } from "@/api/schema";
 import { t as app } from "@/app/strings";
-import { openNewIssue } from "@/features/issues/new-issue";
 import { RuntimeLabel } from "@/features/machines/runtime-label";
-import { Button } from "@/ui/button";
-import { ConfirmButton } from "@/ui/dialog";
-import { Column, Page, Section } from "@/ui/page";
-import { Callout, Loaded, NotFound, toastError } from "@/ui/states";
+import { RuntimeNotice } from "@/features/machines/runtime-notice";
+import { AgentServers } from "@/features/mcp/agent-servers";
+import { AgentSkills } from "@/features/skills/agent-skills";
+import { ActorName } from "@/features/workspace/actor";
+import { useDraft } from "@/lib/drafts";
+import { Column, Page } from "@/ui/page";
+import { Callout, Loaded, NotFound } from "@/ui/states";
 import { t as ui } from "@/ui/strings";
 
+import { AgentActions } from "./agent-actions";
 import { AgentAvatar } from "./agent-avatar";
 import { AgentForm } from "./agent-form";
 import { AgentRuns } from "./agent-runs";
 import { useAvailability } from "./availability";
+import { t } from "./page-strings";
 import { Presence } from "./presence";
 import { agentsQuery, useAgent } from "./queries";
-import { t } from "./strings";
+import { useRights } from "./rights";
+import { Variables } from "./variables";
+
+const TABS = ["overview", "tools", "settings"] as const;
 
 export function AgentPage() {
   const agent = useAgent(useParams({ from: "/agents/$id" }).id);
@@ -28,66 +36,92 @@ export function AgentPage() {
     <Page
       title={agent?.name ?? app.pages.agents}
       parent={{ label: app.pages.agents, link: { to: "/agents" } }}
-      actions={agent && <Actions agent={agent} />}
+      actions={agent && <AgentActions agent={agent} />}
     >
       <Loaded query={useQuery(agentsQuery)}>
-        {() => (agent ? <Details agent={agent} /> : <NotFound />)}
+        {() => (agent ? <Details key={agent.id} agent={agent} /> : <NotFound />)}
       </Loaded>
     </Page>
   );
 }
 
-function Actions({ agent }: { agent: Agent }) {
-  const restore = useMutation({
-    mutationFn: () => write(api.POST("/api/agents/{id}/restore", byId(agent.id))),
-    onError: toastError,
-  });
-  if (agent.archived_at) return <Button onClick={() => restore.mutate()}>{t.restore}</Button>;
+function Details({ agent }: { agent: Agent }) {
+  const { hash } = useLocation();
+  const tab = TABS.find((name) => name === hash) ?? "overview";
+  const { canManage } = useRights(agent);
+  return (
+    <Column>
+      <div className="space-y-4">
+        <Heading agent={agent} />
+        <nav aria-label={agent.name} className="flex gap-5 border-b">
+          {TABS.map((name) => (
+            <Link
+              key={name}
+              to="/agents/$id"
+              params={{ id: agent.id }}
+              hash={name === "overview" ? "" : name}
+              activeOptions={{ includeHash: true }}
+              className={clsx(
+                "-mb-px border-b-2 py-2 font-medium",
+                name === tab ? "border-accent" : "border-transparent text-muted hover:text-ink",
+              )}
+            >
+              {t.tabs[name]}
+            </Link>
+          ))}
+        </nav>
+      </div>
+      {tab === "overview" && <AgentRuns agent={agent.id} />}
+      {tab === "tools" && (
+        <>
+          <AgentSkills agentId={agent.id} canManage={canManage} />
+          <AgentServers agent={agent} />
+          <Variables agent={agent} canManage={canManage} />
+        </>
+      )}
+      {tab === "settings" && <Settings agent={agent} canManage={canManage} />}
+    </Column>
+  );
+}
+
+function Heading({ agent }: { agent: Agent }) {
+  const { runtime, refusal, delay } = useAvailability()(agent);
+  const obstacle = refusal ?? delay;
   return (
     <>
-      <ConfirmButton
-        action={t.archive}
-        question={t.archiveQuestion(agent.name)}
-        consequence={t.archiveConsequence}
-        run={() => write(api.POST("/api/agents/{id}/archive", byId(agent.id)))}
-      />
-      <Button
-        variant="primary"
-        disabled={!agent.can_run}
-        onClick={() => openNewIssue({ assignee_type: "agent", assignee_id: agent.id })}
-      >
-        {t.assignIssue}
-      </Button>
+      <div className="flex items-center gap-3.5">
+        <AgentAvatar id={agent.id} size="lg" />
+        <div className="min-w-0 text-soft">
+          <div className="flex items-center gap-2">
+            <h2 className="truncate text-lg font-semibold text-ink">{agent.name}</h2>
+            <Presence agent={agent} />
+          </div>
+          <div className="flex flex-wrap gap-x-4">
+            {runtime && <RuntimeLabel runtime={runtime} />}
+            {agent.model && <span>{agent.model}</span>}
+            <span className="text-muted">
+              {t.ownedBy} <ActorName type="member" id={agent.owner_id} />
+            </span>
+          </div>
+        </div>
+      </div>
+      {agent.description && <p className="wrap-anywhere text-soft">{agent.description}</p>}
+      {obstacle && <Callout tone="neutral" title={obstacle} />}
+      {runtime && <RuntimeNotice runtime={runtime} />}
     </>
   );
 }
 
-function Details({ agent }: { agent: Agent }) {
-  const { runtime, refusal, delay } = useAvailability()(agent);
-  const obstacle = refusal ?? delay;
+function Settings({ agent, canManage }: { agent: Agent; canManage: boolean }) {
+  const [draft, setDraft] = useDraft<AgentSettings>(`agent.${agent.id}`);
   async function save(changes: AgentSettings) {
     await write(api.PUT("/api/agents/{id}", { ...byId(agent.id), body: changes }));
     toast.success(ui.saved);
   }
   return (
-    <Column>
-      <div className="space-y-3">
-        <div className="flex items-center gap-3.5">
-          <AgentAvatar id={agent.id} size="lg" />
-          <div className="min-w-0 text-soft">
-            <div className="flex items-center gap-2">
-              <h2 className="truncate text-lg font-semibold text-ink">{agent.name}</h2>
-              <Presence agent={agent} />
-            </div>
-            {runtime && <RuntimeLabel runtime={runtime} />}
-          </div>
-        </div>
-        {obstacle && <Callout tone="neutral" title={obstacle} />}
-      </div>
-      <AgentRuns agent={agent.id} />
-      <Section title={t.settings}>
-        <AgentForm agent={agent} action={ui.save} submit={save} />
-      </Section>
-    </Column>
+    <fieldset disabled={!canManage} className="min-w-0 space-y-4">
+      {!canManage && <p className="text-muted">{t.readOnly}</p>}
+      <AgentForm {...{ agent, draft, setDraft }} action={ui.save} submit={save} />
+    </fieldset>
   );
 }

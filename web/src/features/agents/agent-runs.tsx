@@ -10,7 +10,7 @@ import { useNow } from "@/lib/hooks";
 import { Section, Stat } from "@/ui/page";
 import { Loaded } from "@/ui/states";
 
-import { t } from "./strings";
+import { t } from "./page-strings";
 
 const MONTH_MS = 30 * 86_400_000;
 const RECENT = 10;

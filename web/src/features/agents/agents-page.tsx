@@ -1,24 +1,22 @@
 import { useQuery } from "@tanstack/react-query";
-import { Link, useNavigate } from "@tanstack/react-router";
+import { Link } from "@tanstack/react-router";
 import { Bot, Plus } from "lucide-react";
 
-import { api } from "@/api/client";
-import { write } from "@/api/live";
-import type { Agent, AgentSettings } from "@/api/schema";
+import type { Agent } from "@/api/schema";
 import { openOverlay } from "@/app/overlay";
 import { t as app } from "@/app/strings";
 import { RuntimeLabel } from "@/features/machines/runtime-label";
+import { ActorName } from "@/features/workspace/actor";
 import { Button } from "@/ui/button";
-import { Dialog } from "@/ui/dialog";
 import { Page } from "@/ui/page";
 import { Empty, Loaded } from "@/ui/states";
 
 import { AgentAvatar } from "./agent-avatar";
-import { AgentForm } from "./agent-form";
 import { useAvailability } from "./availability";
+import { NewAgent } from "./new-agent";
+import { t } from "./page-strings";
 import { Presence } from "./presence";
 import { agentsQuery, byName } from "./queries";
-import { t } from "./strings";
 
 const archivedLast = (a: Agent, b: Agent) =>
   Number(Boolean(a.archived_at)) - Number(Boolean(b.archived_at)) || byName(a, b);
@@ -56,23 +54,22 @@ function AgentRow({ agent }: { agent: Agent }) {
         <span className="block truncate font-medium">{agent.name}</span>
         <span className="block truncate text-xs text-muted">{agent.description}</span>
       </span>
+      <span className="w-44 truncate text-xs text-muted max-lg:hidden">
+        <span className="block truncate text-soft">
+          <ActorName type="member" id={agent.owner_id} />
+        </span>
+        {
+          t.accessLevels[
+            agent.visibility === "private" && agent.permission_mode === "public_to"
+              ? "chosen"
+              : agent.visibility
+          ]
+        }
+      </span>
       <span className="w-64 text-soft max-md:hidden">{runtime && <RuntimeLabel runtime={runtime} />}</span>
       <span className="flex justify-end md:w-40">
         <Presence agent={agent} />
       </span>
     </Link>
-  );
-}
-
-function NewAgent({ onClose }: { onClose: () => void }) {
-  const navigate = useNavigate();
-  async function create(settings: AgentSettings) {
-    const { id } = await write(api.POST("/api/agents", { body: settings }));
-    await navigate({ to: "/agents/$id", params: { id } });
-  }
-  return (
-    <Dialog title={t.newAgent} onClose={onClose}>
-      <AgentForm action={t.create} submit={create} />
-    </Dialog>
   );
 }

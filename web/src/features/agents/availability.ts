@@ -1,5 +1,7 @@
+import { useQuery } from "@tanstack/react-query";
+
 import type { Agent, Run, Runtime } from "@/api/schema";
-import { useMachines, useRuntimes } from "@/features/machines/queries";
+import { runtimesQuery, useMachines } from "@/features/machines/queries";
 import { useActiveRuns } from "@/features/runs/queries";
 import { t as runs } from "@/features/runs/strings";
 import type { Dot } from "@/ui/avatar";
@@ -17,7 +19,7 @@ export interface Availability {
 }
 
 export function useAvailability(): (agent: Agent) => Availability {
-  const runtimes = useRuntimes();
+  const { data: runtimes = [], isSuccess: loaded } = useQuery(runtimesQuery);
   const machines = useMachines();
   const leased = useActiveRuns().filter((run) => run.status !== "queued");
 
@@ -30,8 +32,11 @@ export function useAvailability(): (agent: Agent) => Availability {
     );
 
     function delay() {
+      if (!runtime) return loaded ? runs.waits.runtime_gone : undefined;
+      if (runtime.visibility === "private" && runtime.owner_id !== agent.owner_id)
+        return runs.waits.no_access;
       if (machine?.status !== "online") return runs.waits.machine_offline;
-      if (runtime?.status !== "online") return runs.waits.cli_missing;
+      if (runtime.status !== "online") return runs.waits.cli_missing;
       if (machine.hold) return runs.waits.machine_held;
       if (working.length >= agent.max_concurrent_tasks) return runs.waits.agent_busy;
       return onMachine.length >= machine.max_concurrent_tasks ? runs.waits.machine_busy : undefined;

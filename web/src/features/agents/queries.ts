@@ -10,8 +10,8 @@ export const agentsQuery = liveQuery({
   load: () => body(api.GET("/api/agents", { params: { query: { include_archived: true } } })),
   patch: (agents, { subject_type, subject_id, agent }) =>
     subject_type === "agent" ? put(agents, subject_id, agent) : agents,
-  // A role decides what its member may run.
-  staleAfter: (event) => event.subject_type === "member",
+  // A role decides what its member may run, and an agent names its skills.
+  staleAfter: ({ subject_type }) => subject_type === "member" || subject_type === "skill",
 });
 
 export const byName = (a: Agent, b: Agent) => a.name.localeCompare(b.name);

@@ -8,8 +8,8 @@ import { CopyLine } from "@/ui/copy";
 import { Dialog } from "@/ui/dialog";
 import { Callout, Loaded } from "@/ui/states";
 
+import { t } from "./page-strings";
 import { useMachines } from "./queries";
-import { t } from "./strings";
 
 const LOOPBACK = /\/\/(localhost|127\.0\.0\.1|\[::1\])/;
 

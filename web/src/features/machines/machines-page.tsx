@@ -1,27 +1,28 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { Monitor, Plus } from "lucide-react";
 
 import { api, byId } from "@/api/client";
 import { write } from "@/api/live";
-import type { Machine, Runtime } from "@/api/schema";
+import type { Machine } from "@/api/schema";
 import { openOverlay } from "@/app/overlay";
 import { t as app } from "@/app/strings";
-import { useMe } from "@/features/account/queries";
+import { useRights } from "@/features/agents/rights";
 import { useActiveRuns } from "@/features/runs/queries";
 import { ActorName } from "@/features/workspace/actor";
 import { Button } from "@/ui/button";
 import { CopyLine } from "@/ui/copy";
 import { ConfirmButton } from "@/ui/dialog";
-import { Checkbox } from "@/ui/form";
 import { Column, Page } from "@/ui/page";
 import { Sentence } from "@/ui/sentence";
-import { Badge, Callout, Empty, Loaded, toastError } from "@/ui/states";
+import { Badge, Callout, Empty, Loaded } from "@/ui/states";
 import { Ago } from "@/ui/time";
 
 import { AddComputer } from "./add-computer";
+import { t } from "./page-strings";
+import { Profiles, UnacceptedProfiles } from "./profiles";
 import { machinesQuery, runtimesQuery } from "./queries";
-import { RuntimeLabel } from "./runtime-label";
-import { t } from "./strings";
+import { RuntimeRow } from "./runtime-row";
+import { t as common } from "./strings";
 
 export function MachinesPage() {
   const query = useQuery(machinesQuery);
@@ -48,6 +49,7 @@ export function MachinesPage() {
               {machines.map((machine) => (
                 <MachineCard key={machine.id} machine={machine} />
               ))}
+              <Profiles />
             </Column>
           )
         }
@@ -61,6 +63,7 @@ function MachineCard({ machine }: { machine: Machine }) {
   const running = useActiveRuns().filter(
     (run) => run.status !== "queued" && runtimes?.some(({ id }) => id === run.runtime_id),
   );
+  const { isOwner, canManage } = useRights(machine);
   const online = machine.status === "online";
   return (
     <section aria-label={machine.name} className="card divide-y">
@@ -69,7 +72,7 @@ function MachineCard({ machine }: { machine: Machine }) {
         <div className="min-w-0 flex-1">
           <div className="flex items-center gap-2">
             <h2 className="truncate text-base font-semibold">{machine.name}</h2>
-            <Badge tone={online ? "success" : "neutral"}>{t.presence[machine.status]}</Badge>
+            <Badge tone={online ? "success" : "neutral"}>{common.presence[machine.status]}</Badge>
           </div>
           <p className="text-xs text-muted">
             <ActorName type="member" id={machine.owner_id} /> · {machine.device_info} · Muster{" "}
@@ -81,12 +84,14 @@ function MachineCard({ machine }: { machine: Machine }) {
             )}
           </p>
         </div>
-        <ConfirmButton
-          action={t.remove}
-          question={t.removeQuestion(machine.name)}
-          consequence={t.removeConsequence}
-          run={() => write(api.DELETE("/api/machines/{id}", byId(machine.id)))}
-        />
+        {canManage && (
+          <ConfirmButton
+            action={t.remove}
+            question={t.removeQuestion(machine.name)}
+            consequence={t.removeConsequence}
+            run={() => write(api.DELETE("/api/machines/{id}", byId(machine.id)))}
+          />
+        )}
       </div>
       {machine.hold && (
         <div className="p-4">
@@ -107,37 +112,7 @@ function MachineCard({ machine }: { machine: Machine }) {
           <CopyLine text="npm install -g @openai/codex" />
         </div>
       )}
+      {isOwner && <UnacceptedProfiles machine={machine} />}
     </section>
-  );
-}
-
-function RuntimeRow({ runtime, missing }: { runtime: Runtime; missing: boolean }) {
-  const mine = useMe().id === runtime.owner_id;
-  const share = useMutation({
-    mutationFn: (shared: boolean) =>
-      write(
-        api.PATCH("/api/runtimes/{id}", {
-          ...byId(runtime.id),
-          body: { visibility: shared ? "public" : "private" },
-        }),
-      ),
-    onError: toastError,
-  });
-  const shared = runtime.visibility === "public";
-  return (
-    <div className="flex min-h-11 flex-wrap items-center gap-x-3 gap-y-1 px-4 py-2">
-      <RuntimeLabel runtime={runtime} />
-      <span className="flex-1 text-xs text-muted">{runtime.metadata.version}</span>
-      {missing && <Badge tone="warning">{t.missing}</Badge>}
-      {mine ? (
-        <Checkbox
-          label={t.shared}
-          checked={share.isPending ? share.variables : shared}
-          onChange={share.mutate}
-        />
-      ) : (
-        shared && <Badge>{t.shared}</Badge>
-      )}
-    </div>
   );
 }

@@ -1,8 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
 
 import { liveQuery } from "@/api/cache";
-import { api, body } from "@/api/client";
+import { api, body, byId } from "@/api/client";
 import type { Event, Machine, Runtime } from "@/api/schema";
+import { currentWorkspace } from "@/api/session";
 
 const staleAfter = (event: Event) => event.subject_type === "machine";
 
@@ -15,6 +16,11 @@ export const runtimesQuery = liveQuery({
   key: ["runtimes"],
   load: () => body(api.GET("/api/runtimes")),
   staleAfter,
+});
+export const profilesQuery = liveQuery({
+  key: ["profiles"],
+  load: () => body(api.GET("/api/workspaces/{id}/runtime-profiles", byId(currentWorkspace().id))),
+  staleAfter: (event) => event.subject_type === "profile",
 });
 
 export const useMachines = (): Machine[] => useQuery(machinesQuery).data ?? [];

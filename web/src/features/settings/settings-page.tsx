@@ -22,6 +22,7 @@ const GROUPS: Record<keyof typeof t.groups, Section[]> = {
   workspace: [
     { name: "workspace", Content: lazy(() => import("@/features/workspace/settings"), "WorkspaceSettings") },
     { name: "members", Content: lazy(() => import("@/features/members/members"), "Members") },
+    { name: "mcp", Content: lazy(() => import("@/features/mcp/library"), "Library") },
     { name: "audit", Content: lazy(() => import("@/features/audit/audit-log"), "AuditLog") },
   ],
   issues: [

@@ -1,0 +1,18 @@
+import type { Runtime } from "@/api/schema";
+import { Sentence } from "@/ui/sentence";
+import { Callout } from "@/ui/states";
+
+import { t } from "./page-strings";
+
+export function RuntimeNotice({ runtime }: { runtime: Runtime }) {
+  const notice = runtime.notice ?? (runtime.login === "signed_out" && t.signedOut);
+  return (
+    notice && (
+      <Callout tone="warning" title={t.needsAttention}>
+        <p>
+          <Sentence>{notice}</Sentence>
+        </p>
+      </Callout>
+    )
+  );
+}
