@@ -21,6 +21,8 @@ impl Document {
         let strict = mapping(header);
         let is_strict = strict.is_some() && text[..body_start] == format!("---\n{header}---\n");
         let fields = strict.unwrap_or_else(|| loose_fields(header));
+        // Prose between two rules is not a header.
+        let body_start = if fields.is_empty() && !header.trim().is_empty() { 0 } else { body_start };
         Self { text, fields, is_strict, body_start }
     }
 
@@ -182,6 +184,14 @@ mod tests {
             Document::parse("---\nname: PDF Forms\nargument-hint: [a] [b]\n---\nBody\n")
                 .conforming("pdf", "A: b"),
             "---\nname: pdf\ndescription: \"A: b\"\nargument-hint: \"[a] [b]\"\n---\nBody\n"
+        );
+    }
+
+    #[test]
+    fn prose_between_rules_stays_in_the_body() {
+        assert_eq!(
+            Document::parse("---\nRead this first.\n---\nThen this.").opening(),
+            Some("Read this first.")
         );
     }
 

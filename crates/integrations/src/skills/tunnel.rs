@@ -96,3 +96,19 @@ async fn hear_request(git: &mut TcpStream) -> io::Result<()> {
     };
     git.read_exact(&mut bytes[..address + 2]).await.map(drop)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn it_reaches_the_checked_address_and_stops_an_endless_download() {
+        let host = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.unwrap();
+        let tunnel = Tunnel::open(vec![host.local_addr().unwrap()]).await.unwrap();
+        tokio::spawn(async move { io::copy(&mut io::repeat(0), &mut host.accept().await?.0).await });
+        let mut git = TcpStream::connect(tunnel.listener.local_addr().unwrap()).await.unwrap();
+        git.write_all(b"\x05\x01\x00\x05\x01\x00\x03\x0dother.invalid\x00\x50").await.unwrap();
+        tokio::spawn(async move { io::copy(&mut git, &mut io::sink()).await });
+        assert!(tunnel.serve().await.to_string().contains("over the limit of 100 MiB"));
+    }
+}

@@ -24,9 +24,6 @@ use crate::relay;
 
 const MAX_SEARCH_CHARS: usize = 200;
 
-/// Each import holds a whole skill in memory.
-static IMPORTS: Semaphore = Semaphore::const_new(4);
-
 pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(import_skill))
@@ -60,10 +57,9 @@ async fn import_skill(
     let skill = skill.filter(|skill| !skill.is_empty());
     let source = url.map(|url| SkillSource { url: url.trim().to_owned(), skill: skill.clone() });
 
-    let _turn = IMPORTS.acquire().await;
     let found = match (&source, upload, files, machine_id) {
-        (Some(source), None, None, None) => importer(&app).fetch(source).await,
-        (None, Some((name, bytes)), None, None) => importer(&app).unpack(&name, bytes, skill).await,
+        (Some(source), None, None, None) => in_turn(importer(&app).fetch(source)).await,
+        (None, Some((name, bytes)), None, None) => in_turn(importer(&app).unpack(&name, bytes, skill)).await,
         (None, None, Some(files), None) => importer(&app).choose(files, skill).await,
         (None, None, None, Some(machine)) => {
             importer(&app).choose(snapshot(&app, &actor, machine, skill).await?, None).await
@@ -240,8 +236,14 @@ async fn latest(app: &App, actor: &Actor, id: SkillId) -> Result<Package> {
                 "this skill was not imported from an address, so there is nothing to refresh it from";
             Refusal::new(StatusCode::UNPROCESSABLE_ENTITY, sentence)
         })?;
-    let _turn = IMPORTS.acquire().await;
-    package(importer(app).fetch(&source).await.map_err(unusable)?).await
+    package(in_turn(importer(app).fetch(&source)).await.map_err(unusable)?).await
+}
+
+/// For work that a small request can make large.
+async fn in_turn<T>(work: impl Future<Output = T>) -> T {
+    static TURNS: Semaphore = Semaphore::const_new(4);
+    let _turn = TURNS.acquire().await;
+    work.await
 }
 
 fn importer(app: &App) -> Importer<'_> {
