@@ -1,3 +1,5 @@
+import { once } from "node:events";
+
 import type { WebSocketRoute } from "@playwright/test";
 
 import { ask, dragToTop } from "./support/gestures";
@@ -199,6 +201,19 @@ test("creating again after a lost reply makes one issue, with what its pills say
   expect((await muster.api.GET("/api/issues")).data!.issues).toMatchObject([
     { title: "Once only", priority: "high", due_date: "2031-05-06", labels: [{ name: "regression" }] },
   ]);
+});
+
+test("what is typed while a dialog is still loading does not act as shortcuts", async ({ muster, page }) => {
+  await muster.issue("Alpha");
+  const typing = new EventTarget();
+  const typed = once(typing, "done");
+  await page.route(/new-issue-dialog/, (route) => typed.then(() => route.fallback()));
+  await muster.signIn(page);
+  await expect(card(page, "Todo", "Alpha")).toBeVisible();
+  await page.keyboard.type("c2");
+  typing.dispatchEvent(new Event("done"));
+  await expect(page.getByRole("dialog", { name: "New issue" })).toBeVisible();
+  expect(page.url()).toBe(muster.url("/issues"));
 });
 
 test("on a phone the board is a list that starts with what needs a person", async ({ muster, page }) => {

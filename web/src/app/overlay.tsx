@@ -19,5 +19,10 @@ export function closeOverlay() {
 
 export function Overlay() {
   const { serial, render } = useOverlay();
-  return <Suspense key={serial}>{render?.(closeOverlay)}</Suspense>;
+  // While a dialog's code is on its way, keys that are meant for it must not act as shortcuts.
+  return (
+    <Suspense key={serial} fallback={<div data-opening className="fixed inset-0 z-40 cursor-progress" />}>
+      {render?.(closeOverlay)}
+    </Suspense>
+  );
 }

@@ -67,7 +67,7 @@ const TEXT_EDITING = new Set(["$mod+a", "$mod+z", "$mod+Backspace"]);
 
 function isForSomethingElse(event: KeyboardEvent, keys: string): boolean {
   if (event.defaultPrevented || event.isComposing) return true;
-  if (document.querySelector("[role=dialog], [role=menu]")) return true;
+  if (document.querySelector("[role=dialog], [role=menu], [data-opening]")) return true;
   const typing =
     event.target instanceof Element && event.target.closest("input, textarea, [contenteditable]");
   return Boolean(typing) && (!keys.startsWith("$mod") || TEXT_EDITING.has(keys));

@@ -8,7 +8,7 @@ import { useIdempotency } from "@/api/idempotency";
 import { write } from "@/api/live";
 import type { Label } from "@/api/schema";
 import { openOverlay } from "@/app/overlay";
-import { useIsAdmin } from "@/features/fields/role";
+import { useIsAdmin } from "@/features/workspace/queries";
 import { Confirm, Dialog } from "@/ui/dialog";
 import { Form } from "@/ui/form";
 import { Menu, MenuItem } from "@/ui/menu";

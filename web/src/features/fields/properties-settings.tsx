@@ -8,7 +8,7 @@ import { useIdempotency } from "@/api/idempotency";
 import { write } from "@/api/live";
 import type { Property, PropertyType, UpdateProperty } from "@/api/schema";
 import { openOverlay } from "@/app/overlay";
-import { useIsAdmin } from "@/features/fields/role";
+import { useIsAdmin } from "@/features/workspace/queries";
 import { Button, IconButton } from "@/ui/button";
 import { Dialog } from "@/ui/dialog";
 import { Field, Form, Input } from "@/ui/form";

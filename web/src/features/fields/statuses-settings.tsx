@@ -12,7 +12,7 @@ import { useChoices } from "@/features/issues/choices";
 import { CategoryIcon, StatusIcon } from "@/features/issues/icons";
 import { t as issues } from "@/features/issues/strings";
 import { CATEGORIES } from "@/features/issues/vocabulary";
-import { useIsAdmin } from "@/features/fields/role";
+import { useIsAdmin } from "@/features/workspace/queries";
 import { Dialog } from "@/ui/dialog";
 import { Field, Form } from "@/ui/form";
 import { Menu, MenuItem } from "@/ui/menu";

@@ -11,7 +11,7 @@ import { t as app } from "@/app/strings";
 import { useMe } from "@/features/account/queries";
 import { IssueBrowser } from "@/features/board/issue-browser";
 import { t as board } from "@/features/board/strings";
-import { useIsAdmin } from "@/features/fields/role";
+import { useIsAdmin } from "@/features/workspace/queries";
 import { Button } from "@/ui/button";
 import { Confirm } from "@/ui/dialog";
 import { MenuItem } from "@/ui/menu";
