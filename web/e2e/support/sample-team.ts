@@ -10,7 +10,7 @@ const byId = (id: string) => ({ params: { path: { id } } });
 export async function seedTeam(muster: Muster) {
   const { api } = muster;
   const reviewer = await muster.member("Sample Reviewer", "admin");
-  const designer = await muster.member("Example Designer");
+  const designer = await muster.member("Sample Designer");
   await (await muster.member("Third Member")).api.PATCH("/api/me", { body: { name: "示例成员" } });
   const invitation = await api.POST("/api/workspaces/{id}/members", {
     ...byId(muster.workspaceId),

@@ -15,11 +15,18 @@ export function useIsMarked(): (entry: Markable) => boolean {
   return ({ id, seq }) => mark !== undefined && (mark === id || mark === seq);
 }
 
-const reveal = (element: HTMLElement | null) => element?.scrollIntoView({ block: "center" });
+function reveal(element: HTMLElement | null) {
+  if (!element) return;
+  const [entry, view] = [
+    element.getBoundingClientRect(),
+    element.closest("[data-scroller]")!.getBoundingClientRect(),
+  ];
+  if (entry.top < view.top || entry.bottom > view.bottom) element.scrollIntoView();
+}
 
 /** Props for the element of the marked entry, which is scrolled to once. Style it with `MARKED`. */
 export function markProps(isMarked: boolean) {
   return isMarked ? { ref: reveal, "aria-current": true } : {};
 }
 
-export const MARKED = "rounded-[7px] outline-accent/60 aria-[current]:outline-2";
+export const MARKED = "scroll-mt-28 outline-accent/60 aria-[current]:rounded-[7px] aria-[current]:outline-2";

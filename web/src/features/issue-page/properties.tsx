@@ -24,8 +24,8 @@ export function Properties({ issue, asPills }: { issue: Issue; asPills?: boolean
   const all = !asPills || unfolded;
   const fields = useFields().filter((info) => all || isWorthAPill(issue, info));
   const look: Look = asPills
-    ? { variant: "pill", className: "gap-1! pl-1.5!" }
-    : { variant: "ghost", className: "h-auto! min-h-8 w-full py-1 text-ink!" };
+    ? { variant: "pill", className: "gap-1! pl-1.5! [&_.border]:border-0 [&_.border]:px-0.5" }
+    : { variant: "ghost", className: "h-auto! min-h-8 w-full py-1.5 text-ink!" };
 
   const buttons = (
     <>

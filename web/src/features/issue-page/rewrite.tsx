@@ -18,6 +18,8 @@ import { t } from "./strings";
 export function useRewrite(name: string, current: string, send: (rewrite: Rewrite) => Promise<boolean>) {
   const [draft, setDraft] = useDraft<Rewrite>(name);
   const [saving, setSaving] = useState(false);
+  // A draft that was only restored must not take the keyboard.
+  const [inHand, setInHand] = useState(false);
   const discard = () => setDraft(undefined);
   // A draft that nothing has been typed into follows the text.
   const touched = draft && draft.text !== draft.base ? draft : undefined;
@@ -45,7 +47,11 @@ export function useRewrite(name: string, current: string, send: (rewrite: Rewrit
     text,
     editing: Boolean(draft) && !saving,
     conflicts: !saving && base !== current && text !== current,
-    change: (next: string) => setDraft({ base, text: next }),
+    inHand,
+    change(next: string) {
+      setInHand(true);
+      setDraft({ base, text: next });
+    },
     save: (next = text) => void submit({ base, text: next }),
     overwrite: () => void submit({ base: current, text }),
     combine: () => setDraft({ base: current, text: merge(base, current, text) }),
@@ -83,14 +89,14 @@ interface RewriteEditorProps {
 }
 
 export function RewriteEditor({ rewrite, ...editor }: RewriteEditorProps) {
-  const { text, current, conflicts, change, save, discard } = rewrite;
+  const { text, current, conflicts, inHand, change, save, discard } = rewrite;
   const uploading = useUploading();
   return (
     <div>
       <div className="card px-3.5 py-3 focus-within:border-line-strong">
         <MarkdownEditor
           {...editor}
-          focusOnOpen
+          focusOnOpen={inHand}
           value={text}
           onChange={change}
           onSubmit={() => conflicts || save()}

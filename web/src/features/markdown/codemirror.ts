@@ -10,7 +10,7 @@ import { FORMATS } from "./formatting";
 import { uploadMarks } from "./upload-marks";
 
 const theme = EditorView.theme({
-  "&": { maxHeight: "55dvh" },
+  "&": { maxHeight: "55dvh", scrollMargin: "2rem 0 5rem" },
   "&.cm-focused, .cm-content": { outline: "none" },
   ".cm-scroller": { fontFamily: "inherit", lineHeight: "inherit", overflow: "auto", flexGrow: "1" },
   ".cm-content": { padding: "0", caretColor: "var(--color-ink)" },

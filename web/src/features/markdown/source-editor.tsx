@@ -67,13 +67,13 @@ export function SourceEditor({ label, placeholder, value, lines, actions, ref, .
         }),
       ],
     });
-    if (focus) opened.view.focus();
+    if (focus) focusOn(opened.view);
     setSource(opened);
     return () => opened.view.destroy();
   }, [label, placeholder, attach]);
 
   useLayoutEffect(() => source?.show(value), [source, value]);
-  useImperativeHandle(ref, () => ({ focus: () => source?.view.focus() }), [source]);
+  useImperativeHandle(ref, () => ({ focus: () => source && focusOn(source.view) }), [source]);
   if (previewing && !value) setPreviewing(false);
 
   return (
@@ -111,6 +111,11 @@ export function SourceEditor({ label, placeholder, value, lines, actions, ref, .
       )}
     </div>
   );
+}
+
+function focusOn(view: EditorView) {
+  view.focus();
+  view.dom.scrollIntoView({ block: "nearest" });
 }
 
 /** One at a time, so that they end up in the order that they were given. */
