@@ -15,6 +15,14 @@ async function comments(muster: Muster, { id }: Issue) {
   return data!.map(({ content }) => content);
 }
 
+/** Keeps requests to `url` waiting until the function that it returns is called. */
+async function hold(page: Page, url: string) {
+  let release!: () => void;
+  const released = new Promise<void>((resolve) => (release = resolve));
+  await page.route(url, (route) => released.then(() => route.continue()));
+  return release;
+}
+
 async function compose(muster: Muster, page: Page) {
   const issue = await muster.issue("Plan");
   await muster.signIn(page, `/issues/${issue.identifier}`);
@@ -48,6 +56,13 @@ test("Markdown is never HTML, requests nothing, and cannot misname a person", as
   await expect(page.locator(".prose")).toHaveText("<b>bold</b> pixel link @Sample Reviewer");
   await expect(page.locator(".prose").locator("img, b, [href^=javascript]")).toHaveCount(0);
   expect(requested.filter((url) => url.includes("pixel"))).toEqual([]);
+});
+
+test("Markdown that nests too deeply to parse shows as text", async ({ muster, page }) => {
+  const issue = await muster.issue("Deep", { description: `${">".repeat(10_000)} bottom` });
+  await muster.signIn(page, `/issues/${issue.identifier}`);
+  await expect(page.locator(".prose")).toContainText(">>> bottom");
+  await expect(page.getByText("created the issue")).toBeVisible();
 });
 
 test("people and issues are completed, and a mention is edited as one thing", async ({ muster, page }) => {
@@ -113,8 +128,12 @@ test("shortcuts and the toolbar format text, which can be previewed", async ({ m
   await page.getByRole("button", { name: "Preview" }).click();
   await expect(page.locator(".prose strong")).toHaveText("urgent");
   await page.getByRole("button", { name: "Comment", exact: true }).click();
+  // The second tick is made while the first is still on its way.
+  const release = await hold(page, "**/api/comments/*");
+  await page.getByRole("checkbox", { name: "urgent" }).click();
   await page.getByRole("checkbox", { name: "docs" }).click();
-  await expect.poll(() => comments(muster, issue)).toEqual(["- [ ] **urgent**\n- [x] [docs](/docs)"]);
+  release();
+  await expect.poll(() => comments(muster, issue)).toEqual(["- [x] **urgent**\n- [x] [docs](/docs)"]);
 });
 
 test("pasted, dropped and chosen files are attached in order, and can be looked at", async ({
@@ -124,9 +143,7 @@ test("pasted, dropped and chosen files are attached in order, and can be looked 
   const shot = await picture(page, "cart [1].png", "Total: $19.98");
   const { box } = await compose(muster, page);
   const send = page.getByRole("button", { name: "Comment", exact: true });
-  let release!: () => void;
-  const released = new Promise<void>((resolve) => (release = resolve));
-  await page.route("**/api/upload-file", async (route) => released.then(() => route.continue()));
+  const release = await hold(page, "**/api/upload-file");
 
   await page.keyboard.type("Before");
   await give(box, "paste", [shot, textFile("server.txt", "<b>timeout</b>")]);
@@ -165,6 +182,12 @@ test("a failed upload or comment says so, loses no text, and is not posted twice
   await page.keyboard.type("Kept");
   await give(box, "paste", [textFile("lost.txt", "x")]);
   await expect(page.getByText("The server cannot be reached.")).toBeVisible();
+  await box.evaluate((element) => {
+    const clipboardData = new DataTransfer();
+    clipboardData.items.add(new File([new Uint8Array(100 * 2 ** 20 + 1)], "huge.bin"));
+    element.dispatchEvent(new ClipboardEvent("paste", { bubbles: true, clipboardData }));
+  });
+  await expect(page.getByText("A file can be at most 100 MiB.")).toBeVisible();
   await expect(box).toHaveText("Kept");
 
   // The server takes the comment, and its reply is lost.

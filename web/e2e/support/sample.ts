@@ -44,6 +44,7 @@ export async function show(
   await page.goto("about:blank");
   await page.goto(isSignedOut(view) ? view.path : muster.url(view.path));
   await expect(page.getByRole("heading", { level: 1 })).toBeVisible();
+  await expect(page.getByRole("status", { name: "Loading" })).toHaveCount(0);
   await page.waitForLoadState("networkidle");
   if (view.press) await page.keyboard.press(view.press);
   if (view.click) await page.getByRole("button", { name: view.click }).click();
@@ -183,6 +184,7 @@ export async function seed(muster: Muster, page: Page) {
     view: { path: `/views/${view.id}`, shows: "Guests lose" },
     trash: { path: "/trash", shows: "second payment" },
     inbox: { path: "/inbox", shows: "Guests lose" },
+    "inbox-issue": { path: `/inbox?issue=${rounding.identifier}`, shows: "Agent time" },
     issue: { path: issue, shows: "All 43 tests pass" },
     discussion: { path: `/issues/${refunds.identifier}`, shows: "share the discount" },
     thread: { path: `/issues/${refunds.identifier}#${proposal.id}`, shows: "share the discount" },

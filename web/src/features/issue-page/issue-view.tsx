@@ -56,13 +56,13 @@ function Layout({ saved }: { saved: Issue }) {
   const write = () => composer.current?.focus();
   useCommands([
     ...useIssueCommands(() => [issue]),
-    { group: issues.issue, label: t.writeComment, keys: "m", icon: MessageSquare, run: write },
+    { group: issue.identifier, label: t.writeComment, keys: "m", icon: MessageSquare, run: write },
   ]);
   const details = (
     <>
+      <Totals issue={issue} />
       <Subscribers issue={issue} />
       <Metadata issue={issue} />
-      <Totals issue={issue} />
     </>
   );
 

@@ -1,4 +1,4 @@
-import { useState } from "react";
+import { useEffectEvent, useLayoutEffect, useRef, useState } from "react";
 
 import type { Rewrite } from "@/features/issues/edits";
 import { MarkdownEditor } from "@/features/markdown/editor";
@@ -20,14 +20,17 @@ export function useRewrite(name: string, current: string, send: (rewrite: Rewrit
   const [saving, setSaving] = useState(false);
   // A draft that was only restored must not take the keyboard.
   const [inHand, setInHand] = useState(false);
+  /** It was saved again while a save was on its way, as when a checklist is ticked quickly. */
+  const again = useRef(false);
   const discard = () => setDraft(undefined);
   // A draft that nothing has been typed into follows the text.
   const touched = draft && draft.text !== draft.base ? draft : undefined;
 
   async function submit(rewrite: Rewrite) {
+    setDraft(rewrite);
+    again.current = saving;
     if (saving) return;
     if (rewrite.text === current) return discard();
-    setDraft(rewrite);
     setSaving(true);
     const { text } = rewrite;
     try {
@@ -42,10 +45,13 @@ export function useRewrite(name: string, current: string, send: (rewrite: Rewrit
 
   const text = touched?.text ?? current;
   const base = touched?.base ?? current;
+  const catchUp = useEffectEvent(() => again.current && submit({ base, text }));
+  useLayoutEffect(() => void (saving || catchUp()), [saving]);
+
   return {
     current,
     text,
-    editing: Boolean(draft) && !saving,
+    editing: Boolean(inHand ? draft : touched) && !saving,
     conflicts: !saving && base !== current && text !== current,
     inHand,
     change(next: string) {

@@ -1,3 +1,4 @@
+import { CatchBoundary } from "@tanstack/react-router";
 import { Copy, Image, Square, SquareCheck } from "lucide-react";
 import type { Nodes, Root } from "mdast";
 import { findAndReplace } from "mdast-util-find-and-replace";
@@ -33,17 +34,24 @@ export const Markdown = memo(function Markdown(props: MarkdownProps) {
   return (
     <div className="prose">
       <Source value={props}>
-        <ReactMarkdown
-          remarkPlugins={[remarkGfm, remarkBreaks, linkIssueKeys, dropFileMarks]}
-          urlTransform={(url) => (parseMention(url) ? url : defaultUrlTransform(url))}
-          components={COMPONENTS}
-        >
-          {props.children}
-        </ReactMarkdown>
+        <CatchBoundary getResetKey={() => props.children} errorComponent={PlainSource}>
+          <ReactMarkdown
+            remarkPlugins={[remarkGfm, remarkBreaks, linkIssueKeys, dropFileMarks]}
+            urlTransform={(url) => (parseMention(url) ? url : defaultUrlTransform(url))}
+            components={COMPONENTS}
+          >
+            {props.children}
+          </ReactMarkdown>
+        </CatchBoundary>
       </Source>
     </div>
   );
 });
+
+/** Markdown that nests deeply enough overflows the parser's stack, which must not take the page with it. */
+function PlainSource() {
+  return <p className="whitespace-pre-wrap">{use(Source).children}</p>;
+}
 
 function linkIssueKeys() {
   const keys = new RegExp(`(?<![\\w/-])${currentWorkspace().issue_prefix}-\\d+\\b`, "g");

@@ -28,7 +28,7 @@ function RunRow({ run }: { run: Run }) {
         <Link
           to="/runs/$id"
           params={{ id: run.id }}
-          className="block truncate font-medium after:absolute after:inset-0"
+          className="line-clamp-2 font-medium wrap-anywhere md:line-clamp-1 after:absolute after:inset-0"
         >
           <span className="mr-2 font-normal text-muted">{run.issue_identifier}</span>
           {run.issue_title ?? t.run}
@@ -36,8 +36,10 @@ function RunRow({ run }: { run: Run }) {
         <div className="flex items-center gap-2 text-xs text-muted">
           <span className="max-w-32 shrink-0 truncate">{run.agent_name}</span>
           {isActive(run) ? <RunActivity run={run} /> : <Ago instant={run.completed_at ?? run.created_at} />}
-          {run.status === "failed" && <span className="truncate text-danger">{run.error}</span>}
         </div>
+        {run.status === "failed" && (
+          <p className="line-clamp-2 text-xs wrap-anywhere text-danger">{run.error}</p>
+        )}
       </div>
       <div className="shrink-0 text-right text-xs text-muted tabular-nums max-md:hidden">
         <div>{run.started_at && <Elapsed from={run.started_at} to={run.completed_at} />}</div>
