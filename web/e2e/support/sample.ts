@@ -60,7 +60,7 @@ export async function seed(muster: Muster, page: Page) {
   const me = (await muster.api.PATCH("/api/me", { body: { name: "Sample User", email: "user@example.com" } }))
     .data!;
   const mine = { assignee_type: "member", assignee_id: me.id } as const;
-  const workspace = { params: { path: { id: (await muster.api.GET("/api/workspaces")).data![0]!.id } } };
+  const workspace = { params: { path: { id: muster.workspaceId } } };
   await muster.api.PATCH("/api/workspaces/{id}", {
     ...workspace,
     body: { name: "Acme", issue_prefix: "ACME" },
@@ -173,6 +173,18 @@ export async function seed(muster: Muster, page: Page) {
     })
   ).data!;
 
+  const tracker = { name: "tracker", config: { url: "https://tracker.invalid/mcp" } };
+  await muster.api.POST("/api/workspaces/{id}/mcp-servers", { ...workspace, body: tracker });
+  await muster.api.POST("/api/workspaces/{id}/runtime-profiles", {
+    ...workspace,
+    body: {
+      display_name: "House agent",
+      protocol_family: "acp",
+      command_name: "house-agent",
+      fixed_args: ["--acp"],
+    },
+  });
+
   const run = await runOf(muster, rounding);
   const issue = `/issues/${rounding.identifier}`;
   return {
@@ -184,7 +196,7 @@ export async function seed(muster: Muster, page: Page) {
     view: { path: `/views/${view.id}`, shows: "Guests lose" },
     trash: { path: "/trash", shows: "second payment" },
     inbox: { path: "/inbox", shows: "Guests lose" },
-    "inbox-issue": { path: `/inbox?issue=${rounding.identifier}`, shows: "Agent time" },
+    "inbox-issue": { path: `/inbox?issue=${rounding.identifier}`, shows: "All 43 tests pass" },
     issue: { path: issue, shows: "All 43 tests pass" },
     discussion: { path: `/issues/${refunds.identifier}`, shows: "share the discount" },
     thread: { path: `/issues/${refunds.identifier}#${proposal.id}`, shows: "share the discount" },
@@ -205,6 +217,9 @@ export async function seed(muster: Muster, page: Page) {
     project: { path: `/projects/${shop.project_id}`, shows: "default branch" },
     agents: { path: "/agents", shows: "Scout" },
     agent: { path: `/agents/${scout.assignee_id}`, shows: "Success rate" },
+    "agent-tools": { path: `/agents/${builder.assignee_id}#tools`, shows: "money" },
+    "agent-settings": { path: `/agents/${builder.assignee_id}#settings`, shows: "Instructions" },
+    mcp: { path: "/settings/mcp", shows: "tracker" },
     machines: { path: "/machines", shows: "Script" },
     settings: { path: "/settings", shows: "Appearance" },
     security: { path: "/settings/security", shows: "Password" },

@@ -56,7 +56,14 @@ function Layout({ saved }: { saved: Issue }) {
   const write = () => composer.current?.focus();
   useCommands([
     ...useIssueCommands(() => [issue]),
-    { group: issue.identifier, label: t.writeComment, keys: "m", icon: MessageSquare, run: write },
+    {
+      group: issues.issue,
+      subject: () => issue.identifier,
+      label: t.writeComment,
+      keys: "m",
+      icon: MessageSquare,
+      run: write,
+    },
   ]);
   const details = (
     <>

@@ -6,6 +6,7 @@ import { api, byId } from "@/api/client";
 import type { Issue } from "@/api/schema";
 import { useMe } from "@/features/account/queries";
 import { useCommands } from "@/features/commands/registry";
+import { t as issues } from "@/features/issues/strings";
 import { ActorAvatar } from "@/features/workspace/actor";
 import { useMembers } from "@/features/workspace/queries";
 import { Button } from "@/ui/button";
@@ -39,7 +40,16 @@ export function Subscribers({ issue }: { issue: Issue }) {
   const toggle = (user_id: string) => change.mutate({ user_id, on: !follows(user_id) });
   const followers = members.filter(({ user_id }) => follows(user_id));
   const [icon, label] = follows(me) ? [BellOff, t.unsubscribe] : [Bell, t.subscribe];
-  useCommands([{ group: issue.identifier, label, keys: "Shift+s", icon, run: () => toggle(me) }]);
+  useCommands([
+    {
+      group: issues.issue,
+      subject: () => issue.identifier,
+      label,
+      keys: "Shift+s",
+      icon,
+      run: () => toggle(me),
+    },
+  ]);
 
   const faces = (
     <Button

@@ -49,7 +49,16 @@ export function Description({ issue }: { issue: Issue }) {
   const rewrite = useField(issue, "description");
   const { text, editing, change, save } = rewrite;
   const edit = () => change(text);
-  useCommands([{ group: issue.identifier, label: t.editDescription, keys: "e", icon: Pencil, run: edit }]);
+  useCommands([
+    {
+      group: issues.issue,
+      subject: () => issue.identifier,
+      label: t.editDescription,
+      keys: "e",
+      icon: Pencil,
+      run: edit,
+    },
+  ]);
 
   if (editing)
     return (
