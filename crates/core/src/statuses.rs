@@ -134,7 +134,13 @@ pub(crate) fn all(db: &mut Db, actor: &Actor) -> Result<Vec<Status>> {
         .chain(custom.into_iter().map(Status::from))
         .collect();
     all.sort_by_cached_key(|status| {
-        (status.category as u8, status.position, !status.built_in, status.key.clone())
+        (
+            status.category.is_closed(),
+            status.category as u8,
+            status.position,
+            !status.built_in,
+            status.key.clone(),
+        )
     });
     Ok(all)
 }

@@ -93,7 +93,14 @@ pub(super) fn lanes(db: &mut Db, actor: &Actor, filter: &Filter, by: Grouping) -
             by_name(totals, &teammates(db, actor)?, |id| Test::Assignee(Choice::exactly(id)))
         }
         Grouping::Creator => {
-            let totals = tally!(db, filter.rows(), issues::creator_id.nullable(), Option<AnyId>);
+            let totals = if filter.tests.is_empty() {
+                sum(own
+                    .group_by(issues::creator_id)
+                    .select((issues::creator_id.nullable(), count_star()))
+                    .load(db)?)
+            } else {
+                tally!(db, filter.rows(), issues::creator_id.nullable(), Option<AnyId>)
+            };
             by_name(totals, &teammates(db, actor)?, |id| Test::Creator(Vec::from_iter(id)))
         }
         Grouping::Label => {

@@ -2,7 +2,7 @@
 //! issues with a due date and then those without.
 
 use diesel::prelude::*;
-use muster_api::{Direction, Grouping, IssueQuery, IssueSort, Property};
+use muster_api::{Direction, Grouping, IssueQuery, IssueSort, Priority, Property};
 
 use super::filter::{Choice, Filter, Rows, Test};
 use super::groups::{self, Lane};
@@ -10,6 +10,9 @@ use super::values::Field;
 use super::{IssueRow, metadata, numbered};
 use crate::store::schema::{issue_values as values, issues};
 use crate::{Actor, Db, Error, Result, properties};
+
+/// So few issues are sorted sooner than they are found in an index of the order.
+const FEW: i64 = 1_000;
 
 pub(crate) struct Sort {
     by: By,
@@ -26,6 +29,8 @@ enum By {
 #[derive(Clone, Copy)]
 enum Column {
     Position,
+    /// The same order, written so that no index can supply it.
+    PositionOfFew,
     Number,
     Title,
     Updated,
@@ -88,6 +93,14 @@ impl Sort {
             IssueSort::Label => By::Lanes(Grouping::Label),
         };
         Ok(Self { by, direction: query.direction.unwrap_or_default() })
+    }
+
+    /// The planner cannot know how few issues pass a filter, and would walk past all the others.
+    pub(super) fn of(mut self, total: i64) -> Self {
+        if total <= FEW && matches!(self.by, By::Column(Column::Position)) {
+            self.by = By::Column(Column::PositionOfFew);
+        }
+        self
     }
 
     pub(super) fn page(
@@ -225,6 +238,7 @@ impl Stretch {
         let (rows, direction) = (self.rows(), self.direction);
         let rows = match self.order {
             Order::Column(Column::Position) => by!(rows, direction, issues::position),
+            Order::Column(Column::PositionOfFew) => by!(rows, direction, (issues::position + 0.0)),
             Order::Column(Column::Title) => by!(rows, direction, issues::title_key),
             Order::Column(Column::Updated) => by!(rows, direction, issues::updated_at),
             Order::Column(Column::Active) => by!(rows, direction, issues::last_activity_at),
@@ -233,6 +247,8 @@ impl Stretch {
             Order::Column(Column::Stage) => by!(rows, direction, issues::stage),
             Order::Column(Column::Cost) => by!(rows, direction, issues::cost_ticks),
             Order::Column(Column::Priority) => {
+                // Naming them all lets the index skip to a status within each.
+                let rows = rows.filter(issues::priority.eq_any(Priority::ALL.iter().map(|it| it.rank())));
                 let rows = match direction {
                     Direction::Asc => rows.order(issues::priority.desc()),
                     Direction::Desc => rows.order(issues::priority.asc()),

@@ -98,6 +98,16 @@ impl Filter {
         self
     }
 
+    /// Whether it asks for nothing but a status and a priority, which an index has in the manual order.
+    pub(super) fn is_plain(&self) -> bool {
+        let is_single = |test: &Test| match test {
+            Test::Status(keys) => keys.len() == 1,
+            Test::Priority(ranks) => ranks.len() == 1,
+            _ => false,
+        };
+        self.tests.iter().all(is_single)
+    }
+
     pub fn count(&self, db: &mut Db) -> Result<i64> {
         match counts::total(db, self)? {
             Some(total) => Ok(total),

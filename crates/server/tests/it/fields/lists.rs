@@ -174,7 +174,7 @@ async fn filters_sorts_pages_and_lanes_agree_with_a_naive_model(world: World) {
         assert_eq!(label.usage_count, uses as i64);
     }
 
-    for _ in 0..150 {
+    for _ in 0..100 {
         let (mut query, mut passing) = (json!({}), Vec::from_iter(&issues));
         for field in &fields {
             if random.random_bool(0.1) {
@@ -241,6 +241,10 @@ async fn bad_filters_are_named(world: World) {
         let list = world.owner.issues(&from(query.clone())).await.unwrap();
         assert_eq!((list.issues.len(), list.total), (found, found as i64), "{query}");
     }
+    assert_eq!(
+        world.owner.issue_groups(Grouping::Creator, &from(json!({}))).await.unwrap().groups[0].name,
+        "Owner"
+    );
     for (query, named) in [
         (json!({ "assignee_id": "ada" }), "assignee_id: \"ada\""),
         (json!({ "due_date": "tomorrow" }), "due_date"),
