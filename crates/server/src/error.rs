@@ -19,6 +19,18 @@ impl Refusal {
     }
 }
 
+/// A parser's complaint quotes the value, which may be megabytes long. Its two ends say the rest.
+pub fn unreadable(complaint: impl ToString) -> Refusal {
+    const END_BYTES: usize = 300;
+    let mut complaint = complaint.to_string();
+    if complaint.len() > 2 * END_BYTES {
+        let middle = complaint.floor_char_boundary(END_BYTES)
+            ..complaint.ceil_char_boundary(complaint.len() - END_BYTES);
+        complaint.replace_range(middle, "…");
+    }
+    Refusal::new(StatusCode::BAD_REQUEST, complaint)
+}
+
 impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
         let status = match error.kind {

@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::app::App;
-use crate::error::{Refusal, Result};
+use crate::error::{Refusal, Result, unreadable};
 
 pub const MAX_BODY_BYTES: usize = 2 << 20;
 
@@ -145,7 +145,7 @@ impl<T: DeserializeOwned> FromRequestParts<App> for Query<T> {
         let own = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(own).finish();
         let query = serde_urlencoded::Deserializer::new(url::form_urlencoded::parse(own.as_bytes()));
         let query = serde_path_to_error::deserialize(query);
-        Ok(Self(query.map_err(|error| Error::invalid(format_args!("in the query, {error}")))?))
+        Ok(Self(query.map_err(|error| unreadable(format_args!("in the query, {error}")))?))
     }
 }
 
@@ -163,8 +163,7 @@ impl<T: DeserializeOwned> FromRequest<App> for Json<T> {
 impl<T: DeserializeOwned> Json<T> {
     pub fn parse(body: &[u8]) -> Result<Self> {
         let json = axum::Json::from_bytes(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body));
-        json.map(|json| Self(json.0))
-            .map_err(|rejection| Refusal::new(StatusCode::BAD_REQUEST, rejection.body_text()))
+        json.map(|json| Self(json.0)).map_err(|rejection| unreadable(rejection.body_text()))
     }
 }
 

@@ -58,7 +58,8 @@ async fn editing(cli: Cli) {
     is(&cli.json(&format!("issue pull-requests {key}")).await, json!({"pull_requests": []}));
     cli.run(&format!("issue prs {key}")).await;
 
-    cli.run(&format!("issue comment add {key} --content /note")).await;
+    cli.run(&format!("issue assign {key} --unassign")).await;
+    cli.run(&format!("issue comment add {key} --content Noted")).await;
     let timeline = cli.json(&format!("issue timeline {key}")).await;
     has(&timeline[0], &["id created_at details"]);
     is(
@@ -71,11 +72,11 @@ async fn editing(cli: Cli) {
     );
     is(
         &cli.json(&format!("issue timeline {key} --tail 1")).await,
-        json!([{"type": "comment", "content": "/note", "comment_type": "comment"}]),
+        json!([{"type": "comment", "content": "Noted", "comment_type": "comment"}]),
     );
     is(
-        &cli.json(&format!("issue timeline {key} --activity-only --tail 1")).await,
-        json!([{"action": "assignee_changed", "details": {"to_type": "agent", "to_id": agent}}]),
+        &cli.json(&format!("issue timeline {key} --activity-only --tail 2")).await,
+        json!([{"action": "assignee_changed", "details": {"to_type": "agent", "to_id": agent}}, {"action": "assignee_changed"}]),
     );
     is(&cli.json(&format!("issue timeline {key} --since 2999-01-01T00:00:00Z")).await, json!([]));
 }
@@ -114,6 +115,8 @@ async fn listing(cli: Cli) {
     );
     assert!(cli.run("issue list --full-id").await.contains(&a));
 
+    // Multica's CLI orders an issue that has a project only among that project's.
+    cli.run(&format!("issue update {a} --project ''")).await;
     for step in [
         format!("{a} --top"),
         format!("{c} --bottom"),

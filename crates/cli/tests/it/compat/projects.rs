@@ -92,7 +92,7 @@ async fn properties(cli: Cli) {
     let size = cli
         .json("property create --name Size --type select --description Effort --option 'Small:#00ff00' --option Large")
         .await;
-    has(&size, &[STAMPED, "icon position"]);
+    has(&size, &["id created_at updated_at icon position"]);
     let options = json!([{"name": "Small", "color": "#00ff00"}, {"name": "Large"}]);
     is(
         &size,

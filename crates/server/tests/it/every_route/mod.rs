@@ -150,6 +150,9 @@ impl Furnished {
         match route.name.as_str() {
             "POST /api/agents" => json!({"name": "Another", "runtime_id": self.daemon.runtime}),
             "POST /api/skills" => json!({"name": "another", "description": "More", "content": "More"}),
+            "POST /api/workspaces/{id}/runtime-profiles" => {
+                json!({"display_name": "Another", "protocol_family": "claude", "command_name": "another"})
+            }
             // Refused by the server without being fetched.
             "POST /api/skills/import" => json!({"url": "no address"}),
             _ => self.sample("", self.body_schema(route)),

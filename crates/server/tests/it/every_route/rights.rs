@@ -79,6 +79,8 @@ const ANY_MEMBER: &[&str] = &[
     "POST /api/skills",
     "/api/skills/import",
     "/api/skills/search",
+    "/api/tasks/{id}/cancel",
+    "/api/issues/{id}/branch/push",
     "POST /api/views",
     "/api/workspaces/{id}/leave",
 ];
@@ -109,6 +111,8 @@ async fn no_route_serves_someone_without_the_right(world: World) {
     let elsewhere = CreateWorkspace { name: "Elsewhere".into(), ..Default::default() };
     let elsewhere = world.client(&outsider).create_workspace(&elsewhere).await.unwrap().id;
     let place = Furnished::new(world).await;
+    let shared = format!("/api/runtimes/{}", place.daemon.runtime);
+    assert_eq!(place.world.send(Method::PATCH, &shared, r#"{"visibility": "public"}"#).await.0, 200);
     let (here, run, daemon) = (place.world.workspace, &place.order.token, &place.daemon.enrolment.credential);
     let mut routes = place.routes();
     let listed = [PUBLIC, DAEMON, OWN_ACCOUNT, ONLY_A_RUN, ALSO_A_RUN, ANY_MEMBER, GUARDED_READS].concat();
