@@ -25,7 +25,7 @@ test("the checklist leads through the forms to an issue in review", async ({ mus
   await muster.signIn(page);
   const checklist = page.getByRole("region", { name: "Get your first agent working" });
   const dialog = page.getByRole("dialog");
-  const board = page.getByRole("navigation").getByRole("link", { name: "Issues" });
+  const board = page.getByRole("navigation").getByRole("link", { name: "Issues", exact: true });
   await expect(checklist).toContainText("2 of 5");
 
   await checklist.getByRole("link", { name: "Create an agent" }).click();

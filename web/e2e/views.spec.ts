@@ -135,6 +135,28 @@ test("a list groups by assignee, and a row can be dragged to another group", asy
   await expect(titles(page)).toHaveCount(0);
 });
 
+test("a long list pages as it is scrolled, and a change to all of it goes in batches", async ({
+  muster,
+  page,
+}) => {
+  await Promise.all(Array.from({ length: 230 }, (_, index) => muster.issue(`Chore ${1000 + index}`)));
+  await muster.signIn(page, "/issues?layout=list&sort=title&direction=desc");
+  await titles(page).first().hover();
+  await expect(async () => {
+    await page.mouse.wheel(0, 30_000);
+    expect(await page.getByText("Chore 1000").count()).toBe(1);
+  }).toPass();
+  await expect(page.getByRole("heading", { name: "Todo 230" })).toBeInViewport();
+  expect(await titles(page).count()).toBeLessThan(50);
+
+  await page.keyboard.press("ControlOrMeta+a");
+  await ask(page, "p", "low");
+  const query = { priority: "low" };
+  await expect
+    .poll(async () => (await muster.api.GET("/api/issues", { params: { query } })).data!.total)
+    .toBe(230);
+});
+
 test("several issues are picked, changed, deleted and brought back by keyboard", async ({ muster, page }) => {
   const made: Issue[] = [];
   for (const title of ["One", "Two", "Three"]) made.push(await muster.issue(title));

@@ -45,7 +45,7 @@ export const Card = memo(function Card({ issue, showStatus }: { issue: Issue; sh
           )}
         </div>
         <p className="line-clamp-2 font-medium wrap-anywhere">{issue.title}</p>
-        <Progress issue={issue} />
+        <Progress issue={issue} size="card" />
         <div className="flex flex-wrap items-center gap-1 pt-0.5 empty:hidden">
           <Facts issue={issue} />
         </div>

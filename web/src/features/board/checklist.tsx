@@ -37,7 +37,7 @@ export function Checklist() {
 
   const steps = [
     { name: "computer", to: "/machines", done: machines.length > 0 },
-    { name: "cli", to: "/machines", done: runtimes.length > 0 },
+    { name: "cli", to: "/machines", done: runtimes.some(({ login }) => login !== "signed_out") },
     { name: "agent", to: "/agents", done: agents.length > 0 },
     { name: "repository", to: "/projects", done: projects.some((project) => project.resources.length > 0) },
     {

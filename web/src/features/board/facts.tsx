@@ -36,29 +36,32 @@ export function Facts({ issue }: { issue: Issue }) {
   );
 }
 
+const RUN_LOOKS = {
+  card: "py-1",
+  line: "max-w-56 shrink-0 py-0.5 *:*:last:line-clamp-1 max-md:*:*:last:sr-only",
+  icon: "shrink-0 py-1 *:*:last:sr-only",
+};
+
 /** What the agent is doing this second, why it waits, or why it has stopped. */
-export function Progress({ issue: { id, notice }, brief }: { issue: Issue; brief?: boolean }) {
+export function Progress({ issue: { id, notice }, size }: { issue: Issue; size: keyof typeof RUN_LOOKS }) {
   const run = useActiveRuns().find((candidate) => candidate.issue_id === id);
   if (run) {
     return (
-      <div
-        className={clsx(
-          "rounded-md bg-hover px-2 text-xs",
-          brief ? "max-w-64 min-w-7.5 shrink-100 py-0.5 *:*:line-clamp-1" : "py-1",
-        )}
-      >
+      <div className={clsx("rounded-md bg-hover px-2 text-xs", RUN_LOOKS[size])}>
         <RunActivity run={run} />
       </div>
     );
   }
   if (!notice) return null;
   const { tone, icon: Icon } = NOTICE_LOOKS[notice.kind];
-  if (brief) {
+  if (size !== "card") {
     return (
-      <Badge tone={tone}>
-        <Icon className="size-3" />
-        <span className="max-md:sr-only">{t.notices[notice.kind]}</span>
-      </Badge>
+      <span title={notice.text} className="flex">
+        <Badge tone={tone}>
+          <Icon className="size-3" />
+          <span className={size === "icon" ? "sr-only" : "max-md:sr-only"}>{t.notices[notice.kind]}</span>
+        </Badge>
+      </span>
     );
   }
   return (

@@ -99,7 +99,7 @@ export function IssueBrowser({ title, view, onChange, scope, actions, tabs, bann
         </>
       }
     >
-      <Toolbar {...{ view, onChange, scope, tabs }} />
+      <Toolbar {...{ view, onChange, scope, tabs, groups }} />
       {!bannerScrolls && <div className="px-3">{above}</div>}
       <Suspense fallback={<Loading />}>{content()}</Suspense>
       <BulkBar />

@@ -13,11 +13,19 @@ import type { Group } from "./groups";
 import { PickBox } from "./pick-box";
 import { EditButton, IssueRow, TitleLink } from "./row";
 import { Rows } from "./rows";
-import { useSections } from "./sections";
+import { keyWidth, useSections } from "./sections";
 
 export function List({ groups }: { groups: Group[] }) {
   const rows = useSections(groups, { row: (issue) => <Line issue={issue} /> });
-  return <Rows name={`list ${location.href}`} rowHeight={40} rows={rows} className="border-t" />;
+  return (
+    <Rows
+      name={`list ${location.href}`}
+      rowHeight={40}
+      rows={rows}
+      className="border-t"
+      style={keyWidth(groups)}
+    />
+  );
 }
 
 const Line = memo(function Line({ issue }: { issue: Issue }) {
@@ -38,7 +46,7 @@ const Line = memo(function Line({ issue }: { issue: Issue }) {
       <EditButton {...button("priority", t.priorities[priority])}>
         <PriorityIcon priority={priority} />
       </EditButton>
-      <span className="min-w-16 shrink-0 px-1 text-xs text-muted tabular-nums max-md:hidden">
+      <span className="box-content min-w-(--key) shrink-0 px-1 text-xs text-muted tabular-nums max-md:hidden">
         {issue.identifier}
       </span>
       <EditButton {...button("status", statusName(status))}>
@@ -46,7 +54,7 @@ const Line = memo(function Line({ issue }: { issue: Issue }) {
       </EditButton>
       <div className="flex min-w-0 flex-1 items-center gap-2 pr-2 pl-0.5">
         <TitleLink issue={issue} />
-        <Progress issue={issue} brief />
+        <Progress issue={issue} size="line" />
       </div>
       <div className="flex max-w-[45%] items-center gap-1 pr-1 max-lg:hidden">
         <Facts issue={issue} />

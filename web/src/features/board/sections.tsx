@@ -1,4 +1,4 @@
-import type { ReactNode } from "react";
+import type { CSSProperties, ReactNode } from "react";
 
 import type { Issue } from "@/api/schema";
 import { Loading } from "@/ui/states";
@@ -10,6 +10,14 @@ import { useGridKeys } from "./keys";
 import { More } from "./more";
 import type { Row } from "./rows";
 import { Slot } from "./slot";
+
+/** Sets `--key` to the width of the longest key, so that what follows the keys lines up. */
+export function keyWidth(groups: Group[]): CSSProperties {
+  const keys = groups.flatMap((group) => group.issues.map((issue) => issue.identifier));
+  return {
+    "--key": `${keys.reduce((longest, key) => Math.max(longest, key.length), 0) + 1.5}ch`,
+  } as CSSProperties;
+}
 
 interface Look {
   row: (issue: Issue) => ReactNode;

@@ -15,7 +15,7 @@ import type { Group } from "./groups";
 import { PickBox } from "./pick-box";
 import { EditButton, IssueRow, TitleLink } from "./row";
 import { Rows } from "./rows";
-import { useSections } from "./sections";
+import { keyWidth, useSections } from "./sections";
 import { t } from "./strings";
 
 /** The title stays in sight while the other columns scroll, where there is room. */
@@ -61,7 +61,10 @@ export function Table({ groups, view, onSort }: TableProps) {
       rowHeight={40}
       rows={rows}
       header={{ height: 34, content }}
-      style={{ minWidth: `${columns.reduce((sum, { width }) => sum + width, titleRem)}rem` }}
+      style={{
+        ...keyWidth(groups),
+        minWidth: `${columns.reduce((sum, { width }) => sum + width, titleRem)}rem`,
+      }}
     />
   );
 }
@@ -110,11 +113,11 @@ const Line = memo(
       <IssueRow role="row" issue={issue}>
         <div role="cell" className={clsx(TITLE, "gap-1 pr-2 pl-2")}>
           <PickBox issue={issue} className="pointer-coarse:opacity-100" />
-          <span className="min-w-16 shrink-0 text-xs text-muted tabular-nums max-md:hidden">
+          <span className="min-w-(--key) shrink-0 text-xs text-muted tabular-nums max-md:hidden">
             {issue.identifier}
           </span>
           <TitleLink issue={issue} />
-          <Progress issue={issue} brief />
+          <Progress issue={issue} size="icon" />
         </div>
         {columns.map(({ key, width, field, show }) => (
           <div key={key} role="cell" className="h-full shrink-0 text-soft" style={{ width: `${width}rem` }}>

@@ -2,6 +2,7 @@ import { Link, lazyRouteComponent as lazy, useParams } from "@tanstack/react-rou
 import { type ComponentType, Fragment, Suspense } from "react";
 
 import { t as app } from "@/app/strings";
+import { useIsPhone } from "@/lib/hooks";
 import { Column, Page } from "@/ui/page";
 import { Loading, NotFound } from "@/ui/states";
 
@@ -47,6 +48,7 @@ export function SettingsPage() {
     <Page title={app.pages.settings}>
       <div className="flex min-h-0 flex-1 max-md:flex-col">
         <nav
+          key={String(useIsPhone())}
           aria-label={app.pages.settings}
           className="flex shrink-0 gap-px overflow-auto p-2.5 max-md:border-b md:w-52 md:flex-col md:border-r"
         >

@@ -28,7 +28,7 @@ const FIELD_COLUMNS: Partial<Record<Field, Pick<TableColumn, "width" | "order">>
   priority: { width: 7.5, order: { sort: "priority" } },
   assignee: { width: 9, order: { sort: "assignee" } },
   project: { width: 8.5, order: { sort: "project" } },
-  labels: { width: 10.5, order: { sort: "label" } },
+  labels: { width: 9.5, order: { sort: "label" } },
   start_date: { width: 8, order: { sort: "start_date" } },
   due_date: { width: 8, order: { sort: "due_date" } },
   parent: { width: 12 },

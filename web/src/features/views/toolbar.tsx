@@ -2,6 +2,7 @@ import clsx from "clsx";
 import { List, ListFilter, SlidersHorizontal, SquareKanban, Table2 } from "lucide-react";
 import { type ReactNode, Suspense, useRef, useState } from "react";
 
+import type { Group } from "@/features/board/groups";
 import { t } from "@/features/board/strings";
 import { useCommands } from "@/features/commands/registry";
 import type { Filter } from "@/features/issues/filter";
@@ -23,7 +24,13 @@ export interface ViewProps {
   onChange: (view: IssueView) => void;
 }
 
-export function Toolbar({ tabs, scope, ...state }: ViewProps & { tabs?: ReactNode; scope?: Filter }) {
+interface ToolbarProps extends ViewProps {
+  tabs?: ReactNode;
+  scope?: Filter;
+  groups?: Group[];
+}
+
+export function Toolbar({ tabs, scope, groups = [], ...state }: ToolbarProps) {
   const { view, onChange } = state;
   const [panel, setPanel] = useState<{ Content: typeof FilterPanel; anchor: HTMLElement }>();
   const filterButton = useRef<HTMLButtonElement>(null);
@@ -48,7 +55,7 @@ export function Toolbar({ tabs, scope, ...state }: ViewProps & { tabs?: ReactNod
   return (
     <div className="flex shrink-0 flex-wrap items-center gap-1.5 px-3 py-2.5">
       {tabs && <div className="flex max-md:w-full">{tabs}</div>}
-      <WorkingFilter {...state} />
+      <WorkingFilter {...state} groups={groups} />
       {Object.keys(filterOf(view)).length > 0 && (
         <div className="flex flex-wrap gap-1.5 max-md:order-last max-md:w-full md:contents">
           <Suspense>
@@ -104,8 +111,12 @@ export function Toolbar({ tabs, scope, ...state }: ViewProps & { tabs?: ReactNod
   );
 }
 
-function WorkingFilter({ view, onChange }: ViewProps) {
-  const agents = new Set(useActiveRuns().flatMap((run) => (run.status === "queued" ? [] : run.agent_id)));
+/** Counts the agents at work on this view's issues, or on any if not all of those are loaded. */
+function WorkingFilter({ view, onChange, groups }: ViewProps & { groups: Group[] }) {
+  const isHere = (id?: string | null) =>
+    groups.some(({ issues, hasMore }) => hasMore || issues.some((issue) => issue.id === id));
+  const runs = useActiveRuns().filter((run) => run.status !== "queued" && isHere(run.issue_id));
+  const agents = new Set(runs.map((run) => run.agent_id));
   return (
     <Button
       variant="pill"

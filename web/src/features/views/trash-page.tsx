@@ -75,7 +75,7 @@ function Row({ issue, onRestored }: { issue: DeletedIssue; onRestored: () => Pro
           <span className="mr-1 text-muted">{issue.identifier}</span>{" "}
           <span className="font-medium">{issue.title}</span>
         </p>
-        <p className="truncate text-xs text-muted">
+        <p className="text-xs text-muted">
           <ActorName type="member" id={issue.deleted_by_id} /> · <Ago instant={issue.deleted_at} /> ·{" "}
           {t.keptUntil(formatDate(issue.purge_at))}
         </p>
