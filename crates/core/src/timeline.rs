@@ -8,10 +8,6 @@ use crate::events::EventRow;
 use crate::store::schema::events;
 use crate::{Actor, Bounded, Db, Result, comments, issues};
 
-pub fn of(db: &mut Db, actor: &Actor, issue: &str) -> Result<Bounded<TimelineEntry>> {
-    page(db, actor, issue, &TimelineQuery::default())
-}
-
 pub fn page(
     db: &mut Db,
     actor: &Actor,
