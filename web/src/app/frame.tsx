@@ -9,6 +9,7 @@ import { openPalette, openShortcuts } from "@/features/commands/open";
 import { useCommands } from "@/features/commands/registry";
 import { t as commands } from "@/features/commands/strings";
 import { undoDeletion } from "@/features/issues/edits";
+import { InboxSignals } from "@/features/inbox/signals";
 import { openNewIssue } from "@/features/issues/new-issue";
 import { t as issues } from "@/features/issues/strings";
 import { useViews } from "@/features/views/queries";
@@ -83,6 +84,7 @@ export function Frame() {
           {t.reconnecting}
         </div>
       )}
+      <InboxSignals />
       <Overlay />
       <Preload />
     </div>

@@ -4,15 +4,18 @@ import {
   Bot,
   CircleUserRound,
   FolderGit2,
+  Inbox,
   Monitor,
   Settings,
   SquareKanban,
 } from "lucide-react";
 
+import { useUnreadCount } from "@/features/inbox/count";
 import { useActiveRuns } from "@/features/runs/queries";
 
 /** The sidebar's entries, by section. They are also the palette's "Go to" commands. */
 export const DESTINATIONS = [
+  { section: "mine", name: "inbox", to: "/inbox", icon: Inbox, keys: "g n" },
   { section: "mine", name: "myIssues", to: "/my-issues/{-$tab}", icon: CircleUserRound, keys: "g y" },
   { section: "work", name: "issues", to: "/issues", icon: SquareKanban, keys: "g i" },
   { section: "work", name: "projects", to: "/projects", icon: FolderGit2, keys: "g p" },
@@ -27,5 +30,5 @@ type Name = (typeof DESTINATIONS)[number]["name"];
 
 /** The numbers beside the entries. */
 export function useCounts(): Partial<Record<Name, number>> {
-  return { runs: useActiveRuns().length };
+  return { inbox: useUnreadCount(), runs: useActiveRuns().length };
 }

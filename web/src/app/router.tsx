@@ -10,6 +10,7 @@ import { prefetchBoard } from "@/features/board/groups";
 import { loadLayout } from "@/features/board/issue-browser";
 import { IssuesPage, MyIssuesPage } from "@/features/board/pages";
 import { parseSkillSearch } from "@/features/skills/search";
+import { parseInboxSearch } from "@/features/inbox/search";
 import { parseTranscriptSearch } from "@/features/transcript/search";
 import { parseView } from "@/features/views/view";
 import { Failed, Loading, NotFound } from "@/ui/states";
@@ -48,6 +49,12 @@ const routes = [
     getParentRoute,
     path: "/trash",
     component: lazyRouteComponent(() => import("@/features/views/trash-page"), "TrashPage"),
+  }),
+  createRoute({
+    getParentRoute,
+    path: "/inbox",
+    validateSearch: parseInboxSearch,
+    component: lazyRouteComponent(() => import("@/features/inbox/inbox-page"), "InboxPage"),
   }),
   createRoute({ getParentRoute, path: "/issues/$key", component: IssuePage }),
   createRoute({

@@ -3,6 +3,7 @@ import { catalogue } from "@/lib/i18n";
 export const t = catalogue(
   {
     pages: {
+      inbox: "Inbox",
       myIssues: "My issues",
       issues: "Issues",
       runs: "Runs",
@@ -24,6 +25,7 @@ export const t = catalogue(
   },
   {
     pages: {
+      inbox: "收件箱",
       myIssues: "我的任务",
       issues: "任务",
       runs: "运行",

@@ -18,6 +18,10 @@ const GROUPS: Record<keyof typeof t.groups, Section[]> = {
   account: [
     { name: "profile", Content: lazy(() => import("./profile"), "Profile") },
     { name: "security", Content: lazy(() => import("@/features/account/security"), "Security") },
+    {
+      name: "notifications",
+      Content: lazy(() => import("@/features/inbox/notification-settings"), "NotificationSettings"),
+    },
     { name: "tokens", Content: lazy(() => import("./tokens"), "Tokens") },
   ],
   workspace: [

@@ -1,0 +1,102 @@
+import type { Page } from "@playwright/test";
+
+import { failing, writer } from "./support/scripts";
+import { expect, test } from "./support/test";
+
+const entries = (page: Page, group: string) =>
+  page.getByRole("region", { name: group }).getByRole("listitem");
+
+test.describe("with agents", () => {
+  test.use({ setup: { scripts: { failing, writer } } });
+
+  test("what needs you comes first, opens beside the list, and leaves once it is dealt with", async ({
+    muster,
+    page,
+  }) => {
+    const reviewer = await muster.member("Sample Reviewer");
+    const work = await muster.issue("Write it down", await muster.agent("Writer", "writer"));
+    await muster.issue("Compile", await muster.agent("Builder", "failing"));
+    await muster.signIn(page, "/inbox");
+    await expect(entries(page, "Needs you")).toHaveCount(2);
+    await expect(entries(page, "Needs you").filter({ hasText: "Compile" })).toContainText(
+      "Builder’s run failed",
+    );
+
+    await muster.comment(await muster.issue("Plan"), "Looks fine", undefined, reviewer);
+    await expect(entries(page, "Updates")).toHaveText([/Sample Reviewer commented · Looks fine/]);
+    await expect(page).toHaveTitle(/^\(3\) Inbox/);
+    await expect(page.getByRole("link", { name: /^Inbox/ })).toContainText("3");
+
+    await page.getByRole("link", { name: /Write it down/ }).click();
+    await expect(
+      page.getByRole("region", { name: work.identifier }).getByText("Wrote it down.").first(),
+    ).toBeVisible();
+    await expect(page).toHaveTitle(/^\(2\) Inbox/);
+    await muster.update(work, { status: "done" });
+    await expect(entries(page, "Needs you")).toHaveText([/Compile/]);
+  });
+});
+
+test("the keyboard reads, archives and snoozes", async ({ muster, page }) => {
+  const reviewer = await muster.member("Sample Reviewer");
+  for (const title of ["Third", "Second", "First"])
+    await muster.comment(await muster.issue(title), "Hello", undefined, reviewer);
+  await muster.signIn(page, "/inbox");
+  const updates = entries(page, "Updates");
+  await expect(updates).toHaveText([/First/, /Second/, /Third/]);
+
+  await page.keyboard.press("j");
+  await expect(page).toHaveTitle(/^\(2\)/);
+  await page.keyboard.press("u");
+  await expect(page).toHaveTitle(/^\(3\)/);
+  await page.keyboard.press("y");
+  await expect(updates).toHaveText([/Second/, /Third/]);
+  await expect(page.getByLabel("Title")).toHaveValue("Second");
+  await page.getByRole("button", { name: "Undo" }).click();
+  await expect(updates).toHaveCount(3);
+
+  await page.keyboard.press("h");
+  await page.getByRole("option", { name: "Until tomorrow" }).click();
+  await expect(updates).toHaveText([/First/, /Third/]);
+  await expect(page.getByRole("dialog")).toHaveCount(0);
+  await page.keyboard.press("Shift+U");
+  await expect(page).toHaveTitle(/^Inbox/);
+  await page.keyboard.press("Shift+Y");
+  await expect(page.getByText("You are all caught up")).toBeVisible();
+
+  await page.getByRole("link", { name: "Snoozed" }).click();
+  await expect(updates).toHaveText([/Second.*Until/]);
+});
+
+test("a browser notifies of news that is not muted", async ({ muster, page, context }) => {
+  const reviewer = await muster.member("Sample Reviewer");
+  const [quiet, loud] = [await muster.issue("Quiet"), await muster.issue("Loud")];
+  await context.grantPermissions(["notifications"]);
+  // A headless browser always has the focus, and has no desktop on which to look for notifications.
+  await page.addInitScript(() => {
+    document.hasFocus = () => false;
+    window.Notification = new Proxy(Notification, {
+      construct(real, [title, options]) {
+        sessionStorage.shown = `${sessionStorage.shown ?? ""}${title}: ${options.body}`;
+        return new real(title, options);
+      },
+    });
+  });
+  await muster.signIn(page, "/settings/notifications");
+  await page.getByRole("group", { name: "Status change" }).getByRole("checkbox").click();
+  await expect
+    .poll(async () => (await muster.api.GET("/api/inbox/preferences")).data?.muted)
+    .toEqual(["status_changed"]);
+  const listening = page.waitForResponse(/inbox\?unread/);
+  await page.getByRole("checkbox", { name: "Show notifications" }).click();
+  await listening;
+
+  await reviewer.api.PUT("/api/issues/{id}", {
+    params: { path: { id: quiet.id } },
+    body: { status: "done" },
+  });
+  await muster.comment(loud, "Have a look", undefined, reviewer);
+  await expect
+    .poll(() => page.evaluate(() => sessionStorage.shown))
+    .toBe(`${loud.identifier} Loud: Sample Reviewer commented\nHave a look`);
+});
