@@ -110,3 +110,16 @@ test.describe(() => {
     source.close();
   });
 });
+
+test("an agent's page attaches, disables and removes a skill", async ({ muster, page }) => {
+  const { assignee_id } = await muster.agent("Builder", "builder");
+  await muster.api.POST("/api/skills", { body: { content: PDF } });
+  await muster.signIn(page, `/agents/${assignee_id}`);
+  await page.getByText("Skills and tools").click();
+  await choose(page, "Add a skill", "pdf");
+  const skills = page.getByRole("region", { name: "Skills" });
+  await skills.getByRole("checkbox", { name: "Enabled", checked: true }).click();
+  await expect(skills.getByRole("checkbox", { name: "Enabled" })).not.toBeChecked();
+  await skills.getByRole("button", { name: "Remove pdf" }).click();
+  await expect(skills).toContainText("It has no skills yet.");
+});

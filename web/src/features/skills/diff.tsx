@@ -31,7 +31,7 @@ export function Diff({ diff, ifEmpty }: { diff: SkillDiff; ifEmpty: string }) {
         <Part
           key={path}
           title={path}
-          lines={patch?.split("\n").slice(0, -1)}
+          lines={typeof patch === "string" ? linesOf(patch) : undefined}
           startOpen={diff.files.length <= MAX_UNFOLDED}
         >
           <Badge tone={CHANGE_TONES[change]}>{t.changes[change]}</Badge>
@@ -43,6 +43,12 @@ export function Diff({ diff, ifEmpty }: { diff: SkillDiff; ifEmpty: string }) {
     </div>
   );
 }
+
+const hunkStart = (line: string) => Number(/^@@ -\S+ \+(\d+)/.exec(line)?.[1]);
+const worded = (line: string) => (line.startsWith("@") ? t.fromLine(hunkStart(line)) : line);
+
+/** A hunk at the top of its file needs no heading. */
+const linesOf = (patch: string) => patch.split("\n").filter((line) => line !== "" && !(hunkStart(line) <= 1));
 
 const rewording = ({ from, to }: Reworded) => [`-${from}`, `+${to}`].filter((line) => line.length > 1);
 
@@ -68,7 +74,7 @@ function Part({ title, lines, startOpen, children }: PartProps) {
         <pre className="overflow-hidden rounded-md border font-mono text-xs/5 wrap-anywhere whitespace-pre-wrap">
           {lines.map((line, index) => (
             <div key={index} className={clsx("px-2.5", LINE_STYLES[line.charAt(0)])}>
-              {line}
+              {worded(line)}
             </div>
           ))}
         </pre>

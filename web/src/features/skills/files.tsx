@@ -1,6 +1,16 @@
 import { Link, useNavigate, useSearch } from "@tanstack/react-router";
 import clsx from "clsx";
-import { Download, FileBox, FilePlus, FileTerminal, FileText, Pencil, Trash2, Upload } from "lucide-react";
+import {
+  Download,
+  FileBox,
+  FilePlus,
+  FileTerminal,
+  FileText,
+  Folder,
+  Pencil,
+  Trash2,
+  Upload,
+} from "lucide-react";
 import { useState } from "react";
 
 import { api, body } from "@/api/client";
@@ -22,6 +32,9 @@ import { t } from "./strings";
 /** In Base64 it must fit in one request, and in the browser's storage. */
 const MAX_UPLOAD_BYTES = 1_000_000;
 const FRONT_MATTER = /^---\r?\n.*?\n---\r?\n/s;
+
+const folderOf = (path: string) => path.slice(0, path.lastIndexOf("/") + 1);
+const nameOf = (path: string) => path.slice(folderOf(path).length);
 
 interface FilesProps {
   skill: Skill;
@@ -76,13 +89,25 @@ export function Files({ skill, draft, onChange }: FilesProps) {
           )}
         </div>
         <nav aria-label={t.files} className="max-h-40 overflow-y-auto p-1.5 md:max-h-[70dvh]">
-          {files.map((file) => (
-            <FileLink
-              key={file.path}
-              file={file}
-              isOpen={file === open}
-              isChanged={file === main ? draft.content !== undefined : !!file.change}
-            />
+          {[...new Set(files.map(({ path }) => folderOf(path)))].map((folder) => (
+            <div key={folder} className={clsx(folder && "[&>a]:pl-5")}>
+              {folder && (
+                <p title={folder} className="mt-1 flex h-7 items-center gap-2 px-1.5 text-muted">
+                  <Folder className="size-3.5" />
+                  <span className="truncate">{folder.slice(0, -1)}</span>
+                </p>
+              )}
+              {files
+                .filter(({ path }) => folderOf(path) === folder)
+                .map((file) => (
+                  <FileLink
+                    key={file.path}
+                    file={file}
+                    isOpen={file === open}
+                    isChanged={file === main ? draft.content !== undefined : !!file.change}
+                  />
+                ))}
+            </div>
           ))}
         </nav>
       </div>
@@ -107,7 +132,6 @@ export function Files({ skill, draft, onChange }: FilesProps) {
 
 function FileLink({ file, isOpen, isChanged }: { file: DraftFile; isOpen: boolean; isChanged: boolean }) {
   const Icon = file.executable ? FileTerminal : file.text === undefined ? FileBox : FileText;
-  const split = file.path.lastIndexOf("/") + 1;
   return (
     <Link
       from="/skills/$id"
@@ -121,10 +145,7 @@ function FileLink({ file, isOpen, isChanged }: { file: DraftFile; isOpen: boolea
       )}
     >
       <Icon className="size-3.5 text-muted" />
-      <span className="flex min-w-0 flex-1">
-        <span className="shrink-[999] truncate text-muted">{file.path.slice(0, split)}</span>
-        <span className="truncate">{file.path.slice(split)}</span>
-      </span>
+      <span className="flex-1 truncate">{nameOf(file.path)}</span>
       {isChanged && <span className="size-1.5 shrink-0 rounded-full bg-accent" />}
     </Link>
   );
@@ -200,7 +221,7 @@ function OpenFile({
 async function download({ id, skill_id, path }: SkillFile) {
   const params = { path: { id: skill_id, file_id: id } };
   const bytes = await body(api.GET("/api/skills/{id}/files/{file_id}", { params, parseAs: "blob" }));
-  saveFile(bytes, path.slice(path.lastIndexOf("/") + 1));
+  saveFile(bytes, nameOf(path));
 }
 
 interface PathDialogProps {

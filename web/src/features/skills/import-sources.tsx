@@ -56,7 +56,7 @@ export function FromUpload({ onImport, pending }: SourceProps) {
     onImport({ files: await Promise.all(chosen.map(pack)) });
   }
   return (
-    <div className="space-y-4 rounded-lg border border-dashed border-line-strong px-4 py-8 text-center">
+    <div className="space-y-4 rounded-lg border bg-sunken px-4 py-8 text-center">
       <p className="text-soft">{t.uploadHint}</p>
       <div className="flex flex-wrap items-center justify-center gap-2">
         <FileButton folder onFiles={(files) => importFolder(files).catch(toastError)}>

@@ -69,8 +69,8 @@ function Details({ skill }: { skill: Skill }) {
   return (
     <div className="mx-auto w-full max-w-6xl space-y-5 px-4 py-6 md:px-6">
       <dl className="flex flex-wrap gap-x-10 gap-y-3">
-        <Stat label={t.version}>
-          {skill.version}
+        <Stat label={t.version}>{t.versionShort(skill.version)}</Stat>
+        <Stat label={t.changed}>
           <span className="font-normal">
             <Ago instant={skill.updated_at} />
           </span>
