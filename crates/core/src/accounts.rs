@@ -134,6 +134,10 @@ pub fn update(tx: &mut Tx, account: &Account, changes: UpdateUser) -> Result<Use
         if !with_address(tx.db, &address)?.is_empty() {
             return Err(in_use(&address));
         }
+        if user.email_verified && user.password_hash.is_none() {
+            return Err(Error::conflict("only_way_in", "this address is your only way to sign in")
+                .hint("Set a password first."));
+        }
         user.set_address(tx, address, false)?;
     }
     set(&mut user.profile_description, changes.profile_description, |text| {

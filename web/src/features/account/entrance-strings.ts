@@ -18,7 +18,7 @@ export const t = catalogue(
     checkYourEmail: "Check your email",
     codeSent: (email: string) => `If ${email} can sign in here, a code and a link are on their way.`,
     code: "Code",
-    fromTheCli: "Where the command line is set up, this signs you in too:",
+    fromTheCli: "Or sign in from your command line:",
     forgotten: "Forgot your password? The server's operator can run `muster admin reset-access`.",
     isItYours: "Is this your account?",
     isItYoursHint: "An account has your address, but never confirmed it. Enter its password, this once.",

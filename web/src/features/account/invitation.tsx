@@ -59,6 +59,11 @@ export function InvitationPage({ me }: { me?: User }) {
   );
 }
 
+function signInFirst() {
+  turnToSignIn();
+  location.reload();
+}
+
 function SignUp({ code, invitation }: { code: string; invitation: ReceivedInvitation }) {
   const provider = useQuery(methodsQuery).data?.oidc;
   const [name, setName] = useState("");
@@ -68,10 +73,6 @@ function SignUp({ code, invitation }: { code: string; invitation: ReceivedInvita
       api.POST("/api/auth/sign-up", { body: { code, name, password }, headers: device() }),
       `/${invitation.workspace_slug}/issues`,
     );
-  function signInFirst() {
-    turnToSignIn();
-    location.reload();
-  }
   return (
     <>
       <Form action={t.createAccount} submit={submit}>

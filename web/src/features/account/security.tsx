@@ -53,6 +53,11 @@ export function Security() {
   );
 }
 
+function confirmAtProvider() {
+  keepDestination();
+  goToProvider("confirm").catch(toastError);
+}
+
 function Address() {
   const { email, email_verified: confirmed } = useMe();
   const methods = useQuery(methodsQuery).data;
@@ -66,10 +71,6 @@ function Address() {
     await api.PUT("/api/me/email", { body: { proof } });
     await reread(meQuery);
     mailing.reset();
-  }
-  function confirmAtProvider() {
-    keepDestination();
-    goToProvider("confirm").catch(toastError);
   }
   return (
     <Section title={t.address} hint={t.addressHint}>

@@ -50,7 +50,7 @@ export function SignInPage({ refusal }: { refusal?: Error }) {
             <KeyRound />
             {t.continueWith(methods.oidc)}
           </Button>
-          <p className="flex items-center gap-3 text-xs text-muted before:flex-1 before:border-t after:flex-1 after:border-t">
+          <p className="flex items-center gap-3 text-xs text-muted before:flex-1 before:border-t before:border-line after:flex-1 after:border-t after:border-line">
             {t.or}
           </p>
         </>

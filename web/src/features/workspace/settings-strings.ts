@@ -17,6 +17,7 @@ export const t = catalogue(
     leave: "Leave",
     leaveTitle: "Leave the workspace",
     leaveHint: "You will need an invitation to come back.",
+    lastOwner: "You are its only owner. Make someone else an owner first.",
     leaveQuestion: (name: string) => `Leave ${name}?`,
     leaveConsequence:
       "Your runs and machines here end, your agents are archived and your open issues are unassigned.",
@@ -37,6 +38,7 @@ export const t = catalogue(
     leave: "退出",
     leaveTitle: "退出工作区",
     leaveHint: "再次加入需要新的邀请。",
+    lastOwner: "你是唯一的所有者，请先把其他人设为所有者。",
     leaveQuestion: (name) => `退出 ${name}？`,
     leaveConsequence: "你在这里的运行和机器将终止，智能体将被归档，未完成的任务将取消指派。",
   },

@@ -9,12 +9,14 @@ import { Checkbox, Field, FieldPair, Form, Input, Textarea } from "@/ui/form";
 import { Section } from "@/ui/page";
 import { t as ui } from "@/ui/strings";
 
-import { useIsAdmin, useWorkspace, workspacesQuery } from "./queries";
+import { useIsAdmin, useMembers, useRole, useWorkspace, workspacesQuery } from "./queries";
 import { t } from "./settings-strings";
 
 export function WorkspaceSettings() {
   const workspace = useWorkspace();
   const isAdmin = useIsAdmin();
+  const owners = useMembers().filter(({ role }) => role === "owner");
+  const isLastOwner = useRole() === "owner" && owners.length === 1;
   const [changes, setChanges] = useState<UpdateWorkspace>();
   const settings = changes?.settings ?? workspace.settings;
   const bind = (field: "name" | "issue_prefix" | "description" | "context") => ({
@@ -67,7 +69,11 @@ export function WorkspaceSettings() {
         </fieldset>
       </Section>
       <div className="card px-4 py-3">
-        <Section title={t.leaveTitle} hint={t.leaveHint} action={leave} />
+        <Section
+          title={t.leaveTitle}
+          hint={isLastOwner ? t.lastOwner : t.leaveHint}
+          action={!isLastOwner && leave}
+        />
       </div>
     </>
   );

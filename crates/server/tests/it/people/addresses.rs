@@ -132,6 +132,8 @@ async fn an_open_domain_needs_a_proven_address(world: World) {
     let cy = session(browser.redeem(&browser.mailed_proof(&mailpit, "cy@open.example").await).await);
     assert_eq!((&*cy.user.name, cy.user.email_verified), ("cy", true));
     assert!(world.client(&cy.token).workspaces().await.unwrap().is_empty());
+    let moved = UpdateUser { email: Some("cy@example.com".into()), ..Default::default() };
+    assert_eq!(refusal(world.client(&cy.token).update_me(&moved).await), 409, "there would be no way in");
     assert!(mailpit.unread("cy@not.open.example").await.is_empty());
 }
 
@@ -164,6 +166,18 @@ async fn nobody_sends_mail_without_end() {
     for n in 0..=50 {
         let status = Browser::new(&world).ask_for_code(&format!("{n}@example.com")).await.0;
         assert_eq!(status, if n < 50 { 201 } else { 429 });
+    }
+}
+
+#[tokio::test]
+async fn calls_to_the_provider_are_limited() {
+    let provider = OidcProvider::start().await;
+    let oidc = Provider::new(&provider.issuer, OidcProvider::CLIENT_ID.into(), None, None).unwrap();
+    let world = World::sqlite().await.with(|config| config.oidc = Some(oidc)).await;
+    let answer = json!({ "challenge": "", "code": "", "state": "" });
+    for n in 0..=300 {
+        let status = Browser::new(&world).post("/api/auth/oidc/finish", answer.clone()).await.0;
+        assert_eq!(status, if n < 300 { 400 } else { 429 });
     }
 }
 
