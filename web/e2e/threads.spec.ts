@@ -79,17 +79,25 @@ test("3,000 comments can be read from first to last, with few of them on the pag
   test.setTimeout(400_000);
   const issue = await muster.issue("Long");
   const root = await muster.comment(issue, "Remark 1");
-  const ids = [root.id];
+  const posted = [root];
   // Half are one thread, and half are threads of their own.
-  for (let number = 2; number <= 3000; number++)
-    ids.push((await muster.comment(issue, `Remark ${number}`, number <= 1500 ? root.id : undefined)).id);
-  const remark = (number: number) => page.getByText(`Remark ${number}`, { exact: true });
+  const post = (number: number) =>
+    muster.comment(issue, `Remark ${number}`, number <= 1501 ? root.id : undefined);
+  while (posted.length < 3000)
+    posted.push(
+      ...(await Promise.all(Array.from({ length: 50 }, (_, index) => post(posted.length + index + 1)))),
+    );
+  posted.sort((a, b) => a.seq - b.seq);
+  const remark = (place: number) => page.getByText(posted.at(place)!.content, { exact: true });
 
   await muster.signIn(page, `/issues/${issue.identifier}`);
-  await expect(remark(1)).toBeInViewport();
+  await expect(remark(0)).toBeInViewport();
   await page.getByRole("button", { name: "Jump to the latest" }).click();
-  await expect(remark(3000)).toBeInViewport();
-  await page.goto(muster.url(`/issues/${issue.identifier}#${ids[1449]}`));
+  // Its neighbours appear, and must not push it away.
+  await expect(remark(-12)).toBeAttached();
+  await expect(remark(-1)).toBeInViewport();
+  await page.goto(muster.url(`/issues/${issue.identifier}#${posted[1450]!.id}`));
+  await expect(remark(1440)).toBeAttached();
   await expect(remark(1450)).toBeInViewport();
   for (let number = 1455; number <= 1560; number += 5) await remark(number).scrollIntoViewIfNeeded();
   expect(await page.locator(".prose").count()).toBeLessThan(200);

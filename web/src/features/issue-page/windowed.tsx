@@ -44,7 +44,8 @@ function Chunk({
   const box = useRef<HTMLDivElement>(null);
   /** The room that it keeps while it is far away. */
   const [room, setRoom] = useState<number | undefined>(CHUNK * ESTIMATE_PX);
-  if (always && room !== undefined) setRoom(undefined);
+  const isBlank = room !== undefined;
+  if (always && isBlank) setRoom(undefined);
 
   useEffect(() => {
     if (always) return;
@@ -59,13 +60,14 @@ function Chunk({
     );
     observer.observe(box.current!);
     return () => observer.disconnect();
-  }, [always]);
+  }, [always, isBlank]);
 
-  // The browser holds the view still on an anchor, which must not be a blank that is about to change size.
-  const blank = room === undefined ? undefined : ({ height: room, overflowAnchor: "none" } as const);
-  return (
-    <div ref={box} className={className} style={blank}>
-      {!blank && children()}
+  // The browser holds the view still on an anchor. That must not be a blank, nor the element that was one.
+  return isBlank ? (
+    <div key="blank" ref={box} style={{ height: room, overflowAnchor: "none" }} />
+  ) : (
+    <div key="items" ref={box} className={className}>
+      {children()}
     </div>
   );
 }
