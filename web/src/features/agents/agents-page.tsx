@@ -54,7 +54,7 @@ function AgentRow({ agent }: { agent: Agent }) {
         <span className="block truncate font-medium">{agent.name}</span>
         <span className="block truncate text-xs text-muted">{agent.description}</span>
       </span>
-      <span className="w-44 truncate text-xs text-muted max-lg:hidden">
+      <span className="w-44 truncate text-xs text-muted max-xl:hidden">
         <span className="block truncate text-soft">
           <ActorName type="member" id={agent.owner_id} />
         </span>

@@ -10,6 +10,7 @@ import { currentWorkspace } from "@/api/session";
 import { openOverlay } from "@/app/overlay";
 import { ArgumentsInput, withoutBlanks } from "@/features/agents/arguments";
 import { useIsAdmin } from "@/features/workspace/queries";
+import { shellWord } from "@/lib/format";
 import { Button } from "@/ui/button";
 import { CopyLine } from "@/ui/copy";
 import { Confirm, Dialog } from "@/ui/dialog";
@@ -59,7 +60,7 @@ export function UnacceptedProfiles({ machine }: { machine: Machine }) {
     .map(({ id, display_name }) => (
       <div key={id} className="space-y-2 p-4">
         <p className="text-soft">{t.unaccepted(display_name)}</p>
-        <CopyLine text={`muster daemon accept ${id}`} />
+        <CopyLine text={`muster daemon accept ${shellWord(display_name)}`} />
       </div>
     ));
 }
