@@ -17,7 +17,7 @@ impl Client {
     }
 
     pub async fn create_agent(&self, settings: &AgentSettings) -> Result<Agent> {
-        self.call(Method::POST, &[&"agents"], settings).await
+        self.create(&[&"agents"], settings).await
     }
 
     pub async fn update_agent(&self, id: AgentId, settings: &AgentSettings) -> Result<Agent> {

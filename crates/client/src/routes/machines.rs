@@ -66,7 +66,7 @@ impl Client {
         workspace: WorkspaceId,
         settings: &ProfileSettings,
     ) -> Result<Profile> {
-        self.call(Method::POST, &[&"workspaces", &workspace, &"runtime-profiles"], settings).await
+        self.create(&[&"workspaces", &workspace, &"runtime-profiles"], settings).await
     }
 
     pub async fn update_profile(

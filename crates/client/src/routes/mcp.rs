@@ -13,7 +13,7 @@ impl Client {
         workspace: WorkspaceId,
         settings: &LibraryServerSettings,
     ) -> Result<LibraryServer> {
-        self.call(Method::POST, &[&"workspaces", &workspace, &"mcp-servers"], settings).await
+        self.create(&[&"workspaces", &workspace, &"mcp-servers"], settings).await
     }
 
     pub async fn update_mcp_server(
