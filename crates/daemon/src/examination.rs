@@ -1,7 +1,7 @@
 //! Asking a CLI for its version, its models and its login, as a run would find them.
 
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -12,8 +12,8 @@ use muster_drivers::{Account, Survey, Task};
 use crate::discovery::{self, Runtime};
 use crate::files::create_private_dir;
 use crate::process::{Cell, inherited_env, temporary_env};
-use crate::sandbox::Site;
-use crate::{Grant, Sandbox, SandboxConfig, Settings};
+use crate::sandbox::{Lacking, Site};
+use crate::{Sandbox, SandboxConfig, Settings};
 
 const DEADLINE: Duration = Duration::from_secs(90);
 /// A version manager's shim does not change with an upgrade, and a vendor's models change by themselves.
@@ -26,8 +26,7 @@ pub struct Finding {
     survey: Survey,
     /// Why it said nothing. It may quote a secret, and so stays on this machine.
     pub fault: Option<String>,
-    /// The user's login, if runs cannot have it without a grant.
-    withheld: Option<PathBuf>,
+    lacking: Lacking,
     made: Instant,
     program: (Stamp, Vec<String>),
     account: Vec<Stamp>,
@@ -41,7 +40,8 @@ pub async fn examine_clis(settings: &Settings, sandbox: &Sandbox) -> Vec<(Runtim
     let mut reports = Vec::new();
     for runtime in discovery::all(settings).into_iter().filter(Runtime::can_be_examined) {
         let finding = Finding::of(&runtime, settings, sandbox).await;
-        reports.push((runtime.offer(Some(&finding), settings), finding.fault));
+        let notice = finding.advice(&runtime, &settings.device_name);
+        reports.push((RuntimeOffer { notice, ..runtime.offer(Some(&finding), settings) }, finding.fault));
     }
     reports
 }
@@ -50,13 +50,13 @@ impl Finding {
     pub async fn of(runtime: &Runtime, settings: &Settings, sandbox: &Sandbox) -> Self {
         let program = runtime.program_stamp();
         let version = runtime.version().await.unwrap_or_default();
-        let mut withheld = None;
-        let surveyed = runtime.survey(sandbox, &mut withheld).await;
+        let mut lacking = Lacking::default();
+        let surveyed = runtime.survey(sandbox, &mut lacking).await;
         let fault = surveyed.as_ref().err().map(|error| format!("{error:#}"));
         let survey = surveyed.unwrap_or_default();
         // Afterwards, as a CLI outside the sandbox may touch these files when it starts.
         let account = runtime.account_stamps(settings, survey.login);
-        Self { version, survey, fault, withheld, made: Instant::now(), program, account }
+        Self { version, survey, fault, lacking, made: Instant::now(), program, account }
     }
 
     /// Costs a few `stat` calls.
@@ -67,27 +67,20 @@ impl Finding {
     }
 
     fn notice(&self, runtime: &Runtime, machine: &str) -> Option<String> {
-        let is_signed_in = self.survey.login == LoginState::SignedIn;
-        // A directory is there whether or not it holds a login.
-        match self.withheld.as_deref().filter(|login| login.is_file() || !is_signed_in) {
-            Some(login) => Some(format!("{}.", grant_advice(login, machine))),
-            None if self.fault.is_some() => {
-                Some(format!("It does not answer. `muster doctor` on {machine} says why."))
-            }
-            None if self.survey.login == LoginState::SignedOut => Some(format!(
-                "Runs find no login. {} on {machine}, or give the daemon an API key.",
-                runtime.cli.login_advice()
-            )),
-            None => None,
-        }
+        let silent = || format!("It does not answer. `muster doctor` on {machine} says why.");
+        self.advice(runtime, machine).or_else(|| self.fault.is_some().then(silent))
     }
-}
 
-pub fn grant_advice(login: &Path, machine: &str) -> String {
-    let command = Grant::Write(login.to_owned()).command().unwrap_or_default();
-    format!(
-        "A login that it has saved cannot be lent safely. To let runs use and change it, run `{command}` on {machine}"
-    )
+    fn advice(&self, runtime: &Runtime, machine: &str) -> Option<String> {
+        let grants = self.lacking.advice(self.survey.login != LoginState::SignedIn, machine);
+        if self.survey.login != LoginState::SignedOut {
+            return grants;
+        }
+        let (sign_in, grants) = (runtime.cli.login_advice(), grants.unwrap_or_default());
+        let advice =
+            format!("Runs find no login. {sign_in} on {machine}, or give the daemon an API key. {grants}");
+        Some(advice.trim_end().to_owned())
+    }
 }
 
 impl Runtime {
@@ -124,7 +117,7 @@ impl Runtime {
         Some(words.find(|word| word.len() < 64 && word.starts_with(|c: char| c.is_ascii_digit()))?.to_owned())
     }
 
-    async fn survey(&self, sandbox: &Sandbox, withheld: &mut Option<PathBuf>) -> Result<Survey> {
+    async fn survey(&self, sandbox: &Sandbox, lacking: &mut Lacking) -> Result<Survey> {
         let root = tempfile::Builder::new().prefix("muster-").tempdir()?;
         let [work, home, temporary, cache] =
             ["work", "home", "tmp", "cache"].map(|name| root.path().join(name));
@@ -141,7 +134,7 @@ impl Runtime {
             is_strict: false,
         };
         let enclosure = sandbox.enclose(site).await?;
-        withheld.clone_from(&enclosure.withheld);
+        lacking.clone_from(&enclosure.lacking);
         if self.cli.driver.is_one_shot() {
             return Ok(Survey::default());
         }

@@ -80,7 +80,7 @@ pub struct Resume<'a> {
 #[derive(Debug, Default)]
 pub struct Launch {
     pub args: Vec<OsString>,
-    pub env: Vec<(&'static str, &'static str)>,
+    pub env: Vec<(&'static str, String)>,
 }
 
 /// What a CLI says of itself without a call to a model.
@@ -159,7 +159,10 @@ impl<'a> Task<'a> {
 
     pub fn launch(&self) -> io::Result<Launch> {
         let cli = self.cli;
-        let mut launch = Launch { args: cli.args.iter().map(Into::into).collect(), env: cli.env.to_vec() };
+        let mut launch = Launch {
+            args: cli.args.iter().map(Into::into).collect(),
+            env: cli.env.iter().map(|&(name, value)| (name, value.to_owned())).collect(),
+        };
         for (flag, value) in
             [cli.model_flag.zip(self.model), cli.effort_flag.zip(self.effort)].into_iter().flatten()
         {

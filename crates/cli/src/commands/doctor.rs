@@ -123,7 +123,11 @@ fn cli(offer: RuntimeOffer, fault: Option<String>, daemon: Option<&Status>) -> C
     if let Some(fault) = fault {
         let fix =
             "Upgrade it, and check that it starts by itself. `muster sandbox run` tries it as a run would.";
-        return Check::failed(&name, format!("{version}, does not answer: {fault}"), fix);
+        return Check::failed(
+            &name,
+            format!("{version}, does not answer: {fault}"),
+            notice.as_deref().unwrap_or(fix),
+        );
     }
     let state = match login {
         LoginState::SignedIn => format!("signed in, {}", human::count(models.len(), "model")),

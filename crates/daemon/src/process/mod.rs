@@ -149,7 +149,8 @@ impl Cell {
     /// An agent CLI, started as its driver says after the arguments that go first.
     pub fn launch(mut self, program: &Path, first: &[String], launch: Launch) -> Job {
         self.env.extend(self.env.get("PATH").map(|path| (SAVED_PATH.to_owned(), path.clone())));
-        self.with_env(launch.env).job(program, first.iter().map(OsString::from).chain(launch.args))
+        self.env.extend(launch.env.into_iter().map(|(name, value)| (name.to_owned(), value)));
+        self.job(program, first.iter().map(OsString::from).chain(launch.args))
     }
 
     pub fn job(&self, program: impl Into<PathBuf>, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Job {

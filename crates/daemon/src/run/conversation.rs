@@ -14,7 +14,6 @@ use super::equipment::Equipment;
 use super::place::{Instructions, Place};
 use super::turn::{Played, Turn};
 use crate::discovery::Runtime;
-use crate::examination::grant_advice;
 use crate::files::digest;
 use crate::process::Cell;
 use crate::sandbox::{Enclosure, Lending};
@@ -161,8 +160,12 @@ impl Run<'_> {
             FailureReason::Timeout => "--agent-timeout",
             reason => {
                 let mut failure = runtime.cli.explain(fault, self.machine_name(), &self.retry_command());
-                if let (FailureReason::LoginRejected, Some(login)) = (reason, &stage.enclosure.withheld) {
-                    failure.next_step += &format!(" {}.", grant_advice(login, self.machine_name()));
+                if let Some(advice) = stage
+                    .enclosure
+                    .lacking
+                    .advice(reason == FailureReason::LoginRejected, self.machine_name())
+                {
+                    failure.next_step += &format!(" {advice}");
                 }
                 return failure;
             }

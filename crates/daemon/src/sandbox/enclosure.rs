@@ -14,7 +14,9 @@ use super::home::{Furnished, share_rustup};
 use super::lending::printed_secret;
 use super::paths::{Guard, outermost, resolved};
 use super::proxy::{HostPattern, PACKAGE_REGISTRIES};
-use super::{Config, Gate, Grant, Lending, Policy, Sandbox, Strict, report, suggestions, toolchains};
+use super::{
+    Config, Gate, Grant, Lacking, Lending, Policy, Sandbox, Strict, report, suggestions, toolchains,
+};
 use crate::discovery::{self, Runtime};
 use crate::process::{Cell, Env, SAVED_PATH, inherited_env};
 
@@ -38,8 +40,7 @@ pub struct Enclosure {
     /// Names and values that the run can read in its CLI's settings.
     pub settings: Vec<(String, String)>,
     pub lending: Option<Lending>,
-    /// The user's login, if the run has to do without it for lack of a grant.
-    pub withheld: Option<PathBuf>,
+    pub lacking: Lacking,
     /// The place in the private home that leads to the user's own login, by a grant.
     granted_login: Option<PathBuf>,
     report: SandboxReport,
@@ -57,7 +58,7 @@ impl Sandbox {
             agent_env: Env::new(),
             settings: Vec::new(),
             lending: None,
-            withheld: None,
+            lacking: Lacking::default(),
             granted_login: None,
             report: report(mode, mechanism.as_ref(), &config),
             guard: self.guard.clone(),
@@ -101,7 +102,10 @@ impl Sandbox {
         policy.read = outermost(policy.read);
         (enclosure.cell.env, enclosure.cell.policy, enclosure.agent_env) = (env, Some(policy), agent_env);
         enclosure.settings = loan.settings;
-        (enclosure.withheld, enclosure.granted_login) = (loan.withheld, granted_login);
+        enclosure.granted_login = granted_login;
+        let needs_tmp = site.runtime.is_some_and(|runtime| runtime.cli.needs_shared_tmp);
+        enclosure.lacking =
+            Lacking { login: loan.withheld, tmp: needs_tmp && !config.grants.contains(&Grant::Tmp) };
         enclosure.lending = site.runtime.map(|runtime| Lending {
             lender: self.lender.clone(),
             refresher: discovery::installed(&self.settings, runtime.cli),

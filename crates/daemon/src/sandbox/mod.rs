@@ -7,6 +7,7 @@ mod config;
 mod enclosure;
 mod environment;
 mod home;
+mod lacking;
 mod lending;
 mod paths;
 mod proxy;
@@ -33,6 +34,7 @@ use tokio::sync::Mutex;
 
 pub use self::config::{Config, Grant};
 pub use self::enclosure::{Enclosure, Site};
+pub use self::lacking::Lacking;
 use self::lending::Lender;
 pub use self::lending::Lending;
 #[cfg(target_os = "linux")]

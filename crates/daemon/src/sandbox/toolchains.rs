@@ -103,7 +103,7 @@ fn is_distribution(directory: &Path) -> bool {
 fn installation(guard: &Guard, program: &Path) -> Vec<PathBuf> {
     let Some(file) = program.canonicalize().ok().filter(|file| file.is_file()) else { return Vec::new() };
     match file.ancestors().filter(|above| above.ends_with("node_modules")).last() {
-        Some(packages) => vec![packages.to_owned()],
+        Some(packages) => vec![packages.to_owned(), packages.with_file_name("package.json")],
         None => file
             .parent()
             .map(|bin| prefix_parts(guard, bin))

@@ -20,6 +20,9 @@ use crate::{Ending, Event, Events, Launch, Pipes, Survey, Task, elements, mcp, r
 const AUTH_REQUIRED: i64 = -32000;
 
 pub fn launch(task: &Task<'_>, launch: &mut Launch) -> io::Result<()> {
+    if let Some((variable, settings)) = task.cli.quirks.defaults {
+        launch.env.push((variable, task.scratch_file("defaults.json", settings)?.display().to_string()));
+    }
     if let Some(flag) = task.cli.quirks.mcp_flag.filter(|_| !task.mcp_servers.is_empty()) {
         let config = json!({"mcpServers": mcp::by_name(task.mcp_servers, str::to_owned)});
         launch.option(flag, format!("@{}", task.scratch_file("mcp.json", &config.to_string())?.display()));

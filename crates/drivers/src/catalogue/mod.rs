@@ -53,6 +53,8 @@ pub struct Cli {
     pub variables: &'static [&'static str],
     /// It works with many vendors' models, and so gets their usual keys.
     pub is_vendor_neutral: bool,
+    /// It keeps locks in `/tmp` whatever `TMPDIR` says.
+    pub needs_shared_tmp: bool,
     /// Its vendor's model service.
     pub hosts: &'static [&'static str],
 }
@@ -63,6 +65,8 @@ pub struct Quirks {
     pub auth_method: Option<&'static str>,
     /// Options to set in each session, and their values.
     pub options: &'static [(&'static str, &'static str)],
+    /// A variable that names a file of default settings, and what that file should hold.
+    pub defaults: Option<(&'static str, &'static str)>,
     /// Takes `@FILE` with MCP servers, in place of the session's own list.
     pub mcp_flag: Option<&'static str>,
     /// It takes `$NAME` in an MCP server's variables and headers for a variable of its own.

@@ -6,6 +6,7 @@ use crate::{Driver, claude, codex};
 const PLAIN: Quirks = Quirks {
     auth_method: None,
     options: &[],
+    defaults: None,
     mcp_flag: None,
     expands_mcp_values: false,
     error_openings: &[],
@@ -39,6 +40,7 @@ const ACP: Cli = Cli {
     login: None,
     variables: &[],
     is_vendor_neutral: false,
+    needs_shared_tmp: false,
     hosts: &[],
 };
 
@@ -184,6 +186,8 @@ pub static CLIS: &[Cli] = &[
             ("GEMINI_CLI_TRUST_WORKSPACE", "true"),
             ("GEMINI_CLI_NO_RELAUNCH", "true"),
             ("NO_BROWSER", "true"),
+            // A sandboxed run has no terminals.
+            ("GEMINI_PTY_INFO", "child_process"),
         ],
         breaking_flags: &[
             "-p",
@@ -337,6 +341,14 @@ pub static CLIS: &[Cli] = &[
         login_command: "qwen",
         args: &["--acp", "--yolo"],
         breaking_flags: ONE_SHOT_FLAGS,
+        quirks: Quirks {
+            // A sandboxed run has no terminals.
+            defaults: Some((
+                "QWEN_CODE_SYSTEM_DEFAULTS_PATH",
+                r#"{"tools":{"shell":{"enableInteractiveShell":false}}}"#,
+            )),
+            ..PLAIN
+        },
         reads: &["AGENTS.md", "QWEN.md"],
         repository_skills: &[".agents/skills", ".qwen/skills"],
         skills: COMMON_SKILLS,
@@ -453,6 +465,7 @@ pub static CLIS: &[Cli] = &[
         copied: &["config.toml", ".env"],
         shared: &["skills", "~/.agents/skills"],
         variables: &["DEEPSEEK_API_KEY"],
+        needs_shared_tmp: true,
         hosts: &["api.deepseek.com"],
         ..ACP
     },
@@ -505,6 +518,7 @@ pub static CLIS: &[Cli] = &[
         effort_flag: Some("--thinking"),
         resumes: false,
         repository_skills: &[".agents/skills", "skills"],
+        needs_shared_tmp: true,
         config_name: ".openclaw",
         // Its settings hold the tokens of chat accounts and of its gateway.
         login: WHOLE_DIRECTORY,

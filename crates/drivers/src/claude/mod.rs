@@ -50,7 +50,7 @@ pub fn launch(task: &Task<'_>, launch: &mut Launch) -> io::Result<()> {
     }
     if rustix::process::geteuid().is_root() {
         // Without it, root may not work unattended.
-        launch.env.push(("IS_SANDBOX", "1"));
+        launch.env.push(("IS_SANDBOX", "1".to_owned()));
     }
     Ok(())
 }

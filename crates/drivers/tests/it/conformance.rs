@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use muster_api::daemon::{McpServer, Transport};
 use muster_api::{FailureReason, LoginState, MessageType};
 use muster_drivers::{Driver, Ending, Resume, Task};
-use muster_testkit::{AgentCli, MCP_KEY, Step, eventually, for_each_cli, write};
+use muster_testkit::{AgentCli, Gate, MCP_KEY, Step, eventually, for_each_cli, write};
 use serde_json::json;
 
 use crate::bench::Bench;
@@ -57,7 +57,8 @@ async fn a_turn_is_briefed_and_gives_its_steps_summary_and_usage(cli: AgentCli) 
         assert_eq!(turn.steps[2].call_id, turn.steps[3].call_id);
         let [fine, failed] = turn.steps_of(ToolResult)[..] else { unreachable!() };
         assert!(fine.output.as_ref().unwrap().contains("A shop.") && !fine.is_error);
-        assert!(failed.output.as_ref().unwrap().contains("oops"));
+        let cause = if cli == AgentCli::Reasonix { "exit status 3" } else { "oops" };
+        assert!(failed.output.as_ref().unwrap().contains(cause));
         assert_eq!(failed.is_error, !HIDE_EXIT_STATUS.contains(&cli));
     }
 }
@@ -163,7 +164,9 @@ async fn a_listed_model_and_effort_can_be_chosen(cli: AgentCli) {
 
 async fn mcp_servers_get_their_keys_off_the_command_line(cli: AgentCli) {
     let bench = Bench::new(cli);
-    let (local_key, remote_key) = ("!local$ecret-1", "remote$ecret-2");
+    // Oh My Pi runs a value that begins with `!` as a command.
+    let local_key = if cli == AgentCli::OhMyPi { "local$ecret-1" } else { "!local$ecret-1" };
+    let remote_key = "remote$ecret-2";
     let program = bench.home.root().join("shelf");
     bench.model.write_mcp_program("stock", &program);
     let keyed = |key: &str| BTreeMap::from([(MCP_KEY.to_owned(), key.into())]);
@@ -181,28 +184,31 @@ async fn mcp_servers_get_their_keys_off_the_command_line(cli: AgentCli) {
         AgentCli::Codex => Step::tool(format!("mcp__{server}__{tool}"), json!({})),
         _ => Step::tool(tool, json!({})),
     };
+    let connected = Gate::default();
     let steps = if calls {
         vec![call("shelf", "stock"), call("till", "price")]
     } else {
-        vec![Step::shell("sleep 3")]
+        vec![Step::hold(&connected)]
     };
     bench.model.script("Fix it", steps.into_iter().chain([Step::say("Yes.")]));
-    let turn = bench.play(task).await;
+    let servers = [
+        ("shelf", "stock", local_key, cli != AgentCli::OpenClaw),
+        ("till", "price", remote_key, ![AgentCli::OpenClaw, AgentCli::Hermes].contains(&cli)),
+    ];
+    let connect = async {
+        for (server, tool, ..) in servers.iter().filter(|(.., is_taken)| *is_taken) {
+            eventually(&format!("the CLI to connect to {server}"), async || bench.model.mcp_key(tool)).await;
+        }
+        connected.open();
+    };
+    let (turn, ()) = tokio::join!(bench.play(task), connect);
     turn.assert_said("Yes.");
     assert_eq!(bench.repo.git(&["status", "--porcelain", "--ignored"]), "");
 
-    let refused = |server| {
-        turn.steps_of(MessageType::Notice).iter().any(|step| step.headline().unwrap().contains(server))
-    };
-    let (takes_stdio, takes_http) =
-        (cli != AgentCli::OpenClaw, ![AgentCli::OpenClaw, AgentCli::Hermes].contains(&cli));
-    for (server, tool, key, is_taken) in
-        [("shelf", "stock", local_key, takes_stdio), ("till", "price", remote_key, takes_http)]
-    {
-        assert_eq!(
-            (bench.model.mcp_key(tool).as_deref(), refused(server)),
-            (is_taken.then_some(key), !is_taken)
-        );
+    let notices = turn.steps_of(MessageType::Notice);
+    for (server, tool, key, is_taken) in servers {
+        assert_eq!(bench.model.mcp_key(tool).as_deref(), is_taken.then_some(key));
+        assert_eq!(notices.iter().any(|step| step.headline().unwrap().contains(server)), !is_taken);
         assert!(!calls || bench.model.turns().pop().unwrap().contains(&format!("{tool} saw {key}")));
     }
 }

@@ -6,10 +6,10 @@ use muster_daemon::Status;
 use muster_daemon::profiles::{self, Choices};
 use serde_json::json;
 
-use crate::env;
 use crate::error::{Exit, Problem};
 use crate::output::{self, Details, Table, TableByDefault};
 use crate::settings::Settings;
+use crate::{env, resolve};
 
 #[derive(clap::Args)]
 pub struct Target {
@@ -78,8 +78,7 @@ pub fn withdraw(target: Target, settings: &Settings) -> Result<()> {
 impl Target {
     fn find(&self, settings: &Settings) -> Result<Profile> {
         let profiles = running(settings)?.workspaces.into_iter().flat_map(|link| link.profiles);
-        let is_meant = |one: &Profile| one.display_name == self.profile || one.id.short() == self.profile;
-        profiles.into_iter().find(is_meant).context("no profile matches")
+        resolve::pick_exactly(&self.profile, profiles.collect())
     }
 }
 

@@ -21,6 +21,9 @@ async fn it_works_in_the_sandbox_with_its_rules_skills_and_servers(cli: AgentCli
     if cli == AgentCli::OpenClaw {
         computer.run(&["sandbox", "grant", "write", ".openclaw"]).await;
     }
+    if [AgentCli::OpenClaw, AgentCli::Reasonix].contains(&cli) {
+        computer.run(&["sandbox", "grant", "tmp"]).await;
+    }
     let shop = Shop::open(computer, cli.name(), &[]).await;
     let (team, client, builder) = (&shop.team, &shop.team.client, shop.builder.id);
     shop.repo.commit("Add rules", &[("AGENTS.md", RULES)]);
