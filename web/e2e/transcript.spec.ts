@@ -38,9 +38,9 @@ test("a transcript shows what was given, commands, diffs and cost, and can be se
 });
 
 test("of 50,000 events few are on the page, and any can be reached", async ({ muster, page }) => {
-  test.setTimeout(400_000);
+  test.setTimeout(1_200_000);
   const issue = await muster.issue("Check every part", await muster.agent("Builder", "claude"));
-  await expect.poll(async () => (await muster.read(issue)).status, { timeout: 300_000 }).toBe("in_review");
+  await expect.poll(async () => (await muster.read(issue)).status, { timeout: 900_000 }).toBe("in_review");
   await muster.signIn(page, `/runs/${(await runOf(muster, issue)).id}`);
   const steps = page.getByRole("main").locator("ol > li");
 

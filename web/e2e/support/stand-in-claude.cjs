@@ -5,6 +5,7 @@ const { createInterface } = require("node:readline");
 const { setTimeout: pause } = require("node:timers/promises");
 
 const MODEL = "stand-in";
+const ABOUT = { account: { apiKeySource: MODEL }, models: [{ value: MODEL, displayName: "Stand-in" }] };
 let serial = 0;
 
 const send = (message) => console.log(JSON.stringify(message));
@@ -99,7 +100,10 @@ if (process.argv.includes("--version")) {
   console.log("2.1.358 (Claude Code)");
 } else {
   createInterface(process.stdin).on("line", (line) => {
-    if (JSON.parse(line).type === "user") void work(line);
+    const { type, request, request_id } = JSON.parse(line);
+    if (type === "user") void work(line);
+    else if (request?.subtype === "initialize")
+      send({ type: "control_response", response: { request_id, response: ABOUT } });
     else send({ type: "result", subtype: "error_during_execution", is_error: true });
   });
 }

@@ -5,9 +5,8 @@ import type { Given } from "@/api/schema";
 
 import { t } from "./strings";
 
-export function givenSummary({ instruction_files: files, skills, skill_paths: paths }: Given): string {
-  const skillCount = skills.length + paths.length;
-  return [files.length > 0 && t.fileCount(files.length), skillCount > 0 && t.skillCount(skillCount)]
+export function givenSummary({ instruction_files: files, skills }: Given): string {
+  return [files.length > 0 && t.fileCount(files.length), skills.length > 0 && t.skillCount(skills.length)]
     .filter(Boolean)
     .join(" · ");
 }
@@ -27,8 +26,8 @@ export function GivenList({ given }: { given: Given }) {
         ))}
       </Entries>
       <Entries label={t.skills}>
-        {given.skills.map(({ id, name, version }) => (
-          <div key={id}>
+        {given.skills.map(({ id, name, version }, index) => (
+          <div key={id} title={given.skill_paths[index]}>
             <Link
               to="/skills/$id"
               params={{ id }}
@@ -38,13 +37,6 @@ export function GivenList({ given }: { given: Given }) {
               {name}
             </Link>{" "}
             <span className="text-muted">{t.version(version)}</span>
-          </div>
-        ))}
-      </Entries>
-      <Entries label={t.repositorySkills}>
-        {given.skill_paths.map((path) => (
-          <div key={path} className="font-mono wrap-anywhere">
-            {path}
           </div>
         ))}
       </Entries>

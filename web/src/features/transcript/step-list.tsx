@@ -43,6 +43,7 @@ export function StepList({ rows, startedAt, linked, live, plain, given, wanted, 
     estimateSize: () => 28,
     paddingStart: 12,
     paddingEnd: 32,
+    scrollPaddingStart: 96,
     overscan: 10,
   });
 
@@ -55,7 +56,7 @@ export function StepList({ rows, startedAt, linked, live, plain, given, wanted, 
 
   const linkedIndex = useMemo(() => rows.findIndex(({ message }) => message.seq === linked), [rows, linked]);
   useEffect(() => {
-    if (linkedIndex >= 0) list.scrollToIndex(linkedIndex, { align: "center" });
+    if (linkedIndex >= 0) list.scrollToIndex(linkedIndex, { align: "start" });
   }, [linkedIndex, list]);
 
   function onScroll() {
