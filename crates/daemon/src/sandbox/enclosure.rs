@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use anyhow::{Context, Result};
 use muster_api::{SandboxMode, SandboxReport};
 use muster_client::Url;
-use muster_drivers::{Account, CLIS, Driver, Loan};
+use muster_drivers::{Account, CLIS, Driver, Loan, SCRIPT};
 
 use super::environment::{self, CERTIFICATES, PROXIES, PROXY_EXCEPTIONS, REGISTRIES};
 use super::home::{Furnished, share_rustup};
@@ -103,9 +103,12 @@ impl Sandbox {
         (enclosure.cell.env, enclosure.cell.policy, enclosure.agent_env) = (env, Some(policy), agent_env);
         enclosure.settings = loan.settings;
         enclosure.granted_login = granted_login;
-        let needs_tmp = site.runtime.is_some_and(|runtime| runtime.cli.needs_shared_tmp);
-        enclosure.lacking =
-            Lacking { login: loan.withheld, tmp: needs_tmp && !config.grants.contains(&Grant::Tmp) };
+        let cli = site.runtime.map_or(&SCRIPT, |runtime| runtime.cli);
+        enclosure.lacking = Lacking {
+            login: loan.withheld,
+            tmp: cli.needs_shared_tmp && !config.grants.contains(&Grant::Tmp),
+            datagrams: cli.needs_datagrams && cfg!(target_os = "linux"),
+        };
         enclosure.lending = site.runtime.map(|runtime| Lending {
             lender: self.lender.clone(),
             refresher: discovery::installed(&self.settings, runtime.cli),

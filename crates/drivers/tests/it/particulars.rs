@@ -27,7 +27,10 @@ async fn a_cli_without_a_login_says_so() {
 #[tokio::test]
 #[ignore = "`cargo xtask conformance` runs it"]
 async fn conformance_of_qoder_ends_where_it_asks_for_a_login() {
-    let bench = Bench::unconfigured(AgentCli::Qoder);
+    let mut bench = Bench::unconfigured(AgentCli::Qoder);
+    // Whatever it asks of its maker's service is refused on loopback.
+    bench.home.set_env("HTTPS_PROXY", bench.model.url());
+    bench.home.set_env("HTTP_PROXY", bench.model.url());
     assert_eq!(bench.survey().await.login, LoginState::SignedOut);
     assert_eq!(bench.play(bench.task("Fix it")).await.failure(), FailureReason::LoginRejected);
 }
