@@ -38,7 +38,7 @@ impl Client {
     }
 
     pub async fn create_token(&self, token: &CreateToken) -> Result<IssuedToken> {
-        self.call(Method::POST, &[&"tokens"], token).await
+        self.create(&[&"tokens"], token).await
     }
 
     pub async fn revoke_token(&self, id: TokenId) -> Result<()> {

@@ -56,6 +56,6 @@ impl Client {
     }
 
     pub async fn add_comment(&self, issue: &str, comment: &CreateComment) -> Result<Comment> {
-        self.call(Method::POST, &[&"issues", &issue, &"comments"], comment).await
+        self.create(&[&"issues", &issue, &"comments"], comment).await
     }
 }

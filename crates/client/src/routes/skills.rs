@@ -14,7 +14,7 @@ impl Client {
     }
 
     pub async fn create_skill(&self, settings: &SkillSettings) -> Result<Skill> {
-        self.call(Method::POST, &[&"skills"], settings).await
+        self.create(&[&"skills"], settings).await
     }
 
     pub async fn update_skill(&self, id: SkillId, settings: &SkillSettings) -> Result<Skill> {

@@ -13,7 +13,7 @@ impl Client {
     }
 
     pub async fn create_workspace(&self, workspace: &CreateWorkspace) -> Result<Workspace> {
-        self.call(Method::POST, &[&"workspaces"], workspace).await
+        self.create(&[&"workspaces"], workspace).await
     }
 
     pub async fn update_workspace(&self, id: WorkspaceId, changes: &UpdateWorkspace) -> Result<Workspace> {
@@ -21,7 +21,7 @@ impl Client {
     }
 
     pub async fn invite(&self, workspace: WorkspaceId, new: &CreateInvitation) -> Result<IssuedInvitation> {
-        self.call(Method::POST, &[&"workspaces", &workspace, &"members"], new).await
+        self.create(&[&"workspaces", &workspace, &"members"], new).await
     }
 
     pub async fn invitations(&self, workspace: WorkspaceId) -> Result<Vec<Invitation>> {
