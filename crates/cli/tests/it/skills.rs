@@ -89,7 +89,7 @@ async fn a_machine_gives_a_copy_of_its_owners_skills_and_of_nothing_else() {
 #[tokio::test]
 async fn an_import_has_none_of_the_operators_git_settings() {
     let (sender, mut requests) = tokio::sync::mpsc::unbounded_channel();
-    let record = move |headers: HeaderMap| std::future::ready(sender.send(headers).unwrap());
+    let record = move |headers: HeaderMap| async move { sender.send(headers).unwrap() };
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let host = listener.local_addr().unwrap().to_string();
     tokio::spawn(axum::serve(listener, axum::Router::new().fallback(record)).into_future());
