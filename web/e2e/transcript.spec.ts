@@ -37,7 +37,7 @@ test("a transcript shows what was given, commands, diffs and cost, and can be se
   await expect(page.getByText("expected 19.99")).toBeVisible();
 });
 
-test("of 50,000 events few are on the page, and any can be reached", async ({ muster, page }) => {
+test("of 50,000 events few are on the page, and any can be reached", { tag: "@heavy" }, async ({ muster, page }) => {
   test.setTimeout(1_200_000);
   const issue = await muster.issue("Check every part", await muster.agent("Builder", "claude"));
   await expect.poll(async () => (await muster.read(issue)).status, { timeout: 900_000 }).toBe("in_review");

@@ -53,7 +53,8 @@ fn test(full: bool) -> Result<()> {
     run(cargo(&["clippy", "--locked", "--workspace", "--all-targets", "--all-features"])
         .args(["--", "--deny=warnings"]))?;
     run(cargo(&["test", "--locked", "--workspace", "--no-fail-fast"]).args(full.then_some("--all-features")))?;
-    run(npm(&["run", "e2e"]).env("MUSTER_BIN", built("debug/muster")?))
+    let skip_heavy = (!full).then_some("--grep-invert=@heavy");
+    run(npm(&["run", "e2e", "--"]).args(skip_heavy).env("MUSTER_BIN", built("debug/muster")?))
 }
 
 fn conformance() -> Result<()> {

@@ -46,7 +46,7 @@ pub struct Join {
 pub struct Enrolment {
     pub workspace_id: WorkspaceId,
     pub machine_id: MachineId,
-    /// Opens the link, and nothing else.
+    /// Opens the link and reads the workspace's skills, and nothing else.
     #[serde(serialize_with = "Secret::reveal")]
     pub credential: Secret,
 }

@@ -124,12 +124,7 @@ pub(crate) fn forget_lead(tx: &mut Tx, actor: &Actor, user: UserId) -> Result<()
 }
 
 fn apply(tx: &mut Tx, actor: &Actor, row: &mut ProjectRow, changes: UpdateProject) -> Result<()> {
-    set(&mut row.title, changes.title, |title| {
-        let mut others = titles(tx.db, actor)?;
-        others.remove(&row.id);
-        let title = input::line("title", &title, input::TITLE_CHARS)?;
-        input::unused("project", title, others.values().map(String::as_str))
-    })?;
+    set(&mut row.title, changes.title, |title| input::line("title", &title, input::TITLE_CHARS))?;
     set(&mut row.description, changes.description, |text| {
         input::optional_text("description", text, input::BODY_CHARS)
     })?;

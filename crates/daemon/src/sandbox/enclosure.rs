@@ -107,7 +107,6 @@ impl Sandbox {
         enclosure.lacking = Lacking {
             login: loan.withheld,
             tmp: cli.needs_shared_tmp && !config.grants.contains(&Grant::Tmp),
-            datagrams: cli.needs_datagrams && cfg!(target_os = "linux"),
         };
         enclosure.lending = site.runtime.map(|runtime| Lending {
             lender: self.lender.clone(),

@@ -9,18 +9,11 @@ pub struct Lacking {
     /// Where the user keeps a login that cannot be lent.
     pub login: Option<PathBuf>,
     pub tmp: bool,
-    pub datagrams: bool,
 }
 
 impl Lacking {
     /// A login's directory is there whether or not it holds one, so it is named only for a CLI that `is_refused`.
     pub fn advice(&self, is_refused: bool, machine: &str) -> Option<String> {
-        if self.datagrams {
-            return Some(format!(
-                "It cannot work in the sandbox. `muster sandbox mode off` on {machine} lets it, and gives every run \
-                 there all of that user's rights."
-            ));
-        }
         let say = |why: &str, grant: Grant| Some(format!("{why}, run `{}` on {machine}.", grant.command()?));
         let login = self.login.clone().filter(|login| is_refused || login.is_file()).and_then(|login| {
             say(

@@ -55,8 +55,6 @@ pub struct Cli {
     pub is_vendor_neutral: bool,
     /// It keeps locks in `/tmp` whatever `TMPDIR` says.
     pub needs_shared_tmp: bool,
-    /// It needs a Unix datagram socket, which Linux's sandbox refuses and no grant allows.
-    pub needs_datagrams: bool,
     /// Its vendor's model service.
     pub hosts: &'static [&'static str],
 }

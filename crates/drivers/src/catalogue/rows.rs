@@ -41,7 +41,6 @@ const ACP: Cli = Cli {
     variables: &[],
     is_vendor_neutral: false,
     needs_shared_tmp: false,
-    needs_datagrams: false,
     hosts: &[],
 };
 
@@ -441,7 +440,6 @@ pub static CLIS: &[Cli] = &[
         },
         repository_skills: &[".agents/skills", ".claude/skills", ".github/skills", ".omp/skills"],
         skills: COMMON_SKILLS,
-        needs_datagrams: true,
         config_name: ".omp/agent",
         copied: &["config.yml", "models.yml"],
         shared: &["AGENTS.md", "skills", "~/.agents/skills"],

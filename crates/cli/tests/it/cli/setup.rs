@@ -69,7 +69,7 @@ async fn agents_and_runtimes_are_found_by_name() {
 
     let set = ["agent", "env", "set", "builder one", "--custom-env"];
     let invalid = computer.try_run(&[&set[..], &[r#""hunter2""#]].concat()).await;
-    assert_fails(&invalid, 1, "not a JSON object");
+    assert_fails(&invalid, 1, "has the wrong shape");
     assert!(!invalid.stderr.contains("hunter2"));
     computer.run(&[&set[..], &[r#"{"KEY": "hunter2"}"#]].concat()).await;
     assert_eq!(

@@ -16,11 +16,7 @@ async fn it_works_in_the_sandbox_with_its_rules_skills_and_servers(cli: AgentCli
     let (mut computer, model) = (Computer::new(MUSTER), Model::start());
     computer.home.install(cli, &model);
     let (diary, shelf) = (computer.home.path().join("diary"), computer.home.root().join("bin/shelf"));
-    // Oh My Pi cannot work in the sandbox, and so shows the way without one.
-    let mode = if cli == AgentCli::OhMyPi { SandboxMode::Off } else { SandboxMode::Standard };
-    if mode != SandboxMode::Off {
-        write(&diary, "Private.");
-    }
+    write(&diary, "Private.");
     model.write_mcp_program("stock", &shelf);
     if cli == AgentCli::OpenClaw {
         computer.run(&["sandbox", "grant", "write", ".openclaw"]).await;
@@ -28,7 +24,7 @@ async fn it_works_in_the_sandbox_with_its_rules_skills_and_servers(cli: AgentCli
     if [AgentCli::OpenClaw, AgentCli::Reasonix].contains(&cli) {
         computer.run(&["sandbox", "grant", "tmp"]).await;
     }
-    let shop = Shop::open(computer, cli.name(), &["--sandbox", mode.as_str()]).await;
+    let shop = Shop::open(computer, cli.name(), &[]).await;
     let (team, client, builder) = (&shop.team, &shop.team.client, shop.builder.id);
     shop.repo.commit("Add rules", &[("AGENTS.md", RULES)]);
     let servers = json!({"mcpServers": {"shelf": {"command": shelf, "env": {MCP_KEY: "the-shelfs-key"}}}});
@@ -60,7 +56,7 @@ async fn it_works_in_the_sandbox_with_its_rules_skills_and_servers(cli: AgentCli
 
     println!("{:?}", team.steps(&first).await);
     assert_eq!(shop.repo.git(&["log", "-1", "--format=%s", &branch(&key)]), "By the agent");
-    assert_eq!(first.sandbox.unwrap().mode, mode);
+    assert_eq!(first.sandbox.unwrap().mode, SandboxMode::Standard);
     let turns = model.turns();
     assert!(turns[0].contains(RULES) && turns[0].contains("How the shop sets its prices."));
     assert_eq!(model.mcp_key("stock").as_deref(), (cli != AgentCli::OpenClaw).then_some("the-shelfs-key"));

@@ -55,7 +55,7 @@ async fn forbidden_acts_fail(flags: &[&str], highest_abi: Option<u8>) {
         python("os.open(REAL + '/.cargo/bin/tool', os.O_RDONLY | os.O_TRUNC)"),
         connect_to(&desk.path("run/agent.sock")),
         format!("ln -sf $REAL/run/agent.sock own.sock\n{}", connect_to("own.sock".as_ref())),
-        python("socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM).sendto(b'x', REAL + '/run/log.sock')"),
+        python("socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM).connect(REAL + '/run/log.sock')"),
         python(&format!("import resource\nresource.prlimit({pid}, resource.RLIMIT_CORE, (0, 0))")),
     ]);
     // In strict mode these are not refused, but out of sight.
@@ -73,6 +73,12 @@ async fn forbidden_acts_fail(flags: &[&str], highest_abi: Option<u8>) {
         assert!(is_denied(&output) || is_hidden, "{act}\n{output:?}");
         works(desk.outside(act).await);
     }
+    // A datagram socket may be bound, as a lock, but reaches nobody.
+    let bound = "s = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)\ns.bind('')\nprint('bound')";
+    let send = python(&format!("{bound}\ns.sendto(b'x', REAL + '/run/log.sock')"));
+    let sent = desk.run_with(flags, &send).await;
+    assert!(sent.code != Some(0) && sent.stdout.contains("bound"), "{sent:?}");
+    works(desk.outside(&send).await);
     assert!(!works(desk.run_with(flags, "env").await).contains("not-for-runs"));
     ordinary_work_succeeds(&desk, flags).await;
 }

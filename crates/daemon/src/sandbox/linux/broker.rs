@@ -17,7 +17,7 @@ use libc::{seccomp_notif, seccomp_notif_resp};
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
-use rustix::net::SocketAddrUnix;
+use rustix::net::{AddressFamily, SocketAddrUnix, SocketFlags, SocketType};
 use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
 
 struct Broker {
@@ -31,6 +31,12 @@ pub fn serve(requests: OwnedFd, allowed: Vec<PathBuf>) {
     while broker.wait() {
         // It fails if the caller has just been killed.
         let Ok(request) = broker.receive() else { continue };
+        if libc::c_long::from(request.data.nr) == libc::SYS_socket {
+            if let Err(error) = broker.replace_datagram_socket(&request) {
+                broker.answer(&request, Err(error));
+            }
+            continue;
+        }
         let worker = broker.clone();
         // A blocking socket keeps its thread until the connection is made.
         let started =
@@ -46,6 +52,22 @@ impl Broker {
         let mut watched = [PollFd::new(&self.requests, PollFlags::IN)];
         rustix::io::retry_on_intr(|| poll(&mut watched, None)).is_ok()
             && watched[0].revents().contains(PollFlags::IN)
+    }
+
+    /// Programs bind a datagram socket as a lock, but it could send anywhere. They get a packet socket,
+    /// which binds as well and sends only where it was connected. Handing it over answers the call.
+    fn replace_datagram_socket(&self, request: &seccomp_notif) -> io::Result<()> {
+        let asked = SocketFlags::from_bits_retain(request.data.args[1] as u32);
+        let flags = SocketFlags::CLOEXEC | (asked & SocketFlags::NONBLOCK);
+        let socket = rustix::net::socket_with(AddressFamily::UNIX, SocketType::SEQPACKET, flags, None)?;
+        let mut handover = libc::seccomp_notif_addfd {
+            id: request.id,
+            flags: libc::SECCOMP_ADDFD_FLAG_SEND as u32,
+            srcfd: socket.as_raw_fd().cast_unsigned(),
+            newfd: 0,
+            newfd_flags: (asked & SocketFlags::CLOEXEC).bits(),
+        };
+        self.control(libc::SECCOMP_IOCTL_NOTIF_ADDFD, &mut handover)
     }
 
     fn connect(&self, request: &seccomp_notif) -> io::Result<()> {

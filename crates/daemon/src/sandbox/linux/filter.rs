@@ -48,6 +48,12 @@ fn rules(mechanism: &Mechanism) -> Vec<Rule> {
     // It leads to the hypervisor, whatever the network namespace.
     rules.push(refuse(libc::SYS_socket, &[Is(0, libc::AF_VSOCK)], libc::EACCES));
 
+    let ask_broker =
+        |call, tests: &[Test]| Rule { call, tests: tests.to_vec(), action: libc::SECCOMP_RET_USER_NOTIF };
+    if mechanism.sockets == Sockets::Brokered {
+        rules.push(ask_broker(libc::SYS_connect, &[]));
+        rules.push(ask_broker(libc::SYS_socket, &[Is(0, libc::AF_UNIX), Masked(1, 0xF, libc::SOCK_DGRAM)]));
+    }
     if mechanism.sockets != Sockets::Landlock {
         // A datagram names its receiver without `connect`.
         for call in [libc::SYS_socket, libc::SYS_socketpair] {
@@ -58,14 +64,8 @@ fn rules(mechanism: &Mechanism) -> Vec<Rule> {
             );
         }
     }
-    match mechanism.sockets {
-        Sockets::Landlock => {}
-        Sockets::Brokered => rules.push(Rule {
-            call: libc::SYS_connect,
-            tests: Vec::new(),
-            action: libc::SECCOMP_RET_USER_NOTIF,
-        }),
-        Sockets::Refused => rules.push(refuse(libc::SYS_socket, &[Is(0, libc::AF_UNIX)], libc::EACCES)),
+    if mechanism.sockets == Sockets::Refused {
+        rules.push(refuse(libc::SYS_socket, &[Is(0, libc::AF_UNIX)], libc::EACCES));
     }
 
     if mechanism.abi < TRUNCATION {

@@ -54,14 +54,14 @@ const ALSO_A_RUN: &[&str] = &[
     "/api/issues/{id}/metadata/{key}",
     "/api/issues/{id}/properties/{property_id}",
     "/api/comments/{id}/resolve",
-    "/api/comments/{id}/reactions",
-    "/api/comments/{id}/reactions/{emoji}",
     "/api/issues/{id}/subscribe",
     "/api/issues/{id}/unsubscribe",
     "/api/upload-file",
 ];
 const ANY_MEMBER: &[&str] = &[
     "POST /api/agents",
+    "/api/comments/{id}/reactions",
+    "/api/comments/{id}/reactions/{emoji}",
     "/api/inbox",
     "/api/inbox/count",
     "/api/inbox/preferences",

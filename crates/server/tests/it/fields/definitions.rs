@@ -252,7 +252,4 @@ async fn definitions_have_limits(world: World) {
     world.owner.create_issue(&from(json!({ "title": "A", "label_ids": labels[..50] }))).await.unwrap();
     let one_more = from(json!({ "add_label_ids": [labels[50]] }));
     assert_refused(world.owner.update_issue("MUS-1", &one_more).await, 400, "at most 50");
-
-    world.owner.create_project(&from(json!({ "title": "Shop" }))).await.unwrap();
-    assert_refused(world.owner.create_project(&from(json!({ "title": "shop " }))).await, 409, "\"Shop\"");
 }
