@@ -103,7 +103,11 @@ fn is_distribution(directory: &Path) -> bool {
 fn installation(guard: &Guard, program: &Path) -> Vec<PathBuf> {
     let Some(file) = program.canonicalize().ok().filter(|file| file.is_file()) else { return Vec::new() };
     match file.ancestors().filter(|above| above.ends_with("node_modules")).last() {
-        Some(packages) => vec![packages.to_owned(), packages.with_file_name("package.json")],
+        Some(packages) => match packages.parent().filter(|prefix| holds_only_packages(prefix)) {
+            // Bun finds `node_modules` by listing the directory that holds it.
+            Some(prefix) => vec![prefix.to_owned()],
+            None => vec![packages.to_owned(), packages.with_file_name("package.json")],
+        },
         None => file
             .parent()
             .map(|bin| prefix_parts(guard, bin))
@@ -112,6 +116,19 @@ fn installation(guard: &Guard, program: &Path) -> Vec<PathBuf> {
             .chain([file.clone()])
             .collect(),
     }
+}
+
+/// Whether a package manager made this directory for itself, so that nothing in it is the user's.
+fn holds_only_packages(prefix: &Path) -> bool {
+    let is_its_own = |entry: std::fs::DirEntry| {
+        let name = entry.file_name();
+        entry.path().is_symlink()
+            || ["node_modules", "package.json", "package-lock.json", "bun.lock", "bun.lockb"]
+                .iter()
+                .any(|own| name == *own)
+            || entry.metadata().is_ok_and(|file| file.is_file() && file.len() == 0)
+    };
+    std::fs::read_dir(prefix).is_ok_and(|mut entries| entries.all(|entry| entry.is_ok_and(is_its_own)))
 }
 
 /// Nothing for the home and `~/.local`, where such parts hold the user's data, or for a project.
