@@ -114,7 +114,8 @@ impl Load {
             search(&mut connection, 0).await;
             times.push(started.elapsed().as_secs_f64() * 1e3);
         }
-        Row::new(format!("{NAME}, one client"), median(times), Unit::Milliseconds, 460., Target::Value(10.))
+        let target = if self.setup.postgres { Target::Times(2.) } else { Target::Value(10.) };
+        Row::new(format!("{NAME}, one client"), median(times), Unit::Milliseconds, 460., target)
     }
 
     /// Each client has issues of its own, so it knows that every update changes something.
