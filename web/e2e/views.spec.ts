@@ -179,6 +179,21 @@ test("several issues are picked, changed, deleted and brought back by keyboard",
   await expect(titles(page)).toHaveText(["One", "Two", "Three"]);
 });
 
+test("the undo toast leaves the bulk bar free", async ({ muster, page }) => {
+  const [one, two] = [await muster.issue("One"), await muster.issue("Two")];
+  await page.setViewportSize({ width: 1280, height: 800 });
+  await muster.signIn(page, "/issues");
+  const bar = page.getByRole("toolbar");
+  await page.getByRole("checkbox", { name: one.identifier }).click();
+  await bar.getByRole("button", { name: "Delete" }).click();
+  await expect(titles(page)).toHaveCount(1);
+  await page.getByRole("checkbox", { name: two.identifier }).click();
+  const toast = page.locator("[data-sonner-toast]");
+  await toast.getByRole("button", { name: "Undo" }).hover();
+  const { y, height } = (await toast.boundingBox())!;
+  expect(y + height).toBeLessThanOrEqual((await bar.boundingBox())!.y);
+});
+
 test("a range is picked with Shift, and what is deleted can be restored from the trash", async ({
   muster,
   page,

@@ -16,6 +16,8 @@ pub struct UpdateMember {
 pub struct FormerMember {
     pub user_id: UserId,
     pub name: String,
+    /// Only for admins.
+    pub email: Option<String>,
 }
 
 keyword! {

@@ -1,18 +1,49 @@
 //! Parsers for the values of flags.
 
 use std::error::Error;
+use std::ffi::OsStr;
 use std::str::FromStr;
 
-use anyhow::Result;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use anyhow::{Context, Result};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use muster_api::{Patch, Timestamp};
 
-/// One of the API's keywords, listed in the help and in completions.
+/// One of the API's keywords in any case, listed in the help and in completions.
 pub fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
 where
     T: FromStr<Err: Error + Send + Sync + 'static> + Clone + Send + Sync + 'static,
 {
-    PossibleValuesParser::new(names).try_map(|name| name.parse::<T>())
+    AnyCase(PossibleValuesParser::new(names)).try_map(|name| name.parse::<T>())
+}
+
+/// Spares each flag from having to remember `ignore_case`.
+#[derive(Clone)]
+struct AnyCase(PossibleValuesParser);
+
+impl TypedValueParser for AnyCase {
+    type Value = String;
+
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        arg: Option<&clap::Arg>,
+        value: &OsStr,
+    ) -> Result<String, clap::Error> {
+        self.0.parse_ref(command, arg.map(|arg| arg.clone().ignore_case(true)).as_ref(), value)
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        self.0.possible_values()
+    }
+}
+
+/// Works out `today`, `today+7` and `today-7` in UTC, as filters do. The server checks any other text.
+pub fn day(text: &str) -> Result<String> {
+    let Some(shift) = text.strip_prefix("today") else { return Ok(text.to_owned()) };
+    let days = if shift.is_empty() { Ok(0) } else { shift.parse::<i16>() };
+    let days = days.ok().context("expected a day like today, today+7 or today-7")?;
+    let today = jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).date();
+    Ok(today.checked_add(jiff::Span::new().days(days))?.to_string())
 }
 
 pub fn timestamp(text: &str) -> Result<Timestamp> {

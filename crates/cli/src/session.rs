@@ -38,11 +38,15 @@ impl<'a> Session<'a> {
         Ok(url)
     }
 
-    /// This computer's daemon, if it runs and has an executable script of that name.
-    pub fn daemon_with_script(&self, name: &str) -> Option<muster_daemon::Status> {
+    /// This computer's daemon, if it runs for the workspace.
+    pub fn daemon(&self) -> Option<muster_daemon::Status> {
         self.this_computer()?;
-        let daemon = muster_daemon::status(&self.settings.home).ok()??;
-        muster_daemon::has_script(&daemon.settings, name).then_some(daemon)
+        muster_daemon::status(&self.settings.home).ok()?
+    }
+
+    /// The same, if it has an executable script of that name.
+    pub fn daemon_with_script(&self, name: &str) -> Option<muster_daemon::Status> {
+        self.daemon().filter(|daemon| muster_daemon::has_script(&daemon.settings, name))
     }
 
     /// `None` unless this computer is one of the workspace's machines.

@@ -164,7 +164,7 @@ fn parse_reference(text: &str) -> Result<AttachmentId, &'static str> {
 }
 
 async fn table(files: &[Attachment], session: &Session<'_>) -> Result<()> {
-    let actors = session.actors().await?;
+    let actors = session.names(files.iter().map(|file| file.uploader_id)).await?;
     let mut table = Table::new(["ID", "BYTES", "FROM", "WHEN", "NAME"]);
     for file in files {
         table.row([

@@ -141,7 +141,7 @@ async fn list(args: ListArgs, session: &Session<'_>) -> Result<()> {
 }
 
 async fn table(entries: &[InboxEntry], session: &Session<'_>) -> Result<()> {
-    let actors = session.actors().await?;
+    let actors = session.names(entries.iter().filter_map(|entry| entry.actor_id)).await?;
     let mut table = Table::new(["ISSUE", "STATE", "WHEN", "TITLE", "WHAT"]);
     for entry in entries {
         let state = [entry.need.map(|_| "needs you"), entry.unread.then_some("unread")];

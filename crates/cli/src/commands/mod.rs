@@ -268,4 +268,20 @@ mod tests {
         Cli::command().debug_assert();
         for_agents(Cli::command()).debug_assert();
     }
+
+    /// Clap would hand such an argument's value to the global flag as well.
+    #[test]
+    fn no_argument_shares_the_id_of_a_global_flag() {
+        let mut root = Cli::command();
+        root.build();
+        let globals: Vec<_> = root.get_arguments().filter(|arg| arg.is_global_set()).collect();
+        let mut commands = vec![&root];
+        while let Some(command) = commands.pop() {
+            for own in command.get_arguments().filter(|arg| !arg.is_global_set()) {
+                let is_shared = globals.iter().any(|global| global.get_id() == own.get_id());
+                assert!(!is_shared, "{own} of {:?}", command.get_bin_name());
+            }
+            commands.extend(command.get_subcommands());
+        }
+    }
 }

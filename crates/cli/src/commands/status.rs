@@ -34,7 +34,8 @@ pub enum Command {
     },
     /// Change a custom status
     Update {
-        /// Its key
+        /// Its key or name
+        #[arg(value_name = "STATUS")]
         key: String,
         /// Its new name
         #[arg(long)]
@@ -49,7 +50,8 @@ pub enum Command {
     },
     /// Delete a custom status
     Delete {
-        /// Its key
+        /// Its key or name
+        #[arg(value_name = "STATUS")]
         key: String,
         /// The status of the same category that its issues get; the built-in one if not given
         #[arg(long, value_name = "STATUS")]
@@ -70,15 +72,24 @@ pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
         Command::Update { key, name, position, looks: Looks { color, description }, output } => {
             let changes = UpdateStatus { name, color, description, position };
             ensure_changes(&changes)?;
-            (client.update_status(&key, &changes).await?, output)
+            (client.update_status(&key_of(key, session).await?, &changes).await?, output)
         }
         Command::Delete { key, move_to } => {
+            let key = key_of(key, session).await?;
             client.delete_status(&key, &StatusRemoval { move_to }).await?;
             output::note(format!("Deleted {key}."));
             return Ok(());
         }
     };
     output.show(&status, table(std::slice::from_ref(&status))).await
+}
+
+/// What fits no status is left for the server to refuse.
+async fn key_of(reference: String, session: &Session<'_>) -> Result<String> {
+    let (statuses, wanted) = (session.client.statuses().await?, reference.trim().to_lowercase());
+    let by_key = statuses.iter().find(|status| status.key == wanted);
+    let found = by_key.or_else(|| statuses.iter().find(|status| status.name.to_lowercase() == wanted));
+    Ok(found.map_or(reference, |status| status.key.clone()))
 }
 
 async fn table(statuses: &[Status]) -> Result<()> {

@@ -91,7 +91,7 @@ pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
 }
 
 async fn table(views: &[View], session: &Session<'_>) -> Result<()> {
-    let actors = session.actors().await?;
+    let actors = session.names(views.iter().map(|view| view.owner_id)).await?;
     let mut table = Table::new(["ID", "NAME", "OWNER", "SEEN BY"]);
     for view in views {
         let audience = if view.shared { "everyone" } else { "you" };

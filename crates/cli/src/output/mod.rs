@@ -24,7 +24,7 @@ pub type JsonByDefault = Output<false>;
 #[derive(Clone, Copy, Args)]
 pub struct Output<const TABLE: bool> {
     /// For people or for scripts
-    #[arg(long, value_name = "FORMAT", default_value = if TABLE { "table" } else { "json" })]
+    #[arg(long, value_name = "FORMAT", ignore_case = true, default_value = if TABLE { "table" } else { "json" })]
     output: Format,
 }
 

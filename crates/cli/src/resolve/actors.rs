@@ -14,7 +14,8 @@ pub struct Actor {
     pub id: AnyId,
     name: String,
     email: Option<String>,
-    is_archived: bool,
+    /// An archived agent, or a member who has left.
+    is_retired: bool,
 }
 
 impl Named for Actor {
@@ -33,12 +34,25 @@ impl Named for Actor {
     fn handle(&self) -> Option<&str> {
         self.email.as_deref()
     }
+
+    fn is_retired(&self) -> bool {
+        self.is_retired
+    }
+}
+
+/// Whom a name can mean.
+#[derive(Clone, Copy)]
+pub enum Among {
+    /// For giving someone something.
+    Present,
+    /// For finding what someone did or had, which outlasts their membership.
+    PastAndPresent,
 }
 
 pub struct Actors(Vec<Actor>);
 
 impl Actors {
-    /// Empty for nobody. Someone who has left is shown by their short id.
+    /// Empty for nobody. Someone unknown is shown by their short id.
     pub fn name(&self, kind: Option<ActorType>, id: Option<AnyId>) -> String {
         match (kind, id) {
             (Some(ActorType::System), _) => "Muster".to_owned(),
@@ -63,20 +77,53 @@ impl Session<'_> {
             id: member.user_id.into(),
             name: member.name,
             email: Some(member.email),
-            is_archived: false,
+            is_retired: false,
         });
         let agents = agents?.into_iter().map(|agent| Actor {
             kind: ActorType::Agent,
             id: agent.id.into(),
             name: agent.name,
             email: None,
-            is_archived: agent.archived_at.is_some(),
+            is_retired: agent.archived_at.is_some(),
         });
         Ok(Actors(members.chain(agents).collect()))
     }
 
+    /// For showing these ids. Former members cost a request only if one of the ids needs them.
+    pub async fn names(&self, ids: impl IntoIterator<Item = impl Into<AnyId>>) -> Result<Actors> {
+        let Actors(mut actors) = self.actors().await?;
+        // Muster itself signs with the workspace's id.
+        let is_unknown = |id: AnyId| id.0 != self.workspace_id.0 && actors.iter().all(|actor| actor.id != id);
+        if ids.into_iter().map(Into::into).any(is_unknown) {
+            actors.extend(self.former_members().await?);
+        }
+        Ok(Actors(actors))
+    }
+
     pub async fn actor(&self, reference: &str) -> Result<Actor> {
-        let matches = best(reference, self.actors().await?.0);
-        choose(reference, prefer(matches, |actor| !actor.is_archived))
+        self.actor_among(Among::Present, reference).await
+    }
+
+    pub async fn actor_among(&self, among: Among, reference: &str) -> Result<Actor> {
+        let former = async {
+            match among {
+                Among::Present => Ok(Vec::new()),
+                Among::PastAndPresent => self.former_members().await,
+            }
+        };
+        let (Actors(present), former) = tokio::try_join!(self.actors(), former)?;
+        let matches = best(reference, [present, former].concat());
+        choose(reference, prefer(matches, |actor| !actor.is_retired))
+    }
+
+    async fn former_members(&self) -> Result<Vec<Actor>> {
+        let former = self.client.former_members(self.workspace_id).await?.into_iter().map(|member| Actor {
+            kind: ActorType::Member,
+            id: member.user_id.into(),
+            name: member.name,
+            email: member.email,
+            is_retired: true,
+        });
+        Ok(former.collect())
     }
 }

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use muster_api::{JsonObject, LabelId, Property, PropertyQuery, PropertyType};
 use serde_json::Value;
 
-use super::pick;
+use super::{Among, pick};
 use crate::session::Session;
 
 /// A `NAME=VALUE` flag.
@@ -45,36 +45,37 @@ impl Session<'_> {
         let mut values = JsonObject::new();
         for (name, text) in pairs {
             let property = self.property(name).await?;
-            values.insert(property.id.to_string(), self.property_value(&property, text).await?);
+            values
+                .insert(property.id.to_string(), self.property_value(&property, text, Among::Present).await?);
         }
         Ok(Some(values).filter(|values| !values.is_empty()))
     }
 
     /// Commas separate the items of a property that holds many, unless the text is one option's name.
-    pub async fn property_value(&self, property: &Property, text: &str) -> Result<Value> {
+    pub async fn property_value(&self, property: &Property, text: &str, among: Among) -> Result<Value> {
         if text.is_empty() {
             return Ok(Value::Null);
         }
         let is_option = property.config.options.iter().any(|option| option.name == text);
         if !property.kind.holds_many() || is_option {
-            return self.property_item(property, text).await;
+            return self.property_item(property, text, among).await;
         }
         let mut items = Vec::new();
         for item in text.split(',').map(str::trim).filter(|item| !item.is_empty()) {
-            items.push(self.property_item(property, item).await?);
+            items.push(self.property_item(property, item, among).await?);
         }
         Ok(items.into())
     }
 
     /// What does not fit the type goes as text, for the server to refuse in its own words.
-    pub async fn property_item(&self, property: &Property, text: &str) -> Result<Value> {
+    pub async fn property_item(&self, property: &Property, text: &str, among: Among) -> Result<Value> {
         Ok(match property.kind {
             PropertyType::Number | PropertyType::Checkbox => {
                 serde_json::from_str(&text.to_lowercase()).unwrap_or_else(|_| text.into())
             }
             PropertyType::Actor | PropertyType::MultiActor => {
                 let id = text.strip_prefix("member:").or(text.strip_prefix("agent:"));
-                let actor = self.actor(id.unwrap_or(text)).await?;
+                let actor = self.actor_among(among, id.unwrap_or(text)).await?;
                 format!("{}:{}", actor.kind, actor.id).into()
             }
             _ => text.into(),

@@ -25,6 +25,11 @@ pub trait Named {
     fn handle(&self) -> Option<&str> {
         None
     }
+
+    /// One that is out of use is not found by a few letters, only by whole words of its name.
+    fn is_retired(&self) -> bool {
+        false
+    }
 }
 
 /// How well a reference fits, from worst to best.
@@ -90,6 +95,8 @@ fn fit<T: Named>(reference: &str, item: &T) -> Option<Fit> {
         Some(Fit::Unique)
     } else if name == wanted || starts_id::<T>(&wanted, item.id()) {
         Some(Fit::NameOrShortId)
+    } else if item.is_retired() {
+        format!(" {name} ").contains(&format!(" {wanted} ")).then_some(Fit::PartOfName)
     } else {
         name.contains(&wanted).then_some(Fit::PartOfName)
     }

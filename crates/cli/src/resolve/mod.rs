@@ -9,8 +9,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use muster_api::*;
 use muster_client::Client;
+use muster_daemon::profiles::Choices;
 
-pub use self::actors::{Actor, Actors};
+pub use self::actors::{Actor, Actors, Among};
 
 pub use self::fields::{Pair, infer, pair};
 pub use self::matching::{Named, pick, pick_exactly};
@@ -67,6 +68,9 @@ impl Session<'_> {
             matches = matching::best(reference, others);
         }
         if matches.is_empty() {
+            matches = self.runtimes_of_profile(reference).await?;
+        }
+        if matches.is_empty() {
             bail!(Problem::new(format!("no runtime matches `{reference}`")).hint(
                 "A running daemon must find the agent CLI on its PATH, or the script, executable, in \
                  ~/.muster/scripts. `muster runtime list` shows what was found."
@@ -79,11 +83,61 @@ impl Session<'_> {
 
     /// A script that was just written here is registered only at the daemon's next heartbeat.
     async fn runtimes_awaiting(&self, script: &str) -> Result<Vec<Runtime>> {
+        match self.daemon_with_script(script) {
+            Some(daemon) => self.runtimes_once_offered(&daemon, script, "script").await,
+            None => Ok(self.client.runtimes().await?),
+        }
+    }
+
+    /// So is a profile that was just accepted here. Empty if no profile has that name or command.
+    async fn runtimes_of_profile(&self, reference: &str) -> Result<Vec<Runtime>> {
+        let profiles = self.client.profiles(self.workspace_id).await?.runtime_profiles;
+        let (mut matches, others): (Vec<_>, _) =
+            profiles.into_iter().partition(|profile| profile.command_name == reference);
+        if matches.is_empty() {
+            matches = matching::best(reference, others);
+        }
+        if matches.is_empty() {
+            return Ok(Vec::new());
+        }
+        let profile = matching::choose(reference, matches)?;
+        let is_accepted = profile.enabled
+            && Choices::load(&self.settings.home).is_ok_and(|choices| choices.accepts(&profile));
+        let mut runtimes = match self.daemon().filter(|_| is_accepted) {
+            Some(daemon) => self.runtimes_once_offered(&daemon, &profile.id.to_string(), "profile").await?,
+            None => self.client.runtimes().await?,
+        };
+        runtimes.retain(|runtime| runtime.profile_id == Some(profile.id));
+        if runtimes.is_empty() {
+            let hint = match (profile.enabled, is_accepted) {
+                (false, _) => format!(
+                    "Enable it with `muster runtime profile update {} --enabled`.",
+                    profile.id.short()
+                ),
+                (_, false) => {
+                    format!("A machine's owner must run `muster daemon accept {}`.", profile.id.short())
+                }
+                (_, true) => format!(
+                    "A running daemon must find `{}`. See `muster daemon profiles`.",
+                    profile.command_name
+                ),
+            };
+            bail!(Problem::new(format!("no machine offers the profile {}", profile.display_name)).hint(hint));
+        }
+        Ok(runtimes)
+    }
+
+    /// All runtimes, once the daemon has registered the one with this key or has had the time to.
+    async fn runtimes_once_offered(
+        &self,
+        daemon: &muster_daemon::Status,
+        key: &str,
+        kind: &str,
+    ) -> Result<Vec<Runtime>> {
         let mut runtimes = self.client.runtimes().await?;
-        let Some(daemon) = self.daemon_with_script(script) else { return Ok(runtimes) };
-        let is_it = |runtime: &Runtime| runtime.key == script && runtime.daemon_id == daemon.daemon_id;
+        let is_it = |runtime: &Runtime| runtime.key == key && runtime.daemon_id == daemon.daemon_id;
         if !runtimes.iter().any(is_it) {
-            output::note("Waiting for the daemon to find the new script…");
+            output::note(format!("Waiting for the daemon to find the new {kind}…"));
         }
         let deadline = Instant::now() + daemon.settings.heartbeat + REGISTRATION_GRACE;
         while !runtimes.iter().any(is_it) && Instant::now() < deadline {

@@ -6,6 +6,7 @@ mod compat;
 mod daemon;
 mod fields;
 mod flow;
+mod names;
 mod people;
 mod runtimes;
 mod sandbox;

@@ -55,4 +55,8 @@ impl Client {
     pub async fn members(&self, workspace: WorkspaceId) -> Result<Vec<Member>> {
         self.get(&[&"workspaces", &workspace, &"members"], &()).await
     }
+
+    pub async fn former_members(&self, workspace: WorkspaceId) -> Result<Vec<FormerMember>> {
+        self.get(&[&"workspaces", &workspace, &"former-members"], &()).await
+    }
 }

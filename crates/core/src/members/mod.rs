@@ -6,15 +6,18 @@ use diesel::prelude::*;
 use muster_api::{Action, FormerMember, Member, MemberId, Role, SubjectType, UpdateMember, UserId};
 
 use crate::events::Change;
-use crate::store::schema::{former_members, members};
+use crate::store::schema::{former_members, members, users};
 use crate::{Actor, Db, Error, Result, Tx, agents, inbox, issues, machines, tokens, workspaces};
 
 pub fn former(db: &mut Db, actor: &Actor) -> Result<Vec<FormerMember>> {
-    let rows: Vec<(UserId, String)> = former_members::table
+    let rows: Vec<(UserId, String, String)> = former_members::table
+        .inner_join(users::table.on(users::id.eq(former_members::user_id)))
         .filter(former_members::workspace_id.eq(actor.workspace()))
-        .select((former_members::user_id, former_members::name))
+        .select((former_members::user_id, former_members::name, users::email))
         .load(db)?;
-    Ok(rows.into_iter().map(|(user_id, name)| FormerMember { user_id, name }).collect())
+    let is_admin = actor.require_admin("see addresses").is_ok();
+    let member = |(user_id, name, email)| FormerMember { user_id, name, email: is_admin.then_some(email) };
+    Ok(rows.into_iter().map(member).collect())
 }
 
 pub fn update(tx: &mut Tx, actor: &Actor, id: MemberId, changes: UpdateMember) -> Result<Member> {

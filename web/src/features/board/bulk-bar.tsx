@@ -19,6 +19,7 @@ export function BulkBar() {
   return (
     <div
       role="toolbar"
+      data-bulk-bar
       aria-label={t.selection}
       className="floating absolute bottom-5 left-1/2 z-20! flex -translate-x-1/2 items-center p-1.5 md:gap-0.5"
     >

@@ -1,6 +1,7 @@
 use anyhow::{Context, Result};
 use muster_api::{Agent, AgentSettings, AgentVisibility, InvocationTarget, PermissionMode, TargetType};
 
+use super::access::{self, Amendments};
 use super::env::Variables;
 use super::json_flag;
 use super::show::details;
@@ -59,7 +60,7 @@ struct Fields {
     /// Let every member give it work
     #[arg(long)]
     public_to_workspace: bool,
-    /// Let this member give it work; may be repeated
+    /// Let this member give it work, in place of all who could before; may be repeated
     #[arg(long, value_name = "NAME")]
     public_to_member: Vec<String>,
 }
@@ -102,8 +103,7 @@ impl Fields {
         if !self.public_to_member.is_empty() {
             let actors = session.actors().await?;
             for name in &self.public_to_member {
-                let target_id = Some(actors.member(name)?.id);
-                targets.push(InvocationTarget { target_type: TargetType::Member, target_id });
+                targets.push(access::member(actors.member(name)?.id));
             }
         }
         Ok(Some(targets).filter(|targets| !targets.is_empty()))
@@ -210,6 +210,8 @@ pub struct UpdateArgs {
     agent: String,
     #[command(flatten)]
     fields: Fields,
+    #[command(flatten)]
+    amendments: Amendments,
     /// Refused, as an agent's status follows from its runs
     #[arg(long, hide = true)]
     status: Option<String>,
@@ -218,8 +220,18 @@ pub struct UpdateArgs {
 }
 
 pub async fn update(args: UpdateArgs, session: &Session<'_>) -> Result<()> {
-    let settings = AgentSettings { status: args.status, ..args.fields.settings(session).await? };
+    let mut settings = AgentSettings { status: args.status, ..args.fields.settings(session).await? };
+    let id = session.agent_id(&args.agent).await?;
+    let mut before = None;
+    if settings.visibility.is_some() || settings.permission_mode.is_some() || !args.amendments.is_empty() {
+        let agent = before.insert(session.client.agent(id).await?);
+        args.amendments.apply(agent, &mut settings, session).await?;
+    }
     ensure_changes(&settings)?;
-    let agent = session.client.update_agent(session.agent_id(&args.agent).await?, &settings).await?;
-    args.output.show(&agent, details(&agent, session)).await
+    let agent = session.client.update_agent(id, &settings).await?;
+    args.output.show(&agent, details(&agent, session)).await?;
+    if let Some(before) = before {
+        access::report_losses(&before, &agent, session).await;
+    }
+    Ok(())
 }

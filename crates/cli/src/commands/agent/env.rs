@@ -18,7 +18,7 @@ const EXAMPLE: &str = r#"{"NAME": "value"}"#;
 pub enum Command {
     /// Print the variables with their values; the workspace's log records that you did
     Get(Target),
-    /// Replace all the variables; the value **** keeps what a variable had
+    /// Replace all the variables, and print them masked; the value **** keeps what a variable had
     Set {
         /// Its whole name or id
         agent: String,
@@ -57,7 +57,9 @@ pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
             let hint = format!("Pass --custom-env '{EXAMPLE}', or the same in a file or on stdin.");
             let custom_env = variables.read()?.context(Problem::new("no variables are given").hint(hint))?;
             let agent = pick_exactly(&agent, session.agents().await?)?;
-            (client.set_agent_env(agent.id, &SetAgentEnv { custom_env }).await?, output)
+            let mut env = client.set_agent_env(agent.id, &SetAgentEnv { custom_env }).await?;
+            env.custom_env.values_mut().for_each(|value| *value = Secret::KEPT.into());
+            (env, output)
         }
     };
     output.show(&env, lines(&env)).await

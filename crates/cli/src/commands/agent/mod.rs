@@ -1,3 +1,4 @@
+mod access;
 mod avatar;
 mod edit;
 mod env;

@@ -51,7 +51,7 @@ pub async fn runs(agent: &str, output: TableByDefault, session: &Session<'_>) ->
 }
 
 pub async fn details(agent: &Agent, session: &Session<'_>) -> Result<()> {
-    let (runtimes, actors) = (session.client.runtimes().await?, session.actors().await?);
+    let (runtimes, actors) = (session.client.runtimes().await?, session.names([agent.owner_id]).await?);
     let mut users = vec![actors.name(None, Some(agent.owner_id.into())) + " (owner)"];
     if agent.permission_mode == PermissionMode::PublicTo {
         users.extend(agent.invocation_targets.iter().map(|target| match target.target_type {

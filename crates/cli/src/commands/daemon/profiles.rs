@@ -14,7 +14,8 @@ use crate::{env, resolve};
 #[derive(clap::Args)]
 pub struct Target {
     /// The profile's name or id
-    profile: String,
+    #[arg(value_name = "PROFILE")]
+    reference: String,
 }
 
 #[derive(clap::Args)]
@@ -78,7 +79,7 @@ pub fn withdraw(target: Target, settings: &Settings) -> Result<()> {
 impl Target {
     fn find(&self, settings: &Settings) -> Result<Profile> {
         let profiles = running(settings)?.workspaces.into_iter().flat_map(|link| link.profiles);
-        resolve::pick_exactly(&self.profile, profiles.collect())
+        resolve::pick_exactly(&self.reference, profiles.collect())
     }
 }
 

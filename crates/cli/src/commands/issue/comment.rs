@@ -1,8 +1,12 @@
 use anyhow::{Context, Result};
 use clap::Subcommand;
-use muster_api::{Comment, CommentId, CommentQuery, CommentType, CreateComment, JsonObject, UpdateComment};
+use muster_api::{
+    ActorType, AgentId, Comment, CommentId, CommentQuery, CommentType, CreateComment, JsonObject,
+    UpdateComment,
+};
 use serde_json::Value;
 
+use super::mentions::{Checked, Mentions};
 use super::{Target, assign};
 use crate::commands::attachment::Attachments;
 use crate::env;
@@ -89,6 +93,8 @@ pub struct AddArgs {
     #[command(flatten)]
     content: Content,
     #[command(flatten)]
+    mentions: Mentions,
+    #[command(flatten)]
     attachments: Attachments,
     #[command(flatten)]
     files: FileScope,
@@ -105,6 +111,8 @@ pub struct EditArgs {
     comment: OneArgs,
     #[command(flatten)]
     content: Content,
+    #[command(flatten)]
+    mentions: Mentions,
     #[command(flatten)]
     attachments: Attachments,
     #[command(flatten)]
@@ -139,7 +147,7 @@ pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
         }
         Command::Delete { id } => {
             session.client.delete_comment(id).await?;
-            output::print(format!("Deleted comment {} and its replies.", id.short()))
+            output::print(format!("Deleted comment {id} and its replies."))
         }
     }
 }
@@ -183,22 +191,45 @@ async fn add(args: AddArgs, session: &Session<'_>) -> Result<()> {
     let content = args.content.source().prose(args.files)?;
     let attachment_ids = args.attachments.upload(args.files, &session.client).await?;
     let content = content.or_else(|| attachment_ids.first().map(|_| String::new())).with_context(no_text)?;
+    let Checked { text: content, warnings } = args.mentions.check(content, session).await?;
     let new = CreateComment { content, parent_id: args.parent, attachment_ids };
     let comment = session.client.add_comment(&args.issue.key, &new).await?;
     args.output.show(&comment, conversation(std::slice::from_ref(&comment), session)).await?;
+    warnings.print();
     // The comment is saved, so not learning who reads it is no failure.
-    let runs = session.client.issue_runs(&args.issue.key).await.unwrap_or_default();
-    if let Some(run) = runs.iter().find(|run| run.status.is_active()).filter(|_| !env::inside_run()) {
-        output::note(assign::progress(run));
+    if !env::inside_run()
+        && let Ok(Some(sentence)) = who_wakes(&args.issue.key, session).await
+    {
+        output::note(sentence);
     }
     Ok(())
+}
+
+async fn who_wakes(key: &str, session: &Session<'_>) -> Result<Option<String>> {
+    let (issue, runs) = tokio::try_join!(session.client.issue(key), session.client.issue_runs(key))?;
+    if let (Some(ActorType::Agent), Some(id)) = (issue.assignee_type, issue.assignee_id) {
+        let agent = session.client.agent(AgentId(id.0)).await?;
+        if !agent.can_run {
+            let why = match agent.archived_at {
+                Some(_) => "is archived. Restore it, or assign the issue to another",
+                None => {
+                    "is not yours to run. Its owner can allow that with `muster agent update --add-member`"
+                }
+            };
+            return Ok(Some(format!("The comment wakes no agent: {} {why}.", agent.name)));
+        }
+    }
+    Ok(runs.iter().find(|run| run.status.is_active()).map(assign::progress))
 }
 
 async fn edit(args: EditArgs, session: &Session<'_>) -> Result<()> {
     let content = args.content.source().prose(args.files)?.with_context(no_text)?;
     let attachment_ids = args.attachments.upload(args.files, &session.client).await?;
+    let Checked { text: content, warnings } = args.mentions.check(content, session).await?;
     let changes = UpdateComment { content, attachment_ids, expected_revision: args.expected_revision };
-    show(&args.comment, session.client.update_comment(args.comment.id, &changes).await?, session).await
+    show(&args.comment, session.client.update_comment(args.comment.id, &changes).await?, session).await?;
+    warnings.print();
+    Ok(())
 }
 
 fn no_text() -> Problem {
@@ -221,12 +252,12 @@ async fn conversation(comments: &[Comment], session: &Session<'_>) -> Result<()>
         output::note("No comments yet.");
         return Ok(());
     }
-    let actors = session.actors().await?;
+    let actors = session.names(comments.iter().map(|comment| comment.author_id)).await?;
     for (index, comment) in comments.iter().enumerate() {
         let verb = match (comment.kind, comment.parent_id) {
             (CommentType::Question, _) => "asked".to_owned(),
             (CommentType::Blocker, _) => "reported a blocker".to_owned(),
-            (_, Some(parent)) => format!("replied to {}", parent.short()),
+            (_, Some(parent)) => format!("replied to {parent}"),
             (_, None) => "commented".to_owned(),
         };
         let author = actors.name(Some(comment.author_type), Some(comment.author_id));

@@ -6,7 +6,7 @@ use super::get::details;
 use super::{Target, Targets, list};
 use crate::commands::attachment::Attachments;
 use crate::commands::ensure_changes;
-use crate::flags::{clearable, look_up, one_of};
+use crate::flags::{clearable, day, look_up, one_of};
 use crate::output::{self, IdStyle, JsonByDefault, TableByDefault};
 use crate::resolve::{Pair, infer, pair};
 use crate::session::Session;
@@ -35,11 +35,11 @@ struct Fields {
     /// Its stage among its parent's sub-issues, from 1
     #[arg(long, value_name = "N")]
     stage: Option<String>,
-    /// When work starts
-    #[arg(long, value_name = "YYYY-MM-DD")]
+    /// When work starts, such as 2030-01-31, today or today+7
+    #[arg(long, value_name = "DAY", value_parser = day)]
     start_date: Option<String>,
-    /// When it is due
-    #[arg(long, value_name = "YYYY-MM-DD")]
+    /// When it is due, in the same form
+    #[arg(long, value_name = "DAY", value_parser = day)]
     due_date: Option<String>,
     /// The model for its runs, in place of the agent's
     #[arg(long)]

@@ -17,6 +17,9 @@ pub struct Args {
     /// Write it to this file instead of stdout
     #[arg(short = 'o', long)]
     file: Option<PathBuf>,
+    /// Replace the file if it exists
+    #[arg(long, requires = "file")]
+    force: bool,
     #[command(flatten)]
     filter: Filter,
 }
@@ -31,11 +34,16 @@ pub async fn run(args: Args, session: &Session<'_>) -> Result<()> {
         );
         return copy(&query, session, stdout()).await;
     };
+    ensure!(
+        args.force || !path.exists(),
+        Problem::new(format!("{} already exists", path.display())).hint("Pass --force to replace it.")
+    );
     // A failed export must not leave a file that looks whole, or replace one that is.
     let cannot_write = || format!("cannot write {}", path.display());
     let file = NamedTempFile::new_in(path.parent().unwrap_or(Path::new(""))).with_context(cannot_write)?;
     copy(&query, session, file.as_file()).await?;
-    file.persist(&path).with_context(cannot_write)?;
+    let saved = if args.force { file.persist(&path) } else { file.persist_noclobber(&path) };
+    saved.with_context(cannot_write)?;
     output::note(format!("Wrote {}.", path.display()));
     Ok(())
 }

@@ -7,7 +7,7 @@ use uuid::Uuid;
 
 use super::parse_reference;
 use crate::flags::one_of;
-use crate::resolve::{Pair, infer, pair, pick};
+use crate::resolve::{Among, Pair, infer, pair, pick};
 use crate::session::Session;
 
 #[derive(clap::Args)]
@@ -94,8 +94,9 @@ impl Filter {
             None => IssueQuery::default(),
         };
         self.assignee.extend(self.assignee_id.iter().map(Uuid::to_string));
-        let actor = async |name: &str| {
-            Ok(if name == "me" { name.to_owned() } else { session.actor(name).await?.id.to_string() })
+        let actor = async |name: &str| match name {
+            "me" => Ok(name.to_owned()),
+            _ => Ok(session.actor_among(Among::PastAndPresent, name).await?.id.to_string()),
         };
         let project = async |title: &str| Ok(session.project_id(title).await?.to_string());
         let issue = async |key: &str| Ok(session.issue_id(key).await?.to_string());
@@ -155,7 +156,7 @@ async fn properties(pairs: &[Pair], session: &Session<'_>) -> Result<Vec<(String
     let mut wanted = Vec::new();
     for (name, text) in pairs {
         let property = session.property(name).await?;
-        let value = async |text| session.property_value(&property, text).await;
+        let value = async |text| session.property_value(&property, text, Among::PastAndPresent).await;
         let is_ordered = matches!(property.kind, PropertyType::Number | PropertyType::Date);
         let value = match text.split_once("..").filter(|_| is_ordered) {
             Some((from, to)) => json!({"from": value(from).await?, "to": value(to).await?}),

@@ -20,7 +20,7 @@ pub async fn run(args: Args, session: &Session<'_>) -> Result<()> {
 
 pub async fn details(issue: &Issue, session: &Session<'_>) -> Result<()> {
     let client = &session.client;
-    let actors = session.actors().await?;
+    let actors = session.names(issue.assignee_id.into_iter().chain([issue.creator_id])).await?;
     let project = match issue.project_id {
         Some(id) => Some(client.project(id).await?.title),
         None => None,

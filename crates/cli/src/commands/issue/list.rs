@@ -71,7 +71,7 @@ pub async fn print(issues: &[Issue], ids: IdStyle, session: &Session<'_>) -> Res
 }
 
 pub async fn table(issues: &[Issue], ids: IdStyle, session: &Session<'_>) -> Result<Table> {
-    let actors = session.actors().await?;
+    let actors = session.names(issues.iter().filter_map(|issue| issue.assignee_id)).await?;
     let has_stages = issues.iter().any(|issue| issue.stage.is_some());
     let headings = ["KEY", "STATUS", "PRIORITY", "ASSIGNEE", "ACTIVE", "TITLE"];
     let mut table =

@@ -33,7 +33,7 @@ pub enum Command {
         #[arg(long, allow_hyphen_values = true)]
         value: String,
         /// What the value is; without this, numbers and booleans are told from text
-        #[arg(long = "type", value_name = "TYPE")]
+        #[arg(long = "type", value_name = "TYPE", ignore_case = true)]
         kind: Option<Kind>,
         #[command(flatten)]
         output: TableByDefault,

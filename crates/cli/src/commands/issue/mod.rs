@@ -11,6 +11,7 @@ mod filter;
 mod get;
 mod label;
 mod list;
+mod mentions;
 mod metadata;
 mod property;
 mod pull_requests;

@@ -1,6 +1,6 @@
 use anyhow::Result;
 use clap::Subcommand;
-use muster_api::{Issue, PropertyId, PropertyType, UpdateIssue};
+use muster_api::{Issue, PropertyId, PropertyType, UpdateIssue, UserId, value_items};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -80,7 +80,9 @@ pub async fn held(issue: &Issue, session: &Session<'_>) -> Result<Vec<Held>> {
     if issue.properties.is_empty() {
         return Ok(Vec::new());
     }
-    let (properties, actors) = tokio::try_join!(session.properties(), session.actors())?;
+    let items = issue.properties.values().flat_map(value_items);
+    let people = items.filter_map(|item| item.as_str()?.strip_prefix("member:")?.parse::<UserId>().ok());
+    let (properties, actors) = tokio::try_join!(session.properties(), session.names(people))?;
     let held = properties.into_iter().filter_map(|property| {
         let value = issue.properties.get(&property.id.to_string())?.clone();
         let display = property.display(&value, |id| Some(actors.name(None, Some(id))));

@@ -56,7 +56,7 @@ pub async fn run(args: Args, session: &Session<'_>) -> Result<()> {
 }
 
 async fn table(entries: &[TimelineEntry], ids: IdStyle, session: &Session<'_>) -> Result<()> {
-    let actors = session.actors().await?;
+    let actors = session.names(entries.iter().flat_map(people)).await?;
     let mut table = Table::new(ids.full.then_some("ID").into_iter().chain(["WHEN", "WHO", "WHAT"]));
     for entry in entries {
         let what = match &entry.body {
@@ -70,6 +70,18 @@ async fn table(entries: &[TimelineEntry], ids: IdStyle, session: &Session<'_>) -
     table.print_or("Nothing matches.")
 }
 
+fn people(entry: &TimelineEntry) -> impl Iterator<Item = AnyId> {
+    let assignee = match &entry.body {
+        TimelineBody::Activity { action: Action::AssigneeChanged, details } => new_assignee(details),
+        _ => None,
+    };
+    entry.actor_id.into_iter().chain(assignee)
+}
+
+fn new_assignee(details: &JsonObject) -> Option<AnyId> {
+    details.get("to_id")?.as_str()?.parse().ok().map(AnyId)
+}
+
 fn describe(action: Action, details: &JsonObject, actors: &Actors) -> String {
     let detail = |name| details.get(name).and_then(|value| value.as_str());
     let what = action.as_str().replace("task", "run").replace('_', " ");
@@ -80,8 +92,8 @@ fn describe(action: Action, details: &JsonObject, actors: &Actors) -> String {
     };
     let what = detail("name").or(detail("key")).map_or(what.clone(), |name| format!("{what} ({name})"));
     match (action, value("from"), value("to")) {
-        (Action::AssigneeChanged, ..) => match detail("to_id").and_then(|id| id.parse().ok()) {
-            Some(id) => format!("assigned to {}", actors.name(None, Some(AnyId(id)))),
+        (Action::AssigneeChanged, ..) => match new_assignee(details) {
+            Some(id) => format!("assigned to {}", actors.name(None, Some(id))),
             None => "unassigned".to_owned(),
         },
         (_, None, None) => what,

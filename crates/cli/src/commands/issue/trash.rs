@@ -39,7 +39,10 @@ pub async fn list(args: ListArgs, session: &Session<'_>) -> Result<()> {
     if args.output.is_json() {
         return output::print_json(&trash);
     }
-    let (actors, end) = (session.actors().await?, i64::from(args.offset) + trash.issues.len() as i64);
+    let (actors, end) = (
+        session.names(trash.issues.iter().map(|deleted| deleted.deleted_by_id)).await?,
+        i64::from(args.offset) + trash.issues.len() as i64,
+    );
     let mut table = Table::new(["KEY", "DELETED", "BY", "TITLE"]);
     for DeletedIssue { issue, deleted_by_id, deleted_at, .. } in trash.issues {
         table.row([

@@ -61,7 +61,7 @@ pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
 }
 
 async fn table(machines: &[Machine], ids: IdStyle, session: &Session<'_>) -> Result<()> {
-    let actors = session.actors().await?;
+    let actors = session.names(machines.iter().map(|machine| machine.owner_id)).await?;
     let here = session.this_computer();
     let mut table = Table::new(["ID", "NAME", "STATUS", "OWNER", "SYSTEM", "SLOTS", "SEEN"]);
     for machine in machines {

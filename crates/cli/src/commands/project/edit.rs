@@ -6,7 +6,7 @@ use muster_api::{
 use super::repository;
 use super::show::details;
 use crate::commands::ensure_changes;
-use crate::flags::{clearable, look_up, one_of};
+use crate::flags::{clearable, day, look_up, one_of};
 use crate::output::{self, JsonByDefault, TableByDefault};
 use crate::resolve::pick_exactly;
 use crate::session::Session;
@@ -30,11 +30,11 @@ struct Fields {
     /// The member or agent who leads it
     #[arg(long, value_name = "NAME")]
     lead: Option<String>,
-    /// When work starts
-    #[arg(long, value_name = "YYYY-MM-DD")]
+    /// When work starts, such as 2030-01-31, today or today+7
+    #[arg(long, value_name = "DAY", value_parser = day)]
     start_date: Option<String>,
-    /// When it is due
-    #[arg(long, value_name = "YYYY-MM-DD")]
+    /// When it is due, in the same form
+    #[arg(long, value_name = "DAY", value_parser = day)]
     due_date: Option<String>,
     /// A shell command to run once in each new checkout, such as `npm ci`
     #[arg(long, value_name = "COMMAND")]

@@ -49,7 +49,7 @@ pub async fn details(project: &Project, session: &Session<'_>) -> Result<()> {
         .field("ID", project.id)
         .field("Status", project.status)
         .field("Priority", project.priority)
-        .field("Lead", session.actors().await?.name(project.lead_type, project.lead_id))
+        .field("Lead", session.names(project.lead_id).await?.name(project.lead_type, project.lead_id))
         .optional("Start", project.start_date.as_ref())
         .optional("Due", project.due_date.as_ref())
         .field("Issues done", progress(project))

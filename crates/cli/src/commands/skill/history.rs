@@ -64,7 +64,7 @@ pub async fn refresh(args: RefreshArgs, session: &Session<'_>) -> Result<()> {
 pub async fn versions(skill: &str, output: TableByDefault, session: &Session<'_>) -> Result<()> {
     let versions = session.client.skill_versions(session.skill_id(skill).await?).await?;
     let table = async {
-        let actors = session.actors().await?;
+        let actors = session.names(versions.items.iter().map(|version| version.created_by)).await?;
         let mut table = Table::new(["VERSION", "CHANGE", "BY", "WHEN"]);
         for version in &versions.items {
             let change = version

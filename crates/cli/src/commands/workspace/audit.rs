@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::Target;
 use crate::output::{self, Table, TableByDefault, human};
+use crate::resolve::Among;
 use crate::session::Session;
 use crate::settings::Settings;
 
@@ -20,7 +21,7 @@ pub struct Args {
     /// Only what happened to these kinds of thing, such as token,invitation
     #[arg(long, value_name = "TYPE")]
     subject_type: Option<String>,
-    /// Only what this member or agent did, or what was done to them; a former member by id
+    /// Only what this member, former member or agent did, or what was done to them
     #[arg(long, value_name = "WHO")]
     involving: Option<String>,
     /// Only from this time on, such as 2030-01-31T09:00:00Z
@@ -44,7 +45,7 @@ pub async fn run(args: Args, client: &Client, settings: &Settings) -> Result<()>
     let involving = match args.involving {
         Some(who) => Some(match who.parse() {
             Ok(id) => muster_api::AnyId(id),
-            Err(_) => session.actor(&who).await?.id,
+            Err(_) => session.actor_among(Among::PastAndPresent, &who).await?.id,
         }),
         None => None,
     };
