@@ -310,3 +310,6 @@ pub enum Reply {
     /// Those that the machine's owner keeps there.
     Skills(Vec<FoundSkill>),
 }
+
+/// The error code for a credential that has ended for good. A proxy's 401 or 403 does not carry it.
+pub const MACHINE_REMOVED: &str = "machine_removed";

@@ -127,14 +127,14 @@ impl Account {
 
 impl Daemon {
     pub fn authenticate(db: &mut Db, credential: &Secret) -> Result<Self> {
-        let token = tokens::find(db, credential)?;
+        let token = tokens::live(db, credential)?.ok_or_else(crate::machines::removed)?;
         let (TokenKind::Daemon, Some(workspace), Some(machine)) =
             (token.kind, token.workspace_id, token.holder_id)
         else {
             return Err(Error::forbidden("only a daemon's credential opens the link"));
         };
         let (_, prefix) =
-            membership(db, workspace, token.user_id).optional()?.ok_or_else(tokens::rejected)?;
+            membership(db, workspace, token.user_id).optional()?.ok_or_else(crate::machines::removed)?;
         Ok(Self { actor: Actor { workspace, prefix, who: Who::System(None) }, machine: MachineId(machine.0) })
     }
 

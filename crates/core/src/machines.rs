@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use diesel::prelude::*;
-use muster_api::daemon::{Enrolment, Join, SILENCE_LIMIT};
+use muster_api::daemon::{Enrolment, Join, MACHINE_REMOVED, SILENCE_LIMIT};
 use muster_api::{
     Action, DaemonId, IssuedToken, Machine, MachineId, Presence, ProfileId, RequestId, Secret, SubjectType,
     Timestamp, TokenKind, UserId, WorkspaceId,
@@ -108,7 +108,12 @@ pub fn join(tx: &mut Tx, join: Join) -> Result<Enrolment> {
         return Err(spent_join_token());
     }
     let name = input::line("device_name", &join.device_name, input::NAME_CHARS)?;
-    let machine = match all(tx.db, actor)?.into_iter().find(|known| known.daemon_id == join.daemon_id) {
+    let mut known = all(tx.db, actor)?.into_iter().find(|known| known.daemon_id == join.daemon_id);
+    if let Some(old) = known.take_if(|known| known.removed && known.owner_id != token.user_id) {
+        // The computer has changed hands. Its new owner must not inherit the old runtimes' agents.
+        MachineRow { daemon_id: DaemonId::random(), ..old }.save(tx, actor)?;
+    }
+    let machine = match known {
         Some(known) if known.owner_id != token.user_id => {
             return Err(Error::conflict(
                 "machine_taken",
@@ -147,6 +152,11 @@ pub fn join(tx: &mut Tx, join: Join) -> Result<Enrolment> {
 
 /// Ends the machine's credential, its link and its runs. Its history stays.
 pub fn remove(tx: &mut Tx, actor: &Actor, id: MachineId) -> Result<()> {
+    discard(tx, actor, id)?;
+    runs::flag_stranded(tx, actor)
+}
+
+pub(crate) fn discard(tx: &mut Tx, actor: &Actor, id: MachineId) -> Result<()> {
     actor.require_person()?;
     let machine = load(tx.db, actor, id)?;
     actor.require_owner_or_admin(machine.owner_id, "remove a machine")?;
@@ -174,6 +184,13 @@ pub(crate) fn all(db: &mut Db, actor: &Actor) -> Result<Vec<MachineRow>> {
 pub(crate) fn nudge_all(tx: &mut Tx, actor: &Actor) -> Result<()> {
     all(tx.db, actor)?.iter().for_each(|machine| tx.signal(Signal::Work(machine.id)));
     Ok(())
+}
+
+pub(crate) fn removed() -> Error {
+    let mut error = Error::unauthenticated("the credential is unknown, or its machine has been removed")
+        .hint("Join again with the command that `muster machine add` prints.");
+    error.body.code = Some(MACHINE_REMOVED.to_owned());
+    error
 }
 
 fn spent_join_token() -> Error {

@@ -161,6 +161,7 @@ pub(crate) fn discard(
         tasks_cancelled += usize::from(run.runtime_id == id);
         run.runtime_id == id
     })?;
+    runs::flag_stranded(tx, actor)?;
     Ok(RuntimeDeletion {
         status: "ok".to_owned(),
         agents_unbound: users.len(),

@@ -30,11 +30,18 @@ pub fn install_hints() -> impl Iterator<Item = (&'static str, &'static str)> {
 
 /// Those that every workspace is offered.
 pub fn all(settings: &Settings) -> Vec<Runtime> {
-    let scripts = std::fs::read_dir(settings.scripts_dir()).into_iter().flatten().flatten();
-    let mut scripts: Vec<_> = scripts.filter_map(|entry| entry.file_name().into_string().ok()).collect();
-    scripts.sort();
-    let clis = CLIS.iter().filter_map(|cli| installed(settings, cli));
-    clis.chain(scripts.iter().filter_map(|name| script(settings, name))).collect()
+    CLIS.iter().filter_map(|cli| installed(settings, cli)).chain(scripts(settings)).collect()
+}
+
+pub fn script_names(settings: &Settings) -> Vec<String> {
+    scripts(settings).map(|script| script.key).collect()
+}
+
+fn scripts(settings: &Settings) -> impl Iterator<Item = Runtime> {
+    let files = std::fs::read_dir(settings.scripts_dir()).into_iter().flatten().flatten();
+    let mut names: Vec<_> = files.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    names.sort();
+    names.into_iter().filter_map(|name| script(settings, &name))
 }
 
 /// Looks afresh, so that a CLI that has just moved is still found.

@@ -1,5 +1,6 @@
 //! Who this computer is, and which workspaces it serves.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -9,7 +10,7 @@ use muster_client::{Client, Url};
 use serde::{Deserialize, Serialize};
 
 use crate::Settings;
-use crate::files::{open_to_append, read_json, state_dir, write_json};
+use crate::files::{blocking, open_to_append, read_json, state_dir, write_json};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Enrolled {
@@ -53,11 +54,22 @@ pub fn enrolments(home: &Path) -> Result<Vec<Enrolled>> {
 pub async fn enrol(settings: &Settings, server: Url, token: Secret) -> Result<()> {
     let join =
         Join { token, daemon_id: daemon_id(&settings.home)?, device_name: settings.device_name.clone() };
+    let home = settings.home.clone();
+    let lock = blocking(move || lock(&home)).await?;
     let enrolment = Client::new(server.clone())?.join(&join).await?;
-    edit(&settings.home, |identity| {
+    rewrite(&settings.home, lock, |identity| {
         identity.enrolments.retain(|old| old.enrolment.workspace_id != enrolment.workspace_id);
         identity.enrolments.push(Enrolled { server, enrolment });
     })
+}
+
+/// Joining again ends the old credential before the new one is saved, so this waits for that.
+pub async fn is_current(home: PathBuf, credential: Secret) -> Result<bool> {
+    blocking(move || {
+        let _lock = lock(&home)?;
+        Ok(enrolments(&home)?.iter().any(|saved| saved.enrolment.credential.expose() == credential.expose()))
+    })
+    .await
 }
 
 /// Makes sure that this computer serves the workspace that `client` is signed in to, at that address.
@@ -92,12 +104,20 @@ fn read(home: &Path) -> Result<Identity> {
     Ok(read_json(&path(home))?.unwrap_or_default())
 }
 
-fn edit<T>(home: &Path, change: impl FnOnce(&mut Identity) -> T) -> Result<T> {
+fn lock(home: &Path) -> Result<File> {
     let lock = open_to_append(&path(home).with_extension("lock"))?;
     lock.lock()?;
+    Ok(lock)
+}
+
+fn edit<T>(home: &Path, change: impl FnOnce(&mut Identity) -> T) -> Result<T> {
+    rewrite(home, lock(home)?, change)
+}
+
+fn rewrite<T>(home: &Path, _lock: File, change: impl FnOnce(&mut Identity) -> T) -> Result<T> {
     let mut identity = read(home)?;
     let result = change(&mut identity);
     write_json(&path(home), &identity)?;
-    std::fs::File::open(path(home))?.sync_all()?;
+    File::open(path(home))?.sync_all()?;
     Ok(result)
 }

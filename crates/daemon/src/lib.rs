@@ -21,7 +21,7 @@ mod status;
 mod workspace;
 
 pub use crate::daemon::Daemon;
-pub use crate::discovery::{has_script, install_hints};
+pub use crate::discovery::{has_script, install_hints, script_names};
 pub use crate::enrolment::{Enrolled, daemon_id, enrol, enrol_self, enrolments, repoint, set_daemon_id};
 pub use crate::examination::examine_clis;
 pub use crate::process::run_as_helper;

@@ -1,32 +1,47 @@
 //! The WebSocket to one workspace's server.
 
+use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
-use muster_api::daemon::{FromDaemon, PROTOCOL, SILENCE_LIMIT, ToDaemon};
-use muster_client::{Client, Socket};
+use anyhow::{Context, Result, bail, ensure};
+use muster_api::daemon::{FromDaemon, MACHINE_REMOVED, PROTOCOL, SILENCE_LIMIT, ToDaemon};
+use muster_client::{Client, Error, Socket};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep, sleep_until, timeout};
 
+use crate::enrolment::is_current;
 use crate::workspace::Workspace;
 use crate::{WorkspaceStatus, enrolments, requests};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
-/// Links again and again, until the daemon stops.
+#[derive(Debug)]
+struct Removed;
+
+impl fmt::Display for Removed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("this computer was removed from the workspace")
+    }
+}
+
+/// Links again and again, until the daemon stops. A computer that was removed may join again.
 pub async fn keep(workspace: Arc<Workspace>) {
     let mut pause = FIRST_PAUSE;
     loop {
         let began = Instant::now();
         let Err(error) = link(&workspace).await else { return };
+        let removed = error.is::<Removed>();
+        if removed {
+            workspace.cancel_all();
+        }
         let error = format!("{error:#}");
         update_status(&workspace, |status| {
             if status.error.as_ref() != Some(&error) {
                 tracing::warn!("no link to {}, trying again: {error}", status.server);
             }
-            (status.runtimes, status.error) = (None, Some(error));
+            (status.runtimes, status.error, status.removed) = (None, Some(error), removed);
         });
         pause = if began.elapsed() > LONGEST_PAUSE { FIRST_PAUSE } else { (pause * 2).min(LONGEST_PAUSE) };
         if workspace.machine.stopping.run_until_cancelled(sleep(pause)).await.is_none() {
@@ -41,12 +56,16 @@ async fn link(workspace: &Arc<Workspace>) -> Result<()> {
     let enrolled = enrolments.find(|enrolled| enrolled.enrolment.workspace_id == workspace.id);
     let enrolled = enrolled.context("this computer is no longer enrolled")?;
     update_status(workspace, |status| status.server = enrolled.server.clone());
-    let client = Client::new(enrolled.server.clone())?.with_token(enrolled.enrolment.credential);
-    let socket = client.link().await.map_err(|error| match error.status() {
-        Some(401 | 403) => anyhow::Error::from(error)
-            .context("the server no longer knows this computer; enrol it again with `muster daemon restart`"),
-        _ => error.into(),
-    })?;
+    let credential = enrolled.enrolment.credential;
+    let client = Client::new(enrolled.server.clone())?.with_token(credential.clone());
+    let socket = match client.link().await {
+        Err(Error::Refused { body, .. }) if body.code.as_deref() == Some(MACHINE_REMOVED) => {
+            let home = workspace.machine.settings.home.clone();
+            ensure!(is_current(home, credential).await?, "this computer has just been enrolled anew");
+            bail!(Removed)
+        }
+        socket => socket?,
+    };
     Link { workspace, client, socket, in_flight: 0, replies: JoinSet::new() }.serve().await
 }
 
@@ -119,7 +138,7 @@ impl Link<'_> {
                 if status.error.take().is_some() {
                     tracing::info!("linked to {} again", status.server);
                 }
-                status.runtimes = Some(runtimes);
+                (status.runtimes, status.removed) = (Some(runtimes), false);
             }),
             ToDaemon::Refused { reason } => bail!(reason),
             ToDaemon::Heartbeat => {}

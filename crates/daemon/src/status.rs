@@ -38,6 +38,9 @@ pub struct WorkspaceStatus {
     pub runtimes: Option<Vec<RuntimeId>>,
     /// Why the last attempt to link failed.
     pub error: Option<String>,
+    /// That was because the server has ended this computer's credential for good.
+    #[serde(default)]
+    pub removed: bool,
     /// As the server last sent them.
     pub profiles: Vec<Profile>,
     /// The accepted ones whose program is there.
@@ -96,10 +99,19 @@ impl WorkspaceStatus {
             server,
             runtimes: None,
             error: None,
+            removed: false,
             profiles: Vec::new(),
             profile_runtimes: Vec::new(),
             unaccepted_profiles: Vec::new(),
         }
+    }
+
+    /// What to do about `error`, unless waiting for the server may be enough.
+    pub fn advice(&self) -> Option<&'static str> {
+        self.removed.then_some(
+            "Its runs there were ended, and their work is kept here. To join again, have a member run \
+             `muster machine add`, and run the command that it prints on this computer.",
+        )
     }
 
     /// The link is up, or an attempt at it has failed.
@@ -109,6 +121,11 @@ impl WorkspaceStatus {
 }
 
 impl Status {
+    /// The accepted profiles that can run, in any workspace.
+    pub fn profile_runtimes(&self) -> impl Iterator<Item = &RuntimeOffer> {
+        self.workspaces.iter().flat_map(|link| &link.profile_runtimes)
+    }
+
     /// No workspace learns of another's profiles.
     pub(crate) fn offer_to(&self, workspace: WorkspaceId) -> Offer {
         let mut offer = self.offer.clone();

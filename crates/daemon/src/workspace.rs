@@ -63,6 +63,10 @@ impl Workspace {
         }
     }
 
+    pub fn cancel_all(&self) {
+        self.running().values().for_each(CancellationToken::cancel);
+    }
+
     pub fn mirror(&self, url: &str) -> Result<Arc<Mirror>> {
         let mirror = Mirror::new(url, self.root.join("mirrors").join(format!("{}.git", digest(url))))?;
         let mut mirrors = self.mirrors.lock().expect("no panic under this lock");

@@ -37,7 +37,13 @@ pub async fn run(args: Args, settings: &Settings) -> Result<()> {
     let mut checks = vec![server(settings, status.as_ref()).await, git(), walls(&sandbox).await];
     checks.extend(daemon(status.as_ref()));
     let clis = muster_daemon::examine_clis(&machine, &sandbox).await;
-    if clis.is_empty() {
+    let scripts = muster_daemon::script_names(&machine);
+    let profiles: Vec<_> =
+        status.iter().flat_map(Status::profile_runtimes).map(|profile| profile.name.clone()).collect();
+    for (kind, names) in [("Scripts", &scripts), ("Profiles", &profiles)] {
+        checks.extend((!names.is_empty()).then(|| Check::passed(kind, names.join(", "))));
+    }
+    if clis.is_empty() && scripts.is_empty() && profiles.is_empty() {
         let ways: Vec<_> =
             muster_daemon::install_hints().map(|(name, how)| format!("{name}: `{how}`")).collect();
         checks.push(Check::failed(
@@ -103,7 +109,7 @@ fn daemon(status: Option<&Status>) -> Vec<Check> {
     let mut checks = vec![Check::passed("Daemon", format!("running (process {})", status.pid))];
     for link in &status.workspaces {
         if let Some(error) = &link.error {
-            let fix = "Check that the server is up; `muster daemon logs` has more.";
+            let fix = link.advice().unwrap_or("Check that the server is up; `muster daemon logs` has more.");
             checks.push(Check::failed("Link", format!("{}: {error}", link.server), fix));
         }
         for profile in link.profiles.iter().filter(|profile| link.unaccepted_profiles.contains(&profile.id)) {

@@ -1,7 +1,7 @@
 use muster_api::{Secret, SignUp};
 use muster_client::Url;
 use muster_testkit::services::Mailpit;
-use muster_testkit::{Computer, Output, write};
+use muster_testkit::{Computer, Output, Repo, Team, eventually, write};
 use serde_json::{Value, json};
 
 fn computer() -> Computer {
@@ -72,6 +72,35 @@ async fn members_are_managed_and_audited() {
     assert!(log.contains("role_changed") && log.contains("from=member to=admin"), "{log}");
     host.run(&["workspace", "member", "remove", "ada@example.com"]).await;
     assert_fails(&host.try_run(&["workspace", "leave", "muster"]).await, 1, "last owner");
+}
+
+#[tokio::test]
+async fn a_removed_members_daemon_ends_its_runs_keeps_their_work_and_can_join_again() {
+    let (host, laptop) = (computer(), computer());
+    let _server = host.server(&[]).await;
+    let (ours, hers) = (host.team(), Team { client: host.client().with_token(ada(&host).await) });
+    let (server, join) = (host.profile().server_url, hers.client.create_join_token().await.unwrap());
+    laptop.add_script("builder", "echo 2 > price; echo waiting; sleep 600");
+    let _daemon = laptop.daemon(&["--server-url", server.as_str(), "--join", join.token.expose()]);
+    let repo = Repo::with_files(crate::flow::FILES);
+    let (agent, project) = (hers.agent("Builder", "builder").await, hers.project(repo.location()).await);
+    let key = hers.assign("Change the price", &agent, Some(&project)).await;
+    hers.run_printing(&key, 1, "waiting").await;
+
+    host.run(&["workspace", "member", "remove", "ada@example.com"]).await;
+    eventually("the run to end", async || {
+        let status: Value = laptop.json(&["daemon", "status"]).await;
+        (status["workspaces"][0]["removed"] == true && status["active_task_count"] == 0).then_some(())
+    })
+    .await;
+    assert_eq!(repo.read_at(&crate::flow::branch(&key), "price"), "2\n");
+    let said = laptop.try_run(&["doctor"]).await.stdout;
+    assert!(said.contains("was removed") && said.contains("`muster machine add`"), "{said}");
+
+    let join = ours.client.create_join_token().await.unwrap();
+    laptop.run(&["daemon", "start", "--server-url", server.as_str(), "--join", join.token.expose()]).await;
+    assert_ne!(ours.runtime("builder").await.id, agent.runtime_id);
+    host.run(&["agent", "copy", "Builder", "--runtime", "builder"]).await;
 }
 
 #[tokio::test]

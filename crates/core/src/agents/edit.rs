@@ -72,6 +72,7 @@ pub fn update(tx: &mut Tx, actor: &Actor, id: AgentId, settings: AgentSettings) 
 pub fn archive(tx: &mut Tx, actor: &Actor, id: AgentId) -> Result<Agent> {
     let row = managed(tx.db, actor, id)?;
     retire(tx, actor, row)?;
+    runs::flag_stranded(tx, actor)?;
     get(tx.db, actor, id)
 }
 
@@ -82,7 +83,7 @@ pub fn restore(tx: &mut Tx, actor: &Actor, id: AgentId) -> Result<Agent> {
             "owner_gone",
             format_args!("{}'s owner has left the workspace", row.name),
         )
-        .hint("Make it your own with `muster agent copy`."));
+        .hint(row.copying_advice()));
     }
     (row.archived_at, row.archived_by) = (None, None);
     row.save(tx, actor)?;
@@ -97,8 +98,7 @@ pub(crate) fn managed(db: &mut Db, actor: &Actor, id: AgentId) -> Result<AgentRo
     Ok(row)
 }
 
-/// A member who leaves loses access to every agent, their own are archived, and the runs that
-/// they asked for are cancelled.
+/// A member who leaves loses access to every agent, and their own are archived.
 pub(crate) fn forget_member(tx: &mut Tx, actor: &Actor, user: UserId) -> Result<()> {
     let rows: Vec<AgentRow> = agents::table.filter(agents::workspace_id.eq(actor.workspace())).load(tx.db)?;
     for mut row in rows {
@@ -111,7 +111,7 @@ pub(crate) fn forget_member(tx: &mut Tx, actor: &Actor, user: UserId) -> Result<
             row.save(tx, actor)?;
         }
     }
-    runs::cancel_where(tx, actor, |run| run.requested_by == user)
+    Ok(())
 }
 
 fn retire(tx: &mut Tx, actor: &Actor, mut row: AgentRow) -> Result<()> {
@@ -212,7 +212,8 @@ fn avatar(tx: &mut Tx, actor: &Actor, url: String) -> Result<Option<String>> {
 fn require_usable(db: &mut Db, actor: &Actor, id: RuntimeId) -> Result<RuntimeId> {
     let placed = runtimes::load(db, actor, id).map_err(|error| error.in_field("runtime_id"))?;
     if placed.is_gone() {
-        return Err(Error::invalid("runtime_id: it has been deleted, or its machine removed"));
+        return Err(Error::invalid("runtime_id: it has been deleted, or its machine removed")
+            .hint("Choose another with --runtime; `muster runtime list` shows them."));
     }
     if !placed.is_open_to(actor.require_person()?) {
         return Err(Error::forbidden("this runtime is private")

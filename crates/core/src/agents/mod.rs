@@ -21,7 +21,7 @@ use crate::error::Found;
 use crate::events::Change;
 use crate::store::Json;
 use crate::store::schema::agents;
-use crate::{Actor, Db, Error, Result, Tx, mcp, runs, runtimes, skills};
+use crate::{Actor, Db, Error, Result, Tx, mcp, runs, runtimes, skills, workspaces};
 
 #[derive(Debug, Clone, Queryable, Insertable, AsChangeset)]
 #[diesel(table_name = agents, treat_none_as_default_value = false, treat_none_as_null = true)]
@@ -67,10 +67,37 @@ impl AgentRow {
         actor.person().is_some_and(|person| self.may_be_run_by(person))
     }
 
-    pub fn require_runnable_by(&self, actor: &Actor) -> Result<()> {
-        if self.archived_at.is_some() {
-            return Err(Error::invalid(format_args!("{} is archived", self.name))
-                .hint("Restore it with `muster agent restore`."));
+    /// Names it in a command that a person is to paste.
+    pub fn shell_word(&self) -> String {
+        let is_plain = self.name.starts_with(char::is_alphanumeric)
+            && self.name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
+        if is_plain { self.name.clone() } else { self.id.to_string() }
+    }
+
+    /// For an archived agent: why it is, and the way on.
+    pub fn retirement(&self, db: &mut Db, actor: &Actor) -> Result<Option<(String, String)>> {
+        if self.archived_at.is_none() {
+            return Ok(None);
+        }
+        let name = &self.name;
+        Ok(Some(if workspaces::is_member(db, actor, self.owner_id)? {
+            let restore = format!("`muster agent restore {}`", self.shell_word());
+            (format!("{name} was archived"), format!("Assign someone else, or retry after {restore}."))
+        } else {
+            (format!("{name} was archived, and its owner has left the workspace"), self.copying_advice())
+        }))
+    }
+
+    fn copying_advice(&self) -> String {
+        format!(
+            "Assign someone else, or your own copy: `muster agent copy {} --runtime RUNTIME`.",
+            self.shell_word()
+        )
+    }
+
+    pub fn require_runnable_by(&self, db: &mut Db, actor: &Actor) -> Result<()> {
+        if let Some((why, remedy)) = self.retirement(db, actor)? {
+            return Err(Error::invalid(why).hint(remedy));
         }
         if !self.is_runnable_by(actor) {
             return Err(Error::forbidden(format_args!("you may not run {}", self.name))

@@ -11,10 +11,10 @@ use std::collections::{HashMap, HashSet};
 use diesel::prelude::*;
 use muster_api::{
     Action, ActorType, AnyId, CommentId, InboxCount, InboxEntry, InboxFolder, InboxId, InboxKind, InboxList,
-    InboxQuery, IssueId, RunId, SubjectType, Timestamp, UserId, WorkspaceId,
+    InboxQuery, IssueId, NoticeKind, RunId, SubjectType, Timestamp, UserId, WorkspaceId,
 };
 
-pub(crate) use self::news::{comment_edited, commented, issue_changed, run_failed, run_requested};
+pub(crate) use self::news::{comment_edited, commented, issue_changed, run_failed, run_requested, stranded};
 #[cfg(feature = "fixtures")]
 pub use self::triage::age;
 pub use self::triage::{sweep, update, workspaces_to_sweep};
@@ -104,9 +104,16 @@ pub(crate) fn many(db: &mut Db, actor: &Actor, ids: &[AnyId]) -> Result<Vec<Inbo
     views(db, actor, rows)
 }
 
-/// For an issue that was deleted. Restoring it brings back its subscribers, but not old news.
-pub(crate) fn forget_issue(tx: &mut Tx, actor: &Actor, issue: IssueId) -> Result<()> {
-    entries_of(tx.db, issue)?.iter().try_for_each(|entry| entry.announce(tx, actor, Action::Deleted))?;
+/// An issue's entries go with it into the trash, and out again. Coming back is not news.
+pub(crate) fn follow_issue(tx: &mut Tx, actor: &Actor, issue: IssueId, to: WorkspaceId) -> Result<()> {
+    diesel::update(inbox_entries::table.filter(inbox_entries::issue_id.eq(issue)))
+        .set(inbox_entries::workspace_id.eq(to))
+        .execute(tx.db)?;
+    let action = if to == actor.workspace() { Action::Restored } else { Action::Deleted };
+    entries_of(tx.db, issue)?.iter().try_for_each(|entry| entry.announce(tx, actor, action))
+}
+
+pub(crate) fn forget_issue(tx: &mut Tx, issue: IssueId) -> Result<()> {
     diesel::delete(inbox_entries::table.filter(inbox_entries::issue_id.eq(issue))).execute(tx.db)?;
     Ok(())
 }
@@ -128,7 +135,8 @@ pub(crate) fn forget_comments(
 
 /// Drops the inbox, preferences and subscriptions of someone who is no longer a member.
 pub(crate) fn forget_member(tx: &mut Tx, actor: &Actor, user: UserId) -> Result<()> {
-    let theirs = inbox_entries::user_id.eq(user).and(inbox_entries::workspace_id.eq(actor.workspace()));
+    let places = vec![actor.workspace(), issues::trash::trash_of(actor.workspace())];
+    let theirs = inbox_entries::user_id.eq(user).and(inbox_entries::workspace_id.eq_any(places));
     diesel::delete(inbox_entries::table.filter(theirs)).execute(tx.db)?;
     preferences::forget(tx, actor, user)?;
     subscribers::forget_member(tx, actor, user)
@@ -167,6 +175,10 @@ fn views(db: &mut Db, actor: &Actor, rows: Vec<EntryRow>) -> Result<Vec<InboxEnt
         let issue = issues.remove(&row.issue_id)?;
         let comment = said.iter().find(|comment| Some(comment.id) == row.comment_id);
         let failure = || failed.iter().find(|run| Some(run.id) == row.run_id)?.error.as_deref();
+        let obstacle = issue
+            .notice
+            .filter(|notice| row.kind == InboxKind::Blocked && notice.kind == NoticeKind::Blocked);
+        let text = comment.map(|comment| &*comment.content).or_else(failure);
         Some(InboxEntry {
             id: row.id,
             issue_id: issue.id,
@@ -180,7 +192,7 @@ fn views(db: &mut Db, actor: &Actor, rows: Vec<EntryRow>) -> Result<Vec<InboxEnt
             actor_id: row.actor_id,
             comment_id: row.comment_id,
             task_id: row.run_id,
-            excerpt: comment.map(|comment| &*comment.content).or_else(failure).map(markdown::excerpt),
+            excerpt: text.or(obstacle.as_ref().map(|notice| &*notice.text)).map(markdown::excerpt),
             unread: row.unread,
             archived: row.archived,
             snoozed_until: row.snoozed_until,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use diesel::prelude::*;
 use muster_api::{
-    ActorType, CommentId, CommentType, InboxId, InboxKind, NoticeKind, RunId, StatusCategory,
+    ActorType, CommentId, CommentType, InboxId, InboxKind, NoticeKind, Role, RunId, StatusCategory,
     SubscriberReason, UserId,
 };
 
@@ -110,6 +110,19 @@ pub(crate) fn run_requested(tx: &mut Tx, actor: &Actor, issue: &IssueRow, by: Us
 pub(crate) fn run_failed(tx: &mut Tx, agent: &Actor, issue: &IssueRow, run: RunId) -> Result<()> {
     let mut news = News { run: Some(run), ..News::on(tx, agent, issue)? };
     news.tell_subscribers(InboxKind::RunFailed);
+    news.deliver(tx)
+}
+
+/// If no member follows the issue any more, the workspace's owners are told.
+pub(crate) fn stranded(tx: &mut Tx, agent: &Actor, issue: &IssueRow) -> Result<()> {
+    let mut news = News::on(tx, agent, issue)?;
+    let members = workspaces::members(tx.db, agent)?;
+    if news.audience.members().any(|follower| members.iter().any(|member| member.user_id == follower)) {
+        news.tell_subscribers(InboxKind::Blocked);
+    } else {
+        let owners = members.iter().filter(|member| member.role == Role::Owner);
+        news.tell(owners.map(|owner| owner.user_id), InboxKind::Blocked);
+    }
     news.deliver(tx)
 }
 

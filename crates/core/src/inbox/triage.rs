@@ -11,7 +11,7 @@ use muster_api::{
 use super::{EntryRow, count, in_folder, mailing, own};
 use crate::events::Change;
 use crate::sign_in::Site;
-use crate::store::schema::inbox_entries;
+use crate::store::schema::{inbox_entries, workspaces};
 use crate::{Actor, Db, Error, Result, Tx};
 
 const MAX_IDS: usize = 1_000;
@@ -77,10 +77,12 @@ fn marks(changes: &UpdateInbox, now: Timestamp) -> Result<Marks> {
 
 /// Those with a snooze to end or mail to send.
 pub fn workspaces_to_sweep(db: &mut Db) -> Result<HashSet<WorkspaceId>> {
-    let (now, workspaces) =
-        (Timestamp::now(), inbox_entries::table.select(inbox_entries::workspace_id).distinct());
-    let waking: Vec<WorkspaceId> = workspaces.filter(inbox_entries::snoozed_until.le(now)).load(db)?;
-    let mailing: Vec<WorkspaceId> = workspaces.filter(inbox_entries::mail_at.le(now)).load(db)?;
+    // Entries in a trash wait until they are restored.
+    let live =
+        inbox_entries::table.inner_join(workspaces::table.on(workspaces::id.eq(inbox_entries::workspace_id)));
+    let (now, places) = (Timestamp::now(), live.select(inbox_entries::workspace_id).distinct());
+    let waking: Vec<WorkspaceId> = places.filter(inbox_entries::snoozed_until.le(now)).load(db)?;
+    let mailing: Vec<WorkspaceId> = places.filter(inbox_entries::mail_at.le(now)).load(db)?;
     Ok(waking.into_iter().chain(mailing).collect())
 }
 

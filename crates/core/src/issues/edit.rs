@@ -230,7 +230,7 @@ fn apply(db: &mut Db, actor: &Actor, before: &IssueRow, changes: UpdateIssue) ->
 
     let directs_agent = (issue.assignee_id, &issue.model) != (before.assignee_id, &before.model);
     if let Some(agent) = issue.assigned_agent().filter(|_| directs_agent) {
-        agents::load(db, actor, agent)?.require_runnable_by(actor)?;
+        agents::load(db, actor, agent)?.require_runnable_by(db, actor)?;
     }
     let closed_by_run =
         actor.run().is_some() && issue.category.is_closed() && issue.category != before.category;

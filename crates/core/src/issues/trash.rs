@@ -69,7 +69,7 @@ pub fn delete(tx: &mut Tx, actor: &Actor, references: &[String]) -> Result<()> {
         selection(tx.db, actor, actor.workspace(), references)?.iter().map(|row| row.id).collect();
     for &id in &doomed {
         runs::cancel_on(tx, actor, id)?;
-        inbox::forget_issue(tx, actor, id)?;
+        inbox::follow_issue(tx, actor, id, trash_of(actor.workspace()))?;
         let issue = load(tx.db, actor, id)?;
         counts::add(tx, &issue, -1)?;
         values::removed(tx, &issue)?;
@@ -116,15 +116,19 @@ pub fn restore(tx: &mut Tx, actor: &Actor, references: &[String]) -> Result<Issu
         counts::add(tx, &issue, 1)?;
         values::added(tx, &issue)?;
         Change::new(SubjectType::Issue, issue.id, Action::Restored).record(tx, actor)?;
+        inbox::follow_issue(tx, actor, issue.id, actor.workspace())?;
         restored.push(issue);
     }
     for issue in restored {
         take_back_children(tx, actor, issue.id)?;
-        // To its agent, an issue that comes back is one that is assigned without being started.
         let issue = load(tx.db, actor, issue.id)?;
-        let unassigned = IssueRow { assignee_type: None, assignee_id: None, ..issue.clone() };
-        runs::wake::after_edit(tx, actor, &unassigned, issue, true)?;
+        // Unless it says why it waits, it is like one that was assigned without being started.
+        if issue.notice.is_none() {
+            let unassigned = IssueRow { assignee_type: None, assignee_id: None, ..issue.clone() };
+            runs::wake::after_edit(tx, actor, &unassigned, issue, true)?;
+        }
     }
+    runs::flag_stranded(tx, actor)?;
     let rows = numbered(tx.db, actor, &numbers)?;
     let seq = tx.counters(actor.workspace())?.last_event;
     Ok(IssueList { total: rows.len() as i64, issues: views(tx.db, actor, rows)?, seq })
@@ -192,6 +196,7 @@ pub fn purge(tx: &mut Tx, workspace: WorkspaceId) -> Result<()> {
     for id in expired {
         runs::forget_issue(tx, id)?;
         comments::forget_issue(tx, id)?;
+        inbox::forget_issue(tx, id)?;
         // Readers that are behind must still learn that it went.
         let history = events::issue_id.eq(id).and(events::action.ne(Action::Deleted));
         diesel::delete(events::table.filter(history)).execute(tx.db)?;

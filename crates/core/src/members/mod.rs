@@ -7,7 +7,7 @@ use muster_api::{Action, FormerMember, Member, MemberId, Role, SubjectType, Upda
 
 use crate::events::Change;
 use crate::store::schema::{former_members, members, users};
-use crate::{Actor, Db, Error, Result, Tx, agents, inbox, issues, machines, tokens, workspaces};
+use crate::{Actor, Db, Error, Result, Tx, agents, inbox, issues, machines, runs, tokens, workspaces};
 
 pub fn former(db: &mut Db, actor: &Actor) -> Result<Vec<FormerMember>> {
     let rows: Vec<(UserId, String, String)> = former_members::table
@@ -95,10 +95,11 @@ impl Team {
         self.allow(member, None)?;
         let user = member.user_id;
         agents::forget_member(tx, actor, user)?;
+        let stopped = runs::cancel_asked_by(tx, actor, user)?;
         inbox::forget_member(tx, actor, user)?;
         issues::forget_member(tx, actor, user)?;
         for machine in machines::list(tx.db, actor)?.iter().filter(|machine| machine.owner_id == user) {
-            machines::remove(tx, actor, machine.id)?;
+            machines::discard(tx, actor, machine.id)?;
         }
         tokens::revoke_in_workspace(tx, actor, user)?;
         invitations::revoke_beyond(tx, actor, user, Role::Member)?;
@@ -111,6 +112,8 @@ impl Team {
         );
         diesel::insert_into(former_members::table).values(row).execute(tx.db)?;
         Change::new(SubjectType::Member, member.id, Action::Deleted).record(tx, actor)?;
+        runs::flag_stranded(tx, actor)?;
+        runs::flag_abandoned(tx, actor, &stopped, &member.name)?;
         let action = if member.id == self.caller.id { Action::Left } else { Action::Removed };
         let audited = Change::new(SubjectType::User, user, action).with("role", member.role);
         audited.for_admins().record(tx, actor).map(drop)

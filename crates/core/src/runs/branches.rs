@@ -56,7 +56,7 @@ pub fn to_push(db: &mut Db, actor: &Actor, issue: &str, query: &BranchQuery) -> 
     let person = actor.require_person()?;
     let located = to_read(db, actor, issue, query)?;
     if machines::load(db, actor, located.machine)?.owner_id != person {
-        agents::load(db, actor, located.branch.agent_id)?.require_runnable_by(actor)?;
+        agents::load(db, actor, located.branch.agent_id)?.require_runnable_by(db, actor)?;
     }
     Ok(located)
 }

@@ -36,7 +36,7 @@ pub fn rerun(tx: &mut Tx, actor: &Actor, issue: &str) -> Result<Run> {
             .hint(format_args!("Assign it with `muster issue assign {key} --to NAME`."))
     })?;
     let agent = agents::load(tx.db, actor, agent)?;
-    agent.require_runnable_by(actor)?;
+    agent.require_runnable_by(tx.db, actor)?;
     if let Some(run) = active_for(tx.db, issue.id, agent.id)?.filter(|run| run.status.is_leased()) {
         return get(tx.db, actor, run.id);
     }

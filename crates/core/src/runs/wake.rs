@@ -4,7 +4,7 @@ use muster_api::{Action, ActorType, Notice, NoticeKind, RunStatus, StatusCategor
 
 use super::effects::{is_parked, looks_active};
 use super::triggers::{self, Cause};
-use super::{Ending, active_on, settle};
+use super::{Ending, active_on, settle, stranded};
 use crate::comments::CommentRow;
 use crate::issues::{self, IssueRow};
 use crate::store::Json;
@@ -87,8 +87,14 @@ pub(crate) fn after_edit(
     }
     let mut waiting = issue.clone();
     if looks_active(issue.category) && !has_active_run {
-        let text = format!("{} has not been started; comment or run it when you are ready", agent.name);
-        waiting.notice = Some(Json::new(Notice { kind: NoticeKind::NotStarted, text, task_id: None }));
+        let (kind, text) = match stranded::obstacle(tx.db, actor, &agent)? {
+            Some(text) => (NoticeKind::Blocked, text),
+            None => (
+                NoticeKind::NotStarted,
+                format!("{} has not been started; comment or run it when you are ready", agent.name),
+            ),
+        };
+        waiting.notice = Some(Json::new(Notice { kind, text, task_id: None }));
     }
     issues::save(tx, actor, &issue, waiting)
 }

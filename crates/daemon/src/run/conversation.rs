@@ -7,11 +7,12 @@ use anyhow::Result;
 use futures_util::future::OptionFuture;
 use muster_api::daemon::{Outcome, Resume as Earlier};
 use muster_api::{Failure, FailureReason, MessageType, Step};
-use muster_drivers::{Ending, Fault, Resume, SCRIPT, Task};
+use muster_drivers::{Driver, Ending, Fault, Resume, SCRIPT, Task};
 
 use super::Run;
 use super::equipment::Equipment;
 use super::place::{Instructions, Place};
+use super::shebang::Shebang;
 use super::turn::{Played, Turn};
 use crate::discovery::Runtime;
 use crate::files::digest;
@@ -92,7 +93,14 @@ impl Run<'_> {
             skills: skills.as_deref(),
             ..Task::new(cli, &stage.cell.directory, stage.scratch)
         };
-        let played = self.play(Turn { program, leading_args: fixed_args, stage, task }).await?;
+        let (program, leading_args) = match Shebang::of(program) {
+            Some(line) if line.needs_mending && cli.driver == Driver::Command => {
+                let args = [line.mend(program, stage.scratch)?, fixed_args.clone()].concat();
+                (line.interpreter, args)
+            }
+            _ => (program.clone(), fixed_args.clone()),
+        };
+        let played = self.play(Turn { program: &program, leading_args: &leading_args, stage, task }).await?;
         if played.session.is_some() {
             note_instructions(place, &brief.instructions, opening.resume.is_some());
         }
@@ -100,10 +108,17 @@ impl Run<'_> {
     }
 
     fn unstartable(&self, runtime: &Runtime, error: &anyhow::Error) -> Outcome {
-        let advice = format!("Check that {} runs on {}", runtime.program.display(), self.machine_name());
+        let (program, machine) = (runtime.program.display(), self.machine_name());
+        let (cause, advice) = match Shebang::of(&runtime.program) {
+            Some(line) if !line.interpreter.exists() => (
+                format!("its interpreter, {}, is not on {machine}.", line.interpreter.display()),
+                format!("Install that, or correct the first line of {program}"),
+            ),
+            _ => (format!("{error:#}"), format!("Check that {program} runs on {machine}")),
+        };
         self.failure(
             FailureReason::CliMissing,
-            format!("{} did not start: {error:#}", runtime.cli.name),
+            format!("{} did not start: {cause}", runtime.cli.name),
             &advice,
         )
     }

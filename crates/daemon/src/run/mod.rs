@@ -10,6 +10,7 @@ mod place;
 mod reporter;
 mod screen;
 mod shapes;
+mod shebang;
 mod turn;
 
 use std::panic::AssertUnwindSafe;

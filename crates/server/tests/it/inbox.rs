@@ -20,6 +20,7 @@ on_both_databases!(
     entries_are_read_archived_and_snoozed,
     an_inbox_and_its_events_are_private,
     a_deleted_issue_and_a_removed_member_leave_nothing_behind,
+    restoring_an_issue_brings_back_its_notice_and_entries,
     a_burst_of_unread_news_is_one_mail,
 );
 
@@ -283,6 +284,45 @@ async fn a_deleted_issue_and_a_removed_member_leave_nothing_behind(world: World)
         [reasons(&world, "MUS-2").await, reasons(&world, "MUS-3").await],
         [["commenter"], ["creator"]]
     );
+}
+
+async fn restoring_an_issue_brings_back_its_notice_and_entries(world: World) {
+    let [owner, ada, _] = team(&world).await;
+    let (mut daemon, agent) = world.staffed().await;
+    let key = world.assign("Fix", &agent).await;
+    let order = daemon.begin().await;
+    ada.client.subscribe(&key, &SubscriberChoice::default()).await.unwrap();
+    let failure = Failure {
+        reason: FailureReason::AgentError,
+        message: "It broke.".into(),
+        next_step: "Retry.".into(),
+    };
+    daemon.report(order.lease, [finished(Outcome::Failed(failure))]).await;
+    let hour = Duration::from_secs(3_600);
+    owner.say("MUS-1", &ada.mention()).await;
+    let snoozed_until = Some(Some(Timestamp::now() + hour));
+    ada.mark(UpdateInbox { scope: Some(InboxScope::All), snoozed_until, ..Default::default() }).await;
+    let state = async || {
+        let notice = world.owner.issue(&key).await.unwrap().notice;
+        serde_json::json!([notice, owner.inbox().await, world.owner.inbox_count().await.unwrap()])
+    };
+    let before = state().await;
+    assert_eq!([&before[0]["text"], &before[1][0]["need"]], ["It broke.", "run_failed"]);
+    let after = Some(world.owner.events(&EventQuery::default()).await.unwrap().seq);
+
+    assert_eq!(world.send(Method::DELETE, &format!("/api/issues/{key}"), "").await.0, 204);
+    assert_eq!(world.owner.inbox_count().await.unwrap(), InboxCount { unread: 0, needs_you: 0 });
+    assert_eq!(world.owner.inbox(&InboxQuery::default()).await.unwrap().total, 0);
+    world.behind_its_back(move |tx| muster_core::inbox::age(tx, hour)).await;
+    let woken = eventually("the other snooze to end", async || ada.inbox().await.pop()).await;
+    assert_eq!((&*woken.identifier, ada.inbox().await.len()), ("MUS-1", 1));
+
+    assert_eq!(world.send(Method::POST, &format!("/api/issues/{key}/restore"), "").await.0, 200);
+    assert_eq!(state().await, before);
+    let events = world.owner.events(&EventQuery { after }).await.unwrap().events.into_iter();
+    let heard: Vec<_> = events.filter(|event| event.inbox.is_some()).map(|event| event.action).collect();
+    assert_eq!(heard, [Action::Deleted, Action::Restored]);
+    eventually("its snooze to end", async || (ada.inbox().await.len() == 2).then_some(())).await;
 }
 
 async fn a_burst_of_unread_news_is_one_mail(without_mail: World) {

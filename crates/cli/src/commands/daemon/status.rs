@@ -15,7 +15,13 @@ pub async fn run(format: TableByDefault, settings: &Settings) -> Result<()> {
     let uptime = human::duration(Timestamp::now().since(status.started_at));
     let links = workspaces.iter().map(|link| {
         let runtimes = link.runtimes.clone().unwrap_or_default();
-        json!({"id": link.id, "runtimes": runtimes, "server_url": link.server, "error": link.error})
+        json!({
+            "id": link.id,
+            "runtimes": runtimes,
+            "server_url": link.server,
+            "error": link.error,
+            "removed": link.removed,
+        })
     });
     let report = json!({
         "status": "running",
@@ -34,14 +40,19 @@ pub async fn run(format: TableByDefault, settings: &Settings) -> Result<()> {
         let runtimes = offer
             .runtimes
             .iter()
-            .map(|runtime| format!("{} {}", runtime.key, runtime.version).trim().to_owned());
+            .map(|runtime| format!("{} {}", runtime.key, runtime.version).trim().to_owned())
+            .chain(status.profile_runtimes().map(|profile| profile.name.clone()));
         let mut details = Details::default()
             .field("Daemon", format!("running for {uptime} (process {})", status.pid))
             .field("Machine", format!("{} ({})", offer.device_name, status.daemon_id))
             .field("Runs", format!("{} of {}", status.active_runs, offer.max_concurrent))
             .field("Runtimes", runtimes.collect::<Vec<_>>().join(", "));
         for link in workspaces {
-            let state = if link.runtimes.is_some() { "linked" } else { "not linked" };
+            let state = match link.runtimes {
+                Some(_) => "linked",
+                None if link.removed => "removed",
+                None => "not linked",
+            };
             details = details.field("Workspace", format!("{} at {}, {state}", link.id.short(), link.server));
         }
         details.print()?;
@@ -57,6 +68,7 @@ pub fn advise(status: &Status) {
         if let Some(error) = &link.error {
             output::warn(format!("no link to {}: {error}", link.server));
         }
+        link.advice().into_iter().for_each(output::hint);
     }
     if let Some(hold) = &status.offer.hold {
         output::warn(format!("runs will wait. {hold}"));
@@ -64,7 +76,7 @@ pub fn advise(status: &Status) {
     for runtime in &status.offer.runtimes {
         runtime.notice.iter().for_each(|notice| output::warn(format!("{}: {notice}", runtime.name)));
     }
-    if status.offer.runtimes.is_empty() {
+    if status.offer.runtimes.is_empty() && status.profile_runtimes().next().is_none() {
         output::warn("no agent CLI is on PATH");
         for (name, command) in muster_daemon::install_hints() {
             output::hint(format!("Install {name} with `{command}`."));

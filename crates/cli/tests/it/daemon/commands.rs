@@ -74,3 +74,29 @@ async fn an_agent_can_be_made_from_a_script_that_was_just_written() {
     let refused = computer.try_run(&["agent", "create", "--name", "Linter", "--runtime", "lint"]).await;
     assert!(refused.stderr.contains("executable"), "{refused:?}");
 }
+
+#[tokio::test]
+async fn the_doctor_is_content_with_only_a_script_or_a_profile() {
+    let computer = Computer::new(MUSTER);
+    let _server = computer.server(&[]).await;
+    let _daemon = computer.daemon(&["--heartbeat-interval", "100ms"]);
+    assert!(computer.try_run(&["doctor"]).await.stdout.contains("FAIL Agent CLIs"));
+    let passes_with = async |line: &str| {
+        muster_testkit::eventually(line, async || {
+            let said = computer.try_run(&["doctor"]).await;
+            (said.code == Some(0) && said.stdout.contains(line)).then_some(())
+        })
+        .await
+    };
+    computer.add_script("builder", "true");
+    passes_with("ok   Scripts: builder").await;
+
+    std::fs::remove_file(computer.muster_home().join("scripts/builder")).unwrap();
+    let profile = ["--display-name", "Truth", "--protocol-family", "script", "--command-name", "true"];
+    computer.run(&[&["runtime", "profile", "create"], &profile[..]].concat()).await;
+    muster_testkit::eventually("the profile", async || {
+        (computer.try_run(&["daemon", "accept", "Truth", "--yes"]).await.code == Some(0)).then_some(())
+    })
+    .await;
+    passes_with("ok   Profiles: Truth").await;
+}

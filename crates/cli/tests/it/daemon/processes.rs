@@ -115,3 +115,22 @@ async fn a_new_script_is_found_and_two_workspaces_share_the_slots() {
     muster_testkit::write(&crate::flow::work_dir(&running).join("go"), "");
     second.run_printing(&key, 1, "slot 0").await;
 }
+
+#[tokio::test]
+async fn a_script_saved_on_windows_runs_and_a_missing_interpreter_is_named() {
+    let shop = Shop::with_script("true").await;
+    let run = async |title: &str, script: &str| {
+        muster_testkit::write_executable(&shop.computer.muster_home().join("scripts/builder"), script);
+        shop.team.ended(&shop.assign(title).await, 1).await
+    };
+    for (title, script) in [
+        ("CRLF", "#!/bin/sh\r\nif true; then\r\n echo Done.\r\nfi\r\n"),
+        ("Both", "\u{feff}#!/usr/bin/env bash\r\necho Done.\r\n"),
+        ("BOM", "\u{feff}#!/bin/sh -e\necho Done.\n"),
+    ] {
+        let run = run(title, script).await;
+        assert_eq!(run.result.as_ref().map(|result| &*result.output), Some("Done."), "{run:#?}");
+    }
+    let error = run("Missing", "#!/no/such/shell\n").await.error.unwrap();
+    assert!(error.contains("its interpreter, /no/such/shell, is not on"), "{error}");
+}

@@ -8,6 +8,7 @@ on_both_databases!(
     two_owners_cannot_both_step_down,
     a_kept_link_is_no_way_back,
     removing_a_member_ends_what_was_theirs,
+    an_issue_whose_agent_cannot_run_says_why,
 );
 
 async fn an_invitation_admits_one_person_once(world: World) {
@@ -144,6 +145,19 @@ async fn removing_a_member_ends_what_was_theirs(world: World) {
     while board.next().await.unwrap().is_some() {}
     while transcript.next().await.unwrap().is_some() {}
     assert_eq!(our_daemon.cancellation().await, our_order.lease);
+    let inbox = world.owner.inbox(&InboxQuery::default()).await.unwrap().entries;
+    for (key, why) in
+        [(&asked_by_her, "ada, who asked for it, left"), (&on_her_machine, "its owner has left")]
+    {
+        assert!(world.owner.issue(key).await.unwrap().notice.unwrap().text.contains(why));
+        let entry = inbox.iter().find(|entry| entry.identifier == *key).unwrap();
+        assert!(entry.need == Some(InboxKind::Blocked) && entry.excerpt.as_ref().unwrap().contains(why));
+    }
+    let copy = "muster agent copy Hers --runtime";
+    assert!(hint(world.owner.rerun(&on_her_machine).await).contains(copy));
+    assert!(hint(world.owner.restore_agent(hers.id).await).contains(copy));
+    let twin = AgentSettings { name: Some("Twin".into()), ..settings };
+    assert!(hint(world.owner.create_agent(&twin).await).contains("--runtime"));
     for (key, order) in [(asked_by_her, our_order), (on_her_machine, her_order)] {
         assert_eq!(world.runs(&key).await[0].status, RunStatus::Cancelled);
         assert_eq!(refusal(world.client(&order.token).me().await), 401);
@@ -159,4 +173,26 @@ async fn removing_a_member_ends_what_was_theirs(world: World) {
     let code = invite(&world.owner, "ada@example.com", Role::Member).await.unwrap();
     ada.accept_invitation(&AcceptInvitation::Code(code)).await.unwrap();
     assert_eq!(world.send(Method::GET, &former, "").await.1, json!([]));
+}
+
+fn hint<T>(result: muster_client::Result<T>) -> String {
+    let Err(muster_client::Error::Refused { body, .. }) = result else { panic!("it was not refused") };
+    body.hint.unwrap()
+}
+
+async fn an_issue_whose_agent_cannot_run_says_why(world: World) {
+    let (daemon, agent) = world.staffed().await;
+    let key = world.assign("Fix", &agent).await;
+    let notice = async || world.owner.issue(&key).await.unwrap().notice.unwrap().text;
+    world.owner.archive_agent(agent.id).await.unwrap();
+    assert!(notice().await.contains("`muster agent restore Builder`"));
+    world.set_status(&key, "in_progress").await;
+    assert!(notice().await.contains("`muster agent restore Builder`"));
+
+    world.owner.restore_agent(agent.id).await.unwrap();
+    world.owner.rerun(&key).await.unwrap();
+    assert_eq!(world.owner.inbox_count().await.unwrap().needs_you, 0);
+    world.owner.remove_machine(daemon.enrolment.machine_id).await.unwrap();
+    assert!(notice().await.contains("`muster agent update Builder --runtime"));
+    assert_eq!(world.owner.inbox_count().await.unwrap().needs_you, 1);
 }
