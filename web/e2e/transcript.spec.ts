@@ -37,18 +37,22 @@ test("a transcript shows what was given, commands, diffs and cost, and can be se
   await expect(page.getByText("expected 19.99")).toBeVisible();
 });
 
-test("of 50,000 events few are on the page, and any can be reached", { tag: "@heavy" }, async ({ muster, page }) => {
-  test.setTimeout(1_200_000);
-  const issue = await muster.issue("Check every part", await muster.agent("Builder", "claude"));
-  await expect.poll(async () => (await muster.read(issue)).status, { timeout: 900_000 }).toBe("in_review");
-  await muster.signIn(page, `/runs/${(await runOf(muster, issue)).id}`);
-  const steps = page.getByRole("main").locator("ol > li");
+test(
+  "of 50,000 events few are on the page, and any can be reached",
+  { tag: "@heavy" },
+  async ({ muster, page }) => {
+    test.setTimeout(1_200_000);
+    const issue = await muster.issue("Check every part", await muster.agent("Builder", "claude"));
+    await expect.poll(async () => (await muster.read(issue)).status, { timeout: 900_000 }).toBe("in_review");
+    await muster.signIn(page, `/runs/${(await runOf(muster, issue)).id}`);
+    const steps = page.getByRole("main").locator("ol > li");
 
-  await page.getByTitle("Show only the steps that failed").click({ timeout: 120_000 });
-  await expect(steps).toHaveText([/part-20000.*checksum mismatch/s]);
-  await steps.getByTitle("Link to this step").click();
-  await expect(page.getByText("check part-20001")).toBeInViewport();
-  expect(await steps.count()).toBeLessThan(100);
-  await page.getByLabel("Search the transcript").fill("checked every");
-  await expect(steps).toHaveText([/Checked every part/]);
-});
+    await page.getByTitle("Show only the steps that failed").click({ timeout: 120_000 });
+    await expect(steps).toHaveText([/part-20000.*checksum mismatch/s]);
+    await steps.getByTitle("Link to this step").click();
+    await expect(page.getByText("check part-20001")).toBeInViewport();
+    expect(await steps.count()).toBeLessThan(100);
+    await page.getByLabel("Search the transcript").fill("checked every");
+    await expect(steps).toHaveText([/Checked every part/]);
+  },
+);

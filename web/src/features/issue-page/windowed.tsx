@@ -1,4 +1,4 @@
-import { type ReactNode, useEffect, useRef, useState } from "react";
+import { type ReactNode, useEffect, useState } from "react";
 
 /** A list up to this long is on the page whole, where the browser's own search finds all of it. */
 const WHOLE = 80;
@@ -41,14 +41,14 @@ function Chunk({
   className: string;
   children: () => ReactNode;
 }) {
-  const box = useRef<HTMLDivElement>(null);
+  const [box, setBox] = useState<HTMLDivElement | null>(null);
   /** The room that it keeps while it is far away. */
   const [room, setRoom] = useState<number | undefined>(CHUNK * ESTIMATE_PX);
   const isBlank = room !== undefined;
   if (always && isBlank) setRoom(undefined);
 
   useEffect(() => {
-    if (always) return;
+    if (always || !box) return;
     const observer = new IntersectionObserver(
       (entries) => {
         const { isIntersecting, boundingClientRect, target } = entries.at(-1)!;
@@ -56,17 +56,17 @@ function Chunk({
           isIntersecting || target.contains(document.activeElement) ? undefined : boundingClientRect.height,
         );
       },
-      { root: box.current!.closest("[data-scroller]"), rootMargin: AHEAD },
+      { root: box.closest("[data-scroller]"), rootMargin: AHEAD },
     );
-    observer.observe(box.current!);
+    observer.observe(box);
     return () => observer.disconnect();
-  }, [always, isBlank]);
+  }, [always, box]);
 
   // The browser holds the view still on an anchor. That must not be a blank, nor the element that was one.
   return isBlank ? (
-    <div key="blank" ref={box} style={{ height: room, overflowAnchor: "none" }} />
+    <div key="blank" ref={setBox} style={{ height: room, overflowAnchor: "none" }} />
   ) : (
-    <div key="items" ref={box} className={className}>
+    <div key="items" ref={setBox} className={className}>
       {children()}
     </div>
   );
