@@ -12,8 +12,15 @@ async fn an_install_from_git_is_complete() {
     let mut install = Command::new(env!("CARGO"));
     install.args(["install", "--locked", "--git", &format!("file://{}", clone.display())]);
     install.arg("--root").arg(root.path()).current_dir(root.path());
-    // Keeps the dependencies' release builds for next time.
-    install.arg("--target-dir").arg(Path::new(env!("CARGO_TARGET_TMPDIR")).join("install"));
+    // Keeps the dependencies' release builds for next time. Cargo would take our own crates from
+    // another commit for fresh, so it is made to forget them.
+    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("install");
+    for built in std::fs::read_dir(target.join("release/.fingerprint")).into_iter().flatten().flatten() {
+        if built.file_name().to_string_lossy().starts_with("muster-") {
+            std::fs::remove_dir_all(built.path()).unwrap();
+        }
+    }
+    install.arg("--target-dir").arg(target);
     stdout_of(&mut install).unwrap();
 
     let computer = Computer::new(root.path().join("bin/muster"));
