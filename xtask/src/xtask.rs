@@ -54,7 +54,10 @@ fn test(full: bool) -> Result<()> {
         .args(["--", "--deny=warnings"]))?;
     run(cargo(&["test", "--locked", "--workspace", "--no-fail-fast"]).args(full.then_some("--all-features")))?;
     let skip_heavy = (!full).then_some("--grep-invert=@heavy");
-    run(npm(&["run", "e2e", "--"]).args(skip_heavy).env("MUSTER_BIN", built("debug/muster")?))
+    run(npm(&["run", "e2e", "--"])
+        .args(skip_heavy)
+        .env("MUSTER_BIN", built("debug/muster")?)
+        .env("MUSTER_SERVICES", built("debug/examples/services")?))
 }
 
 fn conformance() -> Result<()> {
