@@ -27,7 +27,14 @@ impl AgentCli {
                 if self == Self::MiniMax {
                     build_addon("better-sqlite3", prefix)?;
                 }
-                Ok(prefix.join("node_modules/.bin").join(self.command()))
+                let program = prefix.join("node_modules/.bin").join(self.command());
+                if let (Self::OpenClaw, Some((_, node))) = (self, self.interpreter()?) {
+                    // Its first command finishes installing it, which a sandboxed one could not.
+                    let mut first = Command::new(node);
+                    first.arg(&program).args(["agent", "--help"]).env_clear();
+                    stdout_of(first.env("HOME", prefix.join("home")).env("PATH", "/usr/bin:/bin"))?;
+                }
+                Ok(program)
             }
             Source::Python(package) => {
                 let env = prefix.join("env");
