@@ -12,9 +12,9 @@ use serde_with::base64::Base64;
 use utoipa::ToSchema;
 
 use crate::{
-    AgentId, DaemonId, Failure, FoundSkill, Given, IssueId, LoginState, MachineId, ModelChoice, ModelUsage,
-    OrderedSkill, Profile, ProfileId, RequestId, RunId, RuntimeId, SandboxReport, Secret, Step, Timestamp,
-    Work, WorkspaceId,
+    AgentId, Branch, DaemonId, Failure, FoundSkill, Given, IssueId, LoginState, MachineId, ModelChoice,
+    ModelUsage, OrderedSkill, Profile, ProfileId, RequestId, RunId, RuntimeId, SandboxReport, Secret, Step,
+    Timestamp, Work, WorkspaceId,
 };
 
 /// Raised only by a change that an older peer could not ignore.
@@ -216,6 +216,19 @@ pub struct Checkout {
     pub branch_is_new: bool,
     pub setup_command: Option<String>,
     pub publish: bool,
+    pub access: Access,
+    /// The issue's branches in this repository as their last runs left them, the agent's own too.
+    pub branches: Vec<Branch>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Access {
+    Write,
+    /// At `commit`, or else at the base. The run gets no branch, and nothing that it does is saved.
+    ReadOnly {
+        commit: Option<String>,
+    },
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -1,7 +1,9 @@
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::{AgentId, CommentId, IssueId, ModelUsage, RunId, RuntimeId, Timestamp, UserId, WorkspaceId};
+use crate::{
+    AgentId, CommentId, IssueId, MachineId, ModelUsage, RunId, RuntimeId, Timestamp, UserId, WorkspaceId,
+};
 
 keyword! {
     pub enum RunStatus { Queued, Dispatched, Running, Completed, Failed, Cancelled }
@@ -175,12 +177,32 @@ pub struct Work {
     pub publish_error: Option<String>,
     /// With no repository: the files that this run wrote.
     pub outputs: Vec<OutputFile>,
+    /// The machine that holds it, which the run may since have left.
+    pub machine_id: Option<MachineId>,
+    /// The branches with commits in repositories that it got with `muster repo checkout`.
+    pub other_repositories: Vec<OtherWork>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct OtherWork {
+    pub url: String,
+    pub branch: String,
+    pub commit: String,
+    pub base_commit: Option<String>,
+    /// By this run.
+    pub changed_file_count: i64,
+    pub published: bool,
+    pub publish_error: Option<String>,
 }
 
 impl Work {
     /// Whether neither this run nor an earlier one on the branch left anything to look at.
     pub fn is_empty(&self) -> bool {
-        self.commit == self.base_commit && self.outputs.is_empty()
+        let changed_in_place = self.commit.is_none() && !self.changed_files.is_empty();
+        self.commit == self.base_commit
+            && !changed_in_place
+            && self.outputs.is_empty()
+            && self.other_repositories.is_empty()
     }
 }
 
@@ -263,6 +285,8 @@ pub struct RunStatement {
 pub struct BranchQuery {
     /// Whose branch; the latest run's if absent.
     pub agent_id: Option<AgentId>,
+    /// The repository's URL; the one that the run started in if absent.
+    pub repository: Option<String>,
 }
 
 /// An agent's branch of an issue.

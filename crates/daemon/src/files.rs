@@ -2,7 +2,7 @@
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -78,4 +78,22 @@ pub fn digest(text: &str) -> String {
 /// Runs file work that may take long off the async threads.
 pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
     tokio::task::spawn_blocking(work).await?
+}
+
+/// Follows no link, and also removes what a tool has made read-only, as Go does with its modules.
+pub fn remove_tree(path: &Path) -> Result<()> {
+    let removed = fs::remove_dir_all(path).or_else(|_| {
+        let mut pending = vec![path.to_owned()];
+        while let Some(directory) = pending.pop() {
+            if directory.symlink_metadata()?.is_dir() {
+                fs::set_permissions(&directory, fs::Permissions::from_mode(0o700))?;
+                pending.extend(fs::read_dir(directory)?.flatten().map(|entry| entry.path()));
+            }
+        }
+        fs::remove_dir_all(path)
+    });
+    match removed {
+        Err(_) if path.symlink_metadata().is_err() => Ok(()),
+        removed => removed.with_context(|| format!("cannot remove {}", path.display())),
+    }
 }

@@ -1,7 +1,9 @@
 //! Handing over what runs have left on their machines. The server only passes it on.
 
+use std::collections::HashSet;
+
 use muster_api::daemon::{Request, Source};
-use muster_api::{Action, Branch, BranchQuery, MachineId, RequestId, RunId, SubjectType};
+use muster_api::{Action, Branch, BranchQuery, IssueId, MachineId, OtherWork, RequestId, RunId, SubjectType};
 
 use super::queries::rows_of_issue;
 use super::{RunRow, load};
@@ -28,11 +30,21 @@ impl Located {
     }
 }
 
+/// Each agent's branch in each repository, the last to be left first.
+pub(crate) fn of_issue(db: &mut Db, issue: IssueId) -> Result<Vec<Located>> {
+    let mut branches: Vec<_> = rows_of_issue(db, issue)?.iter().flat_map(left_by).collect();
+    let mut seen = HashSet::new();
+    branches.retain(|Located { branch, .. }| seen.insert((branch.agent_id, branch.repository_url.clone())));
+    Ok(branches)
+}
+
 pub fn find(db: &mut Db, actor: &Actor, issue: &str, query: &BranchQuery) -> Result<Located> {
     let issue = issues::resolve(db, actor, issue)?;
-    let runs = rows_of_issue(db, issue.id)?;
-    let mut wanted = runs.iter().filter(|run| query.agent_id.is_none_or(|agent| agent == run.agent_id));
-    wanted.find_map(locate).ok_or_else(|| {
+    let is_wanted = |Located { branch, .. }: &Located| {
+        query.agent_id.is_none_or(|agent| agent == branch.agent_id)
+            && query.repository.as_ref().is_none_or(|url| *url == branch.repository_url)
+    };
+    of_issue(db, issue.id)?.into_iter().find(is_wanted).ok_or_else(|| {
         Error::not_found(format_args!("{}'s branch", actor.issue_key(issue.number)))
             .hint("An issue has one once a run has ended in its project's repository.")
     })
@@ -64,7 +76,10 @@ pub fn to_push(db: &mut Db, actor: &Actor, issue: &str, query: &BranchQuery) -> 
 pub fn record_push(tx: &mut Tx, actor: &Actor, located: Located, commit: &str) -> Result<Branch> {
     let mut run = load(tx.db, actor, located.run)?;
     let mut work = run.work.take().map(Json::into_inner).unwrap_or_default();
-    (work.published, work.publish_error) = (true, None);
+    match work.other_repositories.iter_mut().find(|other| other.url == located.branch.repository_url) {
+        Some(other) => (other.published, other.publish_error) = (true, None),
+        None => (work.published, work.publish_error) = (true, None),
+    }
     run.work = Some(Json::new(work));
     run.save(tx, actor, Action::Updated)?;
     if let Some(issue) = run.issue_id {
@@ -84,15 +99,28 @@ pub fn output(db: &mut Db, actor: &Actor, id: RunId, path: String) -> Result<(Ma
     Ok((run.machine_id, Source::Output { run_id: id, path }))
 }
 
-fn locate(run: &RunRow) -> Option<Located> {
-    let work = run.work.as_ref()?;
-    let branch = Branch {
-        name: run.branch.clone()?,
-        agent_id: run.agent_id,
-        repository_url: run.claim.as_ref()?.repository_url.clone()?,
-        commit: work.commit.clone()?,
-        base_commit: work.base_commit.clone().unwrap_or_default(),
-        published: work.published,
+/// First the branch of the repository that the run started in.
+fn left_by(run: &RunRow) -> Vec<Located> {
+    let Some(work) = &run.work else { return Vec::new() };
+    let first = || {
+        Some(Branch {
+            name: run.branch.clone()?,
+            agent_id: run.agent_id,
+            repository_url: run.claim.as_ref()?.repository_url.clone()?,
+            commit: work.commit.clone()?,
+            base_commit: work.base_commit.clone().unwrap_or_default(),
+            published: work.published,
+        })
     };
-    Some(Located { branch, machine: run.machine_id, run: run.id })
+    let other = |other: OtherWork| Branch {
+        name: other.branch,
+        agent_id: run.agent_id,
+        repository_url: other.url,
+        commit: other.commit,
+        base_commit: other.base_commit.unwrap_or_default(),
+        published: other.published,
+    };
+    let machine = work.machine_id.unwrap_or(run.machine_id);
+    let branches = first().into_iter().chain(work.other_repositories.iter().cloned().map(other));
+    branches.map(|branch| Located { branch, machine, run: run.id }).collect()
 }

@@ -3,17 +3,16 @@
 use std::collections::HashMap;
 
 use diesel::prelude::*;
-use muster_api::daemon::{Checkout, Order, Resume};
+use muster_api::daemon::{Access, Order, Resume};
 use muster_api::{
-    Action, AnyId, Attachment, CommentId, Failure, FailureReason, Publish, RunId, RunStatus, TokenKind,
-    WaitReason,
+    Action, AnyId, Attachment, CommentId, Failure, FailureReason, RunId, RunStatus, TokenKind, WaitReason,
 };
 
 use super::conversation::Conversation;
 use super::gate::{Candidate, Gate};
 use super::prompt::{Brief, News, Remark, Standing};
 use super::triggers::{self, Cause};
-use super::{Claim, Ending, Leased, RunRow, load, settle};
+use super::{Claim, Ending, Leased, RunRow, checkouts, load, settle};
 use crate::issues::IssueRow;
 use crate::machines::MachineRow;
 use crate::store::Json;
@@ -81,10 +80,14 @@ fn dispatch(tx: &mut Tx, actor: &Actor, gate: &Gate, mut run: RunRow) -> Result<
     let repository = gate.repository(issue.project_id);
     let conversation =
         Conversation::prepare(tx, actor, &issue, agent, repository.map(|repository| &*repository.url))?;
+    let access = Access::Write;
+    let checkout = project.as_ref().zip(repository);
+    let checkout =
+        checkout.map(|code| checkouts::for_run(tx.db, issue.id, code, &conversation, access)).transpose()?;
 
     let instructions = Standing {
         agent: &agent.name,
-        has_repository: repository.is_some(),
+        checkout: checkout.as_ref(),
         workspace_context: &workspaces::load(tx.db, actor)?.context,
         instructions: &agent.instructions,
     }
@@ -148,14 +151,7 @@ fn dispatch(tx: &mut Tx, actor: &Actor, gate: &Gate, mut run: RunRow) -> Result<
         token,
         prompt: brief.in_full(),
         resume,
-        checkout: repository.zip(project.as_ref()).map(|(repository, project)| Checkout {
-            url: repository.url.clone(),
-            base: repository.base.clone(),
-            branch: conversation.branch,
-            branch_is_new: !conversation.branch_used,
-            setup_command: project.setup_command.clone(),
-            publish: project.publish == Publish::AfterRun,
-        }),
+        checkout,
         issue_key,
         instructions,
     })

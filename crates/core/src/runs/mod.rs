@@ -7,6 +7,7 @@
 //! ```
 
 pub mod branches;
+mod checkouts;
 mod claim;
 mod commands;
 mod conversation;

@@ -3,6 +3,9 @@
 
 use std::fmt::Write;
 
+use muster_api::daemon::Checkout;
+
+use super::checkouts;
 use crate::attachments;
 
 /// How much of the discussion a prompt holds, newest first. What woke the agent is always there.
@@ -11,7 +14,7 @@ const DISCUSSION_BYTES: usize = 40_000;
 /// What stays the same from run to run.
 pub(super) struct Standing<'a> {
     pub agent: &'a str,
-    pub has_repository: bool,
+    pub checkout: Option<&'a Checkout>,
     pub workspace_context: &'a str,
     pub instructions: &'a str,
 }
@@ -48,11 +51,7 @@ pub(super) struct News {
 
 impl Standing<'_> {
     pub fn text(&self) -> String {
-        let place = if self.has_repository {
-            "This checkout and its branch are yours; Muster commits what you leave. Do not push or switch branch."
-        } else {
-            "Files that you leave in this directory are handed over."
-        };
+        let place = checkouts::describe(self.checkout);
         let mut text = format!(
             "You are {}, working unattended on a Muster issue. {place} Your last message is posted as your comment \
              and the issue goes to review, so make it a short summary. To get an answer run `muster ask \"…\"`, or if \
@@ -178,9 +177,8 @@ mod tests {
 
     #[test]
     fn standing_instructions_stay_small() {
-        let standing =
-            Standing { agent: "Builder", has_repository: true, workspace_context: "", instructions: "" };
-        assert!(standing.text().len() < 450, "{}", standing.text().len());
+        let standing = Standing { agent: "Builder", checkout: None, workspace_context: "", instructions: "" };
+        assert!(standing.text().len() < 405, "{}", standing.text().len());
     }
 
     #[test]

@@ -102,7 +102,7 @@ fn finished(
     sandbox: Option<SandboxReport>,
 ) -> Result<()> {
     let had_work = run.work.is_some();
-    run.work = work.map(Json::new).or(run.work);
+    run.work = work.map(|work| Json::new(Work { machine_id: Some(run.machine_id), ..work })).or(run.work);
     run.sandbox = sandbox.map(Json::new).or(run.sandbox);
     if !run.status.is_leased() {
         return if had_work { Ok(()) } else { run.save(tx, actor, Action::Updated) };

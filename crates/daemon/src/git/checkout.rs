@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use muster_api::Branch;
 use muster_drivers::untrusted;
 
 use super::{FETCH, Git, Mirror, text_of};
 use crate::process::Cell;
 
+#[derive(Clone)]
 pub struct Checkout {
     pub mirror: Arc<Mirror>,
     pub(super) directory: PathBuf,
@@ -47,6 +49,22 @@ impl Checkout {
             Some(start) => self.git.run(&["checkout", "--quiet", "-B", branch, start, "--"]).await.map(drop),
             None => self.point_head_at(branch).await,
         }
+    }
+
+    /// Puts the checkout at a commit, on no branch.
+    pub async fn detach(&self, commit: &str) -> Result<()> {
+        self.git.run(&["checkout", "--quiet", "--detach", commit, "--"]).await.map(drop)
+    }
+
+    /// Makes other agents' branches readable by name. Git finds them among the remote ones, where
+    /// no commit can be added to them.
+    pub async fn show(&self, branches: &[&Branch]) -> Result<()> {
+        if branches.is_empty() {
+            return Ok(());
+        }
+        let update = |branch: &&Branch| format!("update refs/remotes/{}\0{}\0\0", branch.name, branch.commit);
+        let updates: String = branches.iter().map(update).collect();
+        self.git.exchange(&["update-ref", "-z", "--stdin"], updates.as_bytes()).await.map(drop)
     }
 
     pub(super) async fn point_head_at(&self, branch: &str) -> Result<()> {

@@ -17,7 +17,7 @@ use crate::files::create_private_dir;
 const CONTACT_DEADLINE: Duration = Duration::from_secs(25);
 
 pub struct Mirror {
-    url: String,
+    pub url: String,
     pub path: PathBuf,
     /// The latest refresh and when it began. Runs that start together share one.
     latest: Mutex<Option<(Instant, Arc<Upstream>)>>,
@@ -264,7 +264,16 @@ impl Mirror {
         git.run(&args).await.map(drop)
     }
 
-    fn git(&self) -> Git {
+    pub async fn has(&self, commit: &str) -> bool {
+        is_commit_id(commit) && self.git().commit(commit).await.is_some()
+    }
+
+    /// Takes the commits of a bundle from another computer. No ref moves.
+    pub async fn unbundle(&self, file: &Path) -> Result<()> {
+        self.git().run(&["bundle", "unbundle", text_of(file)?]).await.map(drop)
+    }
+
+    pub(super) fn git(&self) -> Git {
         Git::outside(&self.path).with_env("GIT_DIR", ".")
     }
 }
@@ -313,7 +322,7 @@ fn commits_in(listing: &str) -> BTreeMap<String, String> {
     .collect()
 }
 
-fn kept(branch: &str) -> String {
+pub(super) fn kept(branch: &str) -> String {
     format!("refs/muster/{branch}")
 }
 

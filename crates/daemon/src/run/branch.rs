@@ -17,7 +17,7 @@ const TAKE_IN: &str = "Take in the commits that people added";
 /// A checkout on its branch, ready for the agent.
 pub struct Ready<'a> {
     wanted: &'a Wanted,
-    checkout: Checkout,
+    pub checkout: Checkout,
     pub branch: Branch,
     /// The head as the agent finds it.
     head: Option<String>,
@@ -26,14 +26,22 @@ pub struct Ready<'a> {
     pub briefing: Option<String>,
 }
 
+/// The commits at which a checkout can begin, if the mirror does not have its branch.
+struct Starts<'a> {
+    latest: Option<&'a str>,
+    base: Option<String>,
+}
+
 impl Run<'_> {
-    /// `upstream` is what refreshing the mirror gave.
+    /// `upstream` is what refreshing the mirror gave, and `latest` where the agent's last run left the
+    /// branch, which may have been on another computer.
     pub(super) async fn ready_branch<'a>(
         &self,
         place: &mut Place,
         wanted: &'a Wanted,
         checkout: Checkout,
         upstream: Result<Arc<Upstream>>,
+        latest: Option<&str>,
     ) -> Result<Ready<'a>> {
         let mirror = checkout.mirror.clone();
         let exists = place.memory.branch.is_some() && place.work_dir().exists();
@@ -65,7 +73,8 @@ impl Run<'_> {
                     (Err(_), Some(known)) => known.base.clone(),
                     (base, _) => base?,
                 };
-                let was_here = exists || wanted.branch_is_new || upstream.branch(&wanted.branch).is_some();
+                let was_here =
+                    exists || wanted.branch_is_new || latest.or(upstream.branch(&wanted.branch)).is_some();
                 if !was_here && mirror.head(&wanted.branch).await.is_none() {
                     let lost = format!(
                         "Earlier runs' work on {} was never pushed and is not on this computer, so the branch starts again from its base.",
@@ -74,14 +83,20 @@ impl Run<'_> {
                     notices.push(lost.clone());
                     briefing = Some(lost);
                 }
-                let branch = self.enter_branch(place, wanted, &checkout, &upstream, base, known).await?;
+                let starts = Starts { latest, base };
+                let branch = self.enter_branch(place, wanted, &checkout, &upstream, starts, known).await?;
                 (Some(upstream), branch)
             }
         };
 
         let mut ready = Ready { wanted, checkout, head: None, branch, notices, briefing };
-        if let Some(theirs) = upstream.as_ref().and_then(|upstream| upstream.branch(&ready.branch.name)) {
-            ready.take_in(theirs).await?;
+        let theirs = upstream.as_ref().and_then(|upstream| upstream.branch(&ready.branch.name));
+        let is_clean = match latest.filter(|_| latest != theirs) {
+            Some(latest) => ready.take_in(latest, "that another computer added").await?,
+            None => true,
+        };
+        if let Some(theirs) = theirs.filter(|_| is_clean) {
+            ready.take_in(theirs, "that people added").await?;
         }
         let is_untouched = !exists && wanted.branch_is_new && place.memory.start.is_none();
         ready.head = if is_untouched { ready.branch.base.clone() } else { ready.checkout.head().await };
@@ -102,7 +117,7 @@ impl Run<'_> {
         wanted: &Wanted,
         checkout: &Checkout,
         upstream: &Upstream,
-        base: Option<String>,
+        Starts { latest, base }: Starts<'_>,
         known: Option<Branch>,
     ) -> Result<Branch> {
         let exists = place.memory.branch.is_some() && place.work_dir().exists();
@@ -126,7 +141,7 @@ impl Run<'_> {
                 }
             };
             let ours = if is_there { None } else { checkout.mirror.head(&name).await };
-            let start = ours.or(upstream.branch(&name).map(str::to_owned)).or(base.clone());
+            let start = ours.or(latest.or(upstream.branch(&name)).map(str::to_owned)).or(base.clone());
             anyhow::Ok((name, start))
         };
         let ((), (name, start)) = tokio::try_join!(update, choose)?;
@@ -179,20 +194,21 @@ impl Run<'_> {
 }
 
 impl Ready<'_> {
-    async fn take_in(&mut self, theirs: &str) -> Result<()> {
+    /// False if that leaves conflicts.
+    async fn take_in(&mut self, commit: &str, which: &str) -> Result<bool> {
         let name = &self.branch.name;
-        match self.checkout.merge(theirs, TAKE_IN).await? {
+        match self.checkout.merge(commit, &format!("Take in the commits {which}")).await? {
             Merge::NothingNew => {}
-            Merge::Done => self.notices.push(format!("Took in the commits that people added to {name}.")),
+            Merge::Done => self.notices.push(format!("Took in the commits {which} to {name}.")),
             Merge::Conflicts(files) => {
                 let files = files.join(", ");
                 self.briefing = Some(format!(
-                    "People added commits to your branch. Merging them left conflicts to resolve first, \
-                     in: {files}"
+                    "Merging the commits {which} to your branch left conflicts to resolve first, in: {files}"
                 ));
+                return Ok(false);
             }
         }
-        Ok(())
+        Ok(true)
     }
 
     /// If people added commits during the run, those are merged in first.

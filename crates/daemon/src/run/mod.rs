@@ -11,7 +11,9 @@ mod reporter;
 mod screen;
 mod shapes;
 mod shebang;
+mod sources;
 mod turn;
+mod workplace;
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Mutex;
@@ -26,15 +28,14 @@ use muster_drivers::Cli;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use self::branch::Ready;
 use self::conversation::Stage;
 pub use self::mask::mask_in_run;
 use self::place::{Place, Start};
 use self::reporter::Reporter;
 pub use self::screen::Screen;
+use self::workplace::{Kind, Workplace};
 use crate::discovery::Runtime;
 use crate::files::{blocking, create_private_dir};
-use crate::git::Checkout;
 use crate::secrets;
 use crate::workspace::Workspace;
 
@@ -150,8 +151,9 @@ impl Run<'_> {
         let wanted = self.order.checkout.as_ref();
         let mirror = wanted.map(|wanted| self.workspace.mirror(&wanted.url)).transpose()?;
         let enclosed = self.enclose(&place, runtime, mirror.as_deref(), temporary.path());
-        let refreshed = OptionFuture::from(mirror.as_ref().map(|mirror| mirror.refresh()));
-        let Some((enclosed, upstream)) = self.stop.run_until_cancelled(join(enclosed, refreshed)).await
+        let gathered = wanted.zip(mirror.clone()).map(|(wanted, mirror)| self.gather(wanted, mirror));
+        let Some((enclosed, sources)) =
+            self.stop.run_until_cancelled(join(enclosed, OptionFuture::from(gathered))).await
         else {
             return Ok(None);
         };
@@ -172,19 +174,11 @@ impl Run<'_> {
         };
         let mut cell = self.agent_cell(&enclosure, slot.number, temporary.path())?;
 
-        let ready = match wanted.zip(mirror).zip(upstream) {
-            Some(((wanted, mirror), upstream)) => {
-                let checkout = Checkout::new(mirror, enclosure.cell.clone());
-                Some(self.ready_branch(&mut place, wanted, checkout, upstream).await?)
-            }
-            None => {
-                self.ready_directory(&mut place).await?;
-                None
-            }
-        };
+        let workplace = self.ready_workplace(&mut place, &enclosure.cell, sources).await?;
+        workplace.confine(&mut cell);
         self.reporter.report(Progress::Started {
             work_dir: place.work_dir().to_string_lossy().into_owned(),
-            branch: ready.as_ref().map(|ready| ready.branch.name.clone()),
+            branch: workplace.branch().map(|ready| ready.branch.name.clone()),
             sandbox: Some(enclosure.report()),
         });
 
@@ -193,10 +187,11 @@ impl Run<'_> {
                 if let Some((policy, skills)) = cell.policy.as_mut().zip(equipment.skills.as_deref()) {
                     policy.allow_reading(skills);
                 }
-                let briefing = ready.as_ref().and_then(|ready| ready.briefing.as_deref());
+                let briefing = workplace.briefing.join("\n\n");
                 let (enclosure, scratch) = (&enclosure, temporary.path());
-                let stage = Stage { runtime, enclosure, cell: &cell, equipment, scratch, briefing };
-                self.converse(&mut place, &stage, ready.as_ref().map_or(&[], |ready| &ready.notices)).await
+                let stage =
+                    Stage { runtime, enclosure, cell: &cell, equipment, scratch, briefing: Some(&briefing) };
+                self.converse(&mut place, &stage, &workplace.notices).await
             }
             Some(Err(error)) => {
                 let advice = format!("Check that {} reaches the server, and its disk", self.machine_name());
@@ -205,7 +200,7 @@ impl Run<'_> {
             }
             None => self.stopped(),
         };
-        let finish = self.keep_work(&mut place, ready.as_ref(), outcome).await;
+        let finish = self.keep_work(&mut place, &workplace, outcome).await;
         tokio::task::spawn_blocking(move || drop(temporary));
         Ok(Some(Finish { sandbox: Some(enclosure.report()), ..finish }))
     }
@@ -223,10 +218,11 @@ impl Run<'_> {
     }
 
     /// Work that cannot be kept makes a failure of a success, and is mentioned otherwise.
-    async fn keep_work(&self, place: &mut Place, ready: Option<&Ready<'_>>, outcome: Outcome) -> Finish {
-        let kept = match ready {
-            Some(ready) => self.hand_over(place, ready).await,
-            None => self.collect_outputs(place).await,
+    async fn keep_work(&self, place: &mut Place, workplace: &Workplace<'_>, outcome: Outcome) -> Finish {
+        let kept = match &workplace.kind {
+            Kind::Branch(ready) => self.hand_over(place, ready).await,
+            Kind::Plain => self.collect_outputs(place).await,
+            Kind::ReadOnly => return outcome.into(),
         };
         match kept {
             Ok(work) => Finish { work: Some(work), ..outcome.into() },

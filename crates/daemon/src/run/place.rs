@@ -10,8 +10,12 @@ use muster_api::RunId;
 use muster_api::daemon::Order;
 use serde::{Deserialize, Serialize};
 
-use crate::files::{blocking, digest, open_to_append, read_json, write_json};
+use crate::files::{
+    blocking, create_private_dir, digest, open_to_append, read_json, remove_tree, write_json,
+};
 use crate::workspace::Workspace;
+
+const PARKED: &str = "parked";
 
 pub struct Place {
     root: PathBuf,
@@ -95,6 +99,34 @@ impl Place {
             std::fs::rename(self.work_dir(), aside.join("work"))?;
         }
         Ok(())
+    }
+
+    /// Clears the work directory for a read-only run. It keeps its path, to which conversations are
+    /// tied, while the agent's own checkout waits beside it.
+    pub async fn park(&self) -> Result<()> {
+        let (work, parked) = (self.work_dir(), self.root.join(PARKED));
+        blocking(move || {
+            if parked.exists() {
+                return remove_tree(&work);
+            }
+            create_private_dir(&work)?;
+            Ok(std::fs::rename(work, parked)?)
+        })
+        .await
+    }
+
+    /// Drops what a read-only run left, and brings the agent's own checkout back if it has one.
+    pub async fn unpark(&self) -> Result<()> {
+        let (work, parked) = (self.work_dir(), self.root.join(PARKED));
+        if !parked.exists() {
+            return Ok(());
+        }
+        blocking(move || {
+            remove_tree(&work)?;
+            // This succeeds only on the empty directory that stood for no checkout.
+            Ok(std::fs::remove_dir(&parked).or_else(|_| std::fs::rename(parked, work))?)
+        })
+        .await
     }
 
     /// The start of this run, if an earlier attempt recorded it.

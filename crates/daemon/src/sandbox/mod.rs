@@ -75,6 +75,13 @@ impl Policy {
         self.read.push(paths::resolved(directory));
     }
 
+    /// Leaves one of the run's own directories readable.
+    pub fn forbid_writing(&mut self, directory: &Path) {
+        let directory = paths::resolved(directory);
+        self.write.retain(|path| *path != directory);
+        self.read.push(directory);
+    }
+
     /// Opens the doors of a strict run. Called by its supervisor, inside the run's network.
     pub fn listen(&self) -> Result<Vec<TcpListener>> {
         let doors = self.strict.iter().flat_map(|strict| &strict.doors);

@@ -21,12 +21,15 @@ pub struct Author {
     /// Whose branch, if not that of the latest run
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
+    /// In which repository, if the agent worked in several
+    #[arg(long, value_name = "URL")]
+    repo: Option<String>,
 }
 
 impl Author {
     pub async fn query(self, session: &Session<'_>) -> Result<BranchQuery> {
         let agent = look_up(self.agent, async |agent| session.agent_id(agent).await).await?;
-        Ok(BranchQuery { agent_id: agent.flatten() })
+        Ok(BranchQuery { agent_id: agent.flatten(), repository: self.repo })
     }
 }
 
