@@ -1,32 +1,38 @@
 import AxeBuilder from "@axe-core/playwright";
+import type { Page } from "@playwright/test";
 
-import { LOOKS, SAMPLE_SETUP, isSignedOut, seed, show } from "./support/sample";
+import { LOOKS, SAMPLE_SETUP, type View, isSignedOut, seed, show } from "./support/sample";
 import { expect, test } from "./support/test";
 
 test.use({ setup: SAMPLE_SETUP });
 
-test("no page has a serious accessibility fault or scrolls sideways", async ({
-  muster,
-  page: member,
-  otherBrowser,
-}) => {
-  test.setTimeout(900_000);
-  const views = await seed(muster, member);
-  const guest = await otherBrowser();
-  await muster.signIn(member);
-  for (const look of [LOOKS["wide-light"], LOOKS["narrow-dark"]]) {
-    for (const [name, view] of Object.entries(views)) {
+async function audit(page: Page, name: string) {
+  const { violations } = await new AxeBuilder({ page })
+    // The other mode opens a second page for each audit, to gather frames that the app does not have.
+    .setLegacyMode()
+    .options({ resultTypes: ["violations"] })
+    .analyze();
+  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+  const faults = serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+  expect.soft(faults, name).toEqual([]);
+  const width = await page.evaluate(() => document.documentElement.scrollWidth);
+  expect.soft(width, name).toBe(page.viewportSize()!.width);
+}
+
+/** Each page gets one look, in turn, so that every shared part is seen in both. The heavy suite gives each the other. */
+const TURNS = [LOOKS["wide-light"], LOOKS["narrow-dark"]];
+
+for (const [offset, tag] of [[], ["@heavy"]].entries()) {
+  const title = `no page has a serious accessibility fault or scrolls sideways${offset ? ", in its other look" : ""}`;
+  test(title, { tag }, async ({ muster, page: member, otherBrowser }) => {
+    test.setTimeout(900_000);
+    const views: Record<string, View> = await seed(muster, member);
+    const guest = await otherBrowser();
+    await muster.signIn(member);
+    for (const [turn, [name, view]] of Object.entries(views).entries()) {
       const page = isSignedOut(view) ? guest : member;
-      await show(page, muster, view, look);
-      const { violations } = await new AxeBuilder({ page }).analyze();
-      const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-      expect
-        .soft(
-          serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)),
-          name,
-        )
-        .toEqual([]);
-      expect.soft(await page.evaluate(() => document.documentElement.scrollWidth), name).toBe(look.width);
+      await show(page, muster, view, TURNS[(turn + offset) % TURNS.length]!);
+      await audit(page, name);
     }
-  }
-});
+  });
+}

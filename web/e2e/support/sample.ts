@@ -5,6 +5,7 @@ import { type Page, expect } from "@playwright/test";
 import type { Issue } from "../../src/api/schema";
 import type { Muster, Setup } from "./muster";
 import { seedDiscussion, seedTeam } from "./sample-team";
+import { watchRequests } from "./settle";
 
 const standIn = readFileSync(new URL("stand-in-claude.cjs", import.meta.url), "utf8");
 
@@ -42,10 +43,11 @@ export async function show(
   await page.setViewportSize({ width: look.width, height: look.height });
   await page.emulateMedia({ colorScheme: look.colorScheme, reducedMotion: "reduce" });
   await page.goto("about:blank");
+  const settled = watchRequests(page);
   await page.goto(isSignedOut(view) ? view.path : muster.url(view.path));
   await expect(page.getByRole("heading", { level: 1 })).toBeVisible();
   await expect(page.getByRole("status", { name: "Loading" })).toHaveCount(0);
-  await page.waitForLoadState("networkidle");
+  await settled();
   if (view.press) await page.keyboard.press(view.press);
   if (view.click) await page.getByRole("button", { name: view.click }).click();
   await expect(page.getByText(view.shows).first()).toBeAttached();
