@@ -49,7 +49,7 @@ pub struct UploadForm {
     pub file: Vec<u8>,
     /// An id or a key. Without it the file is deleted after a week, unless something comes to use it.
     pub issue_id: Option<String>,
-    /// Attaches the file to this run's issue.
+    /// Attaches the file to this run's issue, or to its reply in a chat.
     pub task_id: Option<RunId>,
 }
 

@@ -4,6 +4,7 @@
 //! WebSocket to `/api/daemon/link` open, with a JSON text frame per message.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -12,9 +13,9 @@ use serde_with::base64::Base64;
 use utoipa::ToSchema;
 
 use crate::{
-    AgentId, Branch, DaemonId, Failure, FoundSkill, Given, IssueId, LoginState, MachineId, ModelChoice,
-    ModelUsage, OrderedSkill, Profile, ProfileId, RequestId, RunId, RuntimeId, SandboxReport, Secret, Step,
-    Timestamp, Work, WorkspaceId,
+    AgentId, AnyId, AutopilotId, Branch, ChatId, DaemonId, Failure, FiringId, FoundSkill, Given, IssueId,
+    LoginState, MachineId, ModelChoice, ModelUsage, OrderedSkill, Profile, ProfileId, RequestId, RunId,
+    RuntimeId, SandboxReport, Secret, Step, Timestamp, Work, WorkspaceId,
 };
 
 /// Raised only by a change that an older peer could not ignore.
@@ -143,9 +144,9 @@ pub struct RuntimeOffer {
 pub struct Order {
     pub lease: Lease,
     pub workspace_id: WorkspaceId,
-    pub issue_id: IssueId,
-    pub issue_key: String,
-    pub issue_title: String,
+    pub subject: Subject,
+    /// Of the issue or the autopilot.
+    pub title: String,
     pub agent_id: AgentId,
     pub agent_name: String,
     pub runtime_key: String,
@@ -170,6 +171,45 @@ pub struct Order {
     pub resume: Option<Resume>,
     /// Without one, the run gets a plain directory.
     pub checkout: Option<Checkout>,
+}
+
+/// What a run works on. It prints as an issue's key, or as a few words.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Subject {
+    Issue { id: IssueId, key: String },
+    Chat(ChatId),
+    Autopilot { id: AutopilotId, firing: FiringId },
+}
+
+impl Subject {
+    /// An agent's runs on one subject share a directory.
+    pub fn id(&self) -> AnyId {
+        match *self {
+            Self::Issue { id, .. } => id.into(),
+            Self::Chat(id) => id.into(),
+            Self::Autopilot { id, .. } => id.into(),
+        }
+    }
+
+    /// What a person runs to try again.
+    pub fn retry_command(&self) -> String {
+        match self {
+            Self::Issue { key, .. } => format!("muster issue rerun {key}"),
+            Self::Chat(id) => format!("muster chat resume {}", id.short()),
+            Self::Autopilot { id, .. } => format!("muster autopilot trigger {}", id.short()),
+        }
+    }
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Issue { key, .. } => f.write_str(key),
+            Self::Chat(id) => write!(f, "Chat {}", id.short()),
+            Self::Autopilot { id, .. } => write!(f, "Autopilot {}", id.short()),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

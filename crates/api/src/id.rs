@@ -54,9 +54,14 @@ macro_rules! ids {
 ids! {
     AgentId,
     AttachmentId,
+    AutopilotId,
+    AutopilotTriggerId,
+    ChatId,
+    ChatMessageId,
     CommentId,
     /// A computer's own name for itself, the same in every workspace that it serves.
     DaemonId,
+    FiringId,
     InboxId,
     InvitationId,
     IssueId,
@@ -72,6 +77,7 @@ ids! {
     ResourceId,
     RunId,
     RuntimeId,
+    SavedActionId,
     SkillFileId,
     SkillId,
     StatusId,
@@ -79,6 +85,7 @@ ids! {
     TriggerId,
     UserId,
     ViewId,
+    WebhookDeliveryId,
     WorkspaceId,
 }
 

@@ -2,7 +2,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::{
-    AgentId, CommentId, IssueId, MachineId, ModelUsage, RunId, RuntimeId, Timestamp, UserId, WorkspaceId,
+    AgentId, ChatId, CommentId, FiringId, IssueId, MachineId, ModelUsage, RunId, RuntimeId, Timestamp,
+    UserId, WorkspaceId,
 };
 
 keyword! {
@@ -24,13 +25,13 @@ impl RunStatus {
 }
 
 keyword! {
-    /// What first caused a run: an assignment or rerun, or a comment.
-    pub enum RunKind { Direct, Comment }
+    /// What first caused a run: an assignment or rerun, a comment, a chat or an autopilot.
+    pub enum RunKind { Direct, Comment, Chat, Autopilot }
 }
 
 keyword! {
     /// Only the assignee's `own` run moves its issue.
-    pub enum Purpose { Own, Consult }
+    pub enum Purpose { Own, Consult, Chat }
 }
 
 /// One execution of an agent.
@@ -44,6 +45,12 @@ pub struct Run {
     pub issue_id: Option<IssueId>,
     pub issue_identifier: Option<String>,
     pub issue_title: Option<String>,
+    /// The chat that it is a turn of. Only that chat's person can see such a run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub chat_session_id: Option<ChatId>,
+    /// The firing that it carries out, if its autopilot only runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub autopilot_run_id: Option<FiringId>,
     pub status: RunStatus,
     pub kind: RunKind,
     pub purpose: Purpose,

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use secrecy::{ExposeSecret, SecretString};
-use serde::{Deserialize, Deserializer, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use utoipa::ToSchema;
 
 /// Text that must not leak. It prints as `[REDACTED]` and is not `Serialize`: a field that has to
@@ -22,6 +22,10 @@ impl Secret {
 
     pub fn reveal<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.expose())
+    }
+
+    pub fn reveal_option<S: Serializer>(secret: &Option<Self>, serializer: S) -> Result<S::Ok, S::Error> {
+        secret.as_ref().map(Self::expose).serialize(serializer)
     }
 
     pub fn reveal_map<S: Serializer>(map: &BTreeMap<String, Self>, serializer: S) -> Result<S::Ok, S::Error> {

@@ -21,6 +21,7 @@ pub mod accounts;
 pub mod agents;
 pub mod attachments;
 pub mod audit;
+pub mod chats;
 pub mod comments;
 mod error;
 pub mod events;

@@ -153,6 +153,11 @@ pub(crate) fn load(db: &mut Db, actor: &Actor, id: ProjectId) -> Result<ProjectR
         .or_not_found("project")
 }
 
+/// For what outlives its project.
+pub(crate) fn find(db: &mut Db, actor: &Actor, id: ProjectId) -> Result<Option<ProjectRow>> {
+    Ok(projects::table.find(id).filter(projects::workspace_id.eq(actor.workspace())).first(db).optional()?)
+}
+
 pub(crate) fn require(db: &mut Db, actor: &Actor, id: ProjectId) -> Result<ProjectId> {
     load(db, actor, id).map(|project| project.id)
 }

@@ -71,7 +71,7 @@ pub(crate) fn resolve(settings: &Settings, order: &Order, conceal: impl Fn(&str)
     let failure = |message, advice: String| Failure {
         reason: FailureReason::SecretUnavailable,
         message,
-        next_step: format!("{advice}, then run `muster issue rerun {}`.", order.issue_key),
+        next_step: format!("{advice}, then run `{}`.", order.subject.retry_command()),
     };
     let look_up = |name: &str| {
         let mut secrets = Secrets::load(&settings.home).map_err(|error| {

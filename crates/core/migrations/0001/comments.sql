@@ -27,6 +27,7 @@ CREATE TABLE attachments (
     workspace_id BYTEA NOT NULL,
     issue_id BYTEA,
     comment_id BYTEA,
+    chat_id BYTEA,
     uploader_type TEXT NOT NULL,
     uploader_id BYTEA NOT NULL,
     filename TEXT NOT NULL,
@@ -40,4 +41,5 @@ CREATE TABLE attachments (
 );
 CREATE INDEX attachments_of_issue ON attachments (issue_id) WHERE issue_id IS NOT NULL;
 CREATE INDEX attachments_of_comment ON attachments (comment_id) WHERE comment_id IS NOT NULL;
+CREATE INDEX attachments_of_chat ON attachments (chat_id) WHERE chat_id IS NOT NULL;
 CREATE INDEX attachments_expiring ON attachments (expires_at) WHERE expires_at IS NOT NULL;

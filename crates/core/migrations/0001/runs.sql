@@ -2,6 +2,9 @@ CREATE TABLE runs (
     id BYTEA PRIMARY KEY,
     workspace_id BYTEA NOT NULL,
     issue_id BYTEA REFERENCES issues (id),
+    -- A run with no issue has a chat or an autopilot's firing instead, as its kind says, and may have a project.
+    errand_id BYTEA,
+    project_id BYTEA,
     agent_id BYTEA NOT NULL REFERENCES agents (id),
     runtime_id BYTEA NOT NULL,
     machine_id BYTEA NOT NULL,
@@ -20,11 +23,8 @@ CREATE TABLE runs (
     moves_issue BOOLEAN NOT NULL,
     claim TEXT,
     statement TEXT,
-    session_id TEXT,
-    work_dir TEXT,
-    branch TEXT,
+    site TEXT NOT NULL,
     failure TEXT,
-    sandbox TEXT,
     -- The number of the event that created it.
     seq BIGINT NOT NULL,
     created_at BIGINT NOT NULL,
@@ -33,10 +33,11 @@ CREATE TABLE runs (
     completed_at BIGINT,
     summary TEXT,
     work TEXT,
-    given TEXT,
     CHECK ((completed_at IS NULL) = (status IN ('queued', 'dispatched', 'running')))
 );
 CREATE UNIQUE INDEX one_active_run ON runs (issue_id, agent_id) WHERE completed_at IS NULL;
+CREATE UNIQUE INDEX one_active_errand ON runs (errand_id) WHERE completed_at IS NULL AND errand_id IS NOT NULL;
+CREATE INDEX runs_of_errand ON runs (errand_id) WHERE errand_id IS NOT NULL;
 CREATE INDEX runs_by_status ON runs (workspace_id, status, seq);
 CREATE INDEX runs_of_issue ON runs (issue_id, workspace_id, seq);
 CREATE INDEX runs_of_agent ON runs (agent_id, workspace_id, seq);

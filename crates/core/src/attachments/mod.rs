@@ -1,5 +1,6 @@
 //! What is known about uploaded files, and who may have them. The server keeps their bytes.
 
+mod chats;
 mod signature;
 mod usage;
 
@@ -7,10 +8,11 @@ use std::time::Duration;
 
 use diesel::prelude::*;
 use muster_api::{
-    Action, ActorType, AnyId, Attachment, AttachmentId, CommentId, IssueId, RunId, SubjectType, Timestamp,
-    UserId, WorkspaceId,
+    Action, ActorType, AnyId, Attachment, AttachmentId, ChatId, CommentId, IssueId, RunId, SubjectType,
+    Timestamp, UserId, WorkspaceId,
 };
 
+pub(crate) use self::chats::{among, bring_to_chat, discard_of_chat, ids_in_chat, share_from_chat};
 #[cfg(feature = "fixtures")]
 pub use self::usage::age;
 pub(crate) use self::usage::{adopt, are_linked_from, attach, discard_of_comment, discard_of_issue};
@@ -33,6 +35,7 @@ struct AttachmentRow {
     workspace_id: WorkspaceId,
     issue_id: Option<IssueId>,
     comment_id: Option<CommentId>,
+    chat_id: Option<ChatId>,
     uploader_type: ActorType,
     uploader_id: AnyId,
     filename: String,
@@ -83,6 +86,9 @@ pub fn create(tx: &mut Tx, actor: &Actor, upload: Upload) -> Result<Attachment> 
         (None, Some(run)) => runs::get(tx.db, actor, run).map_err(|e| e.in_field("task_id"))?.issue_id,
         (None, None) => None,
     };
+    // Whatever a chat's turn uploads goes with its reply, unless it names an issue.
+    let uploading_run = actor.run().filter(|_| issue_id.is_none());
+    let chat_id = uploading_run.map(|run| runs::errand::chat_of(tx.db, run.id)).transpose()?.flatten();
     let (uploader_type, uploader_id) = actor.signature();
     // Some browsers and scripts send the whole path.
     let filename = upload.filename.rsplit(['/', '\\']).next().unwrap_or_default();
@@ -91,13 +97,14 @@ pub fn create(tx: &mut Tx, actor: &Actor, upload: Upload) -> Result<Attachment> 
         workspace_id: actor.workspace(),
         issue_id,
         comment_id: None,
+        chat_id,
         uploader_type,
         uploader_id,
         filename: input::line("the file's name", filename, FILENAME_CHARS)?,
         content_type: upload.content_type,
         size_bytes: upload.size_bytes,
         signing_key: rand::random::<[u8; 32]>().to_vec(),
-        expires_at: issue_id.is_none().then(|| tx.now + UNUSED_FOR),
+        expires_at: (issue_id.is_none() && chat_id.is_none()).then(|| tx.now + UNUSED_FOR),
         created_at: tx.now,
     };
     diesel::insert_into(attachments::table).values(&row).execute(tx.db)?;
@@ -171,7 +178,9 @@ fn announce(tx: &mut Tx, actor: &Actor, row: &AttachmentRow, action: Action) -> 
 
 fn load(db: &mut Db, actor: &Actor, id: AttachmentId) -> Result<AttachmentRow> {
     let row = find(db, id)?;
-    if row.workspace_id != actor.workspace() {
+    if row.workspace_id != actor.workspace()
+        || !row.chat_id.map_or(Ok(true), |chat| crate::chats::is_open_to(db, actor, chat))?
+    {
         return Err(Error::not_found("attachment"));
     }
     // A deleted issue takes its files out of reach.

@@ -10,7 +10,7 @@ use super::{AttachmentRow, URL_START, announce, load};
 use crate::store::schema::attachments;
 use crate::{Actor, Db, Error, ErrorKind, Result, Tx};
 
-const PER_REQUEST: usize = 100;
+pub(super) const PER_REQUEST: usize = 100;
 const PER_SWEEP: i64 = 200;
 
 /// Puts the caller's uploads on an issue, or on one of its comments.
@@ -29,7 +29,8 @@ pub(crate) fn attach(
         if (row.issue_id, row.comment_id) == (Some(issue), comment) {
             continue;
         }
-        if row.comment_id.is_some() || row.issue_id.is_some_and(|other| other != issue) {
+        let is_elsewhere = row.chat_id.is_some() || row.issue_id.is_some_and(|other| other != issue);
+        if is_elsewhere || row.comment_id.is_some() {
             return Err(Error::invalid(format_args!("attachment_ids: {id} is already attached elsewhere")));
         }
         if row.uploader_id != actor.signature().1 {

@@ -7,7 +7,7 @@ use muster_api::{Action, FormerMember, Member, MemberId, Role, SubjectType, Upda
 
 use crate::events::Change;
 use crate::store::schema::{former_members, members, users};
-use crate::{Actor, Db, Error, Result, Tx, agents, inbox, issues, machines, runs, tokens, workspaces};
+use crate::{Actor, Db, Error, Result, Tx, agents, chats, inbox, issues, machines, runs, tokens, workspaces};
 
 pub fn former(db: &mut Db, actor: &Actor) -> Result<Vec<FormerMember>> {
     let rows: Vec<(UserId, String, String)> = former_members::table
@@ -96,6 +96,7 @@ impl Team {
         let user = member.user_id;
         agents::forget_member(tx, actor, user)?;
         let stopped = runs::cancel_asked_by(tx, actor, user)?;
+        chats::forget_member(tx, actor, user)?;
         inbox::forget_member(tx, actor, user)?;
         issues::forget_member(tx, actor, user)?;
         for machine in machines::list(tx.db, actor)?.iter().filter(|machine| machine.owner_id == user) {

@@ -104,7 +104,7 @@ fn left_by(run: &RunRow) -> Vec<Located> {
     let Some(work) = &run.work else { return Vec::new() };
     let first = || {
         Some(Branch {
-            name: run.branch.clone()?,
+            name: run.site.branch.clone()?,
             agent_id: run.agent_id,
             repository_url: run.claim.as_ref()?.repository_url.clone()?,
             commit: work.commit.clone()?,

@@ -3,24 +3,30 @@
 use std::collections::HashMap;
 
 use diesel::prelude::*;
-use muster_api::daemon::{Access, Order, Resume};
+use diesel::sql_types::{Binary, Nullable};
+use muster_api::daemon::{Access, Checkout, Order, Resume, Subject};
 use muster_api::{
-    Action, AnyId, Attachment, CommentId, Failure, FailureReason, RunId, RunStatus, TokenKind, WaitReason,
+    Action, AnyId, Attachment, CommentId, Failure, FailureReason, IssueId, RunId, RunStatus, TokenKind,
+    WaitReason,
 };
 
 use super::conversation::Conversation;
 use super::gate::{Candidate, Gate};
 use super::prompt::{Brief, News, Remark, Standing};
 use super::triggers::{self, Cause};
-use super::{Claim, Ending, Leased, RunRow, checkouts, load, settle};
+use super::{Claim, Ending, Leased, RunRow, checkouts, errand, load, settle};
 use crate::issues::IssueRow;
 use crate::machines::MachineRow;
 use crate::store::Json;
 use crate::store::schema::{self, events, runs};
 use crate::tokens::Grant;
 use crate::{
-    Actor, Db, Error, ErrorKind, Result, Tx, agents, attachments, comments, issues, mcp, projects, workspaces,
+    Actor, Db, ErrorKind, Result, Tx, agents, attachments, comments, issues, mcp, projects, workspaces,
 };
+
+diesel::define_sql_function! {
+    fn coalesce(first: Nullable<Binary>, second: Nullable<Binary>) -> Nullable<Binary>;
+}
 
 /// Takes the machine's queue in order of priority, then age, as far as the gate allows.
 pub(crate) fn claim(tx: &mut Tx, actor: &Actor, machine: &MachineRow) -> Result<Vec<Order>> {
@@ -31,7 +37,12 @@ pub(crate) fn claim(tx: &mut Tx, actor: &Actor, machine: &MachineRow) -> Result<
         .order((runs::priority.desc(), runs::seq))
         .select((
             runs::id,
-            (runs::agent_id, runs::requested_by, runs::chain_depth, schema::issues::project_id.nullable()),
+            (
+                runs::agent_id,
+                runs::requested_by,
+                runs::chain_depth,
+                coalesce(schema::issues::project_id.nullable(), runs::project_id),
+            ),
         ))
         .load(tx.db)?;
     if queue.is_empty() {
@@ -73,10 +84,65 @@ pub(crate) fn claim(tx: &mut Tx, actor: &Actor, machine: &MachineRow) -> Result<
     Ok(orders)
 }
 
+/// The part of an order that depends on what the run is about.
+pub(super) struct Briefing {
+    pub subject: Subject,
+    pub title: String,
+    /// In place of the agent's.
+    pub model: Option<String>,
+    pub instructions: String,
+    pub prompt: String,
+    pub resume: Option<Resume>,
+    pub checkout: Option<Checkout>,
+}
+
 fn dispatch(tx: &mut Tx, actor: &Actor, gate: &Gate, mut run: RunRow) -> Result<Order> {
-    let issue = issues::load(tx.db, actor, run.issue_id.ok_or_else(|| Error::not_found("issue"))?)?;
-    let project = issue.project_id.map(|id| projects::load(tx.db, actor, id)).transpose()?;
+    let Briefing { subject, title, model, instructions, prompt, resume, checkout } = match run.issue_id {
+        Some(issue) => on_issue(tx, actor, gate, &run, issue)?,
+        None => errand::briefing(tx, actor, gate, &run)?,
+    };
     let (agent, placed) = gate.agent(run.agent_id);
+    run.status = RunStatus::Dispatched;
+    run.dispatched_at = Some(tx.now);
+    run.statement = None;
+    run.claim = Some(Json::new(Claim {
+        told_seq: tx.counters(actor.workspace())?.last_event,
+        repository_url: checkout.as_ref().map(|checkout| checkout.url.clone()),
+    }));
+    run.save(tx, actor, Action::Updated)?;
+    let grant = Grant::new(TokenKind::Run, run.requested_by);
+    let token =
+        Grant { workspace: Some(actor.workspace()), holder: Some(run.id.into()), ..grant }.issue(tx)?.token;
+
+    let chosen = |setting: &String| (!setting.is_empty()).then(|| setting.clone());
+    Ok(Order {
+        lease: muster_api::daemon::Lease { run_id: run.id, attempt: run.attempt },
+        workspace_id: actor.workspace(),
+        subject,
+        title,
+        agent_id: agent.id,
+        agent_name: agent.name.clone(),
+        runtime_key: placed.runtime.key.clone(),
+        model: model.or_else(|| chosen(&agent.model)),
+        effort: chosen(&agent.thinking_level),
+        service_tier: chosen(&agent.service_tier),
+        custom_args: agent.custom_args.to_vec(),
+        mcp_servers: mcp::attached::for_order(tx, agent)?,
+        strict_sandbox: agent.strict_sandbox,
+        env: agents::env::open(tx.key, agent)?,
+        skills: crate::skills::for_order(tx.db, agent.id)?,
+        token,
+        prompt,
+        resume,
+        checkout,
+        instructions,
+    })
+}
+
+fn on_issue(tx: &mut Tx, actor: &Actor, gate: &Gate, run: &RunRow, issue: IssueId) -> Result<Briefing> {
+    let issue = issues::load(tx.db, actor, issue)?;
+    let project = issue.project_id.map(|id| projects::load(tx.db, actor, id)).transpose()?;
+    let (agent, _) = gate.agent(run.agent_id);
     let repository = gate.repository(issue.project_id);
     let conversation =
         Conversation::prepare(tx, actor, &issue, agent, repository.map(|repository| &*repository.url))?;
@@ -104,7 +170,7 @@ fn dispatch(tx: &mut Tx, actor: &Actor, gate: &Gate, mut run: RunRow) -> Result<
             .as_ref()
             .and_then(|project| Some((project.title.as_str(), project.description.as_deref()?))),
         parent: parent.as_ref().map(|(key, title)| (key.as_str(), title.as_str())),
-        remarks: &remarks(tx.db, actor, &issue, &run, &files)?,
+        remarks: &remarks(tx.db, actor, &issue, run, &files)?,
     };
     let resume = match conversation.session_id {
         None => None,
@@ -112,48 +178,21 @@ fn dispatch(tx: &mut Tx, actor: &Actor, gate: &Gate, mut run: RunRow) -> Result<
             let news = News {
                 told_seq: conversation.told_seq,
                 issue_edited: edited_since(tx.db, &issue, conversation.told_seq)?,
-                interrupted: was_interrupted(tx.db, &issue, &run)?,
+                interrupted: was_interrupted(tx.db, &issue, run)?,
             };
             Some(Resume { session_id, prompt: brief.since(&news) })
         }
     };
 
-    run.status = RunStatus::Dispatched;
-    run.dispatched_at = Some(tx.now);
-    run.statement = None;
-    run.claim = Some(Json::new(Claim {
-        told_seq: tx.counters(actor.workspace())?.last_event,
-        repository_url: repository.map(|repository| repository.url.clone()),
-    }));
-    run.save(tx, actor, Action::Updated)?;
-    triggers::give_to(tx, issue.id, &run)?;
-    let grant = Grant::new(TokenKind::Run, run.requested_by);
-    let token =
-        Grant { workspace: Some(actor.workspace()), holder: Some(run.id.into()), ..grant }.issue(tx)?.token;
-
-    let chosen = |setting: &String| (!setting.is_empty()).then(|| setting.clone());
-    Ok(Order {
-        lease: muster_api::daemon::Lease { run_id: run.id, attempt: run.attempt },
-        workspace_id: actor.workspace(),
-        issue_id: issue.id,
-        issue_title: issue.title.clone(),
-        agent_id: agent.id,
-        agent_name: agent.name.clone(),
-        runtime_key: placed.runtime.key.clone(),
-        model: issue.model.clone().or_else(|| chosen(&agent.model)),
-        effort: chosen(&agent.thinking_level),
-        service_tier: chosen(&agent.service_tier),
-        custom_args: agent.custom_args.to_vec(),
-        mcp_servers: mcp::attached::for_order(tx, agent)?,
-        strict_sandbox: agent.strict_sandbox,
-        env: agents::env::open(tx.key, agent)?,
-        skills: crate::skills::for_order(tx.db, agent.id)?,
-        token,
+    triggers::give_to(tx, issue.id, run)?;
+    Ok(Briefing {
+        title: issue.title.clone(),
+        model: issue.model.clone(),
+        instructions,
         prompt: brief.in_full(),
         resume,
         checkout,
-        issue_key,
-        instructions,
+        subject: Subject::Issue { id: issue.id, key: issue_key },
     })
 }
 

@@ -69,7 +69,11 @@ fn state(
     let calling =
         actor.run().ok_or_else(|| Error::forbidden("only an agent can say this, from inside its run"))?;
     let mut run = load(tx.db, actor, calling.id)?;
-    let issue = run.issue_id.filter(|_| run.status.is_leased()).ok_or_else(crate::tokens::rejected)?;
+    let no_issue = || Error::invalid("this run has no issue").hint("Say it in your last message.");
+    let issue = run.issue_id.ok_or_else(no_issue)?;
+    if !run.status.is_leased() {
+        return Err(crate::tokens::rejected());
+    }
     let content = input::filled("text", text, input::BODY_CHARS)?;
     run.statement = Some(Json::new(statement(input::clip(content.trim(), 500))));
     run.save(tx, actor, Action::Updated)?;

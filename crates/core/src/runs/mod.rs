@@ -12,8 +12,9 @@ mod claim;
 mod commands;
 mod conversation;
 mod effects;
+pub(crate) mod errand;
 mod gate;
-mod prompt;
+pub(crate) mod prompt;
 mod queries;
 mod reports;
 mod settle;
@@ -24,10 +25,12 @@ pub mod usage;
 pub(crate) mod wake;
 
 use diesel::prelude::*;
+use diesel::sql_types::Bool;
 use muster_api::daemon::Lease;
 use muster_api::{
-    Action, AgentId, CommentId, Failure, Given, IssueId, MachineId, Purpose, RunId, RunKind, RunStatus,
-    RuntimeId, SandboxReport, SubjectType, Timestamp, UserId, Work, WorkspaceId,
+    Action, AgentId, AnyId, ChatId, CommentId, Failure, FiringId, Given, IssueId, MachineId, Priority,
+    ProjectId, Purpose, RunId, RunKind, RunStatus, RuntimeId, SandboxReport, SubjectType, Timestamp, UserId,
+    Work, WorkspaceId,
 };
 use serde::{Deserialize, Serialize};
 
@@ -41,11 +44,14 @@ pub use self::queries::{get, list, of_agent, of_issue};
 pub(crate) use self::reports::apply_report;
 pub(crate) use self::settle::{Ending, requeue, settle};
 pub(crate) use self::stranded::{cancel_asked_by, flag_abandoned, flag_stranded};
+use crate::agents::AgentRow;
 use crate::error::Found;
 use crate::events::Change;
 use crate::store::schema::runs;
-use crate::store::{Json, Signal};
-use crate::{Actor, Db, Result, Tx};
+use crate::store::{Backend, Json, Signal};
+use crate::{Actor, Db, Result, Tx, runtimes};
+
+const MAX_ATTEMPTS: i32 = 3;
 
 #[derive(Debug, Clone, Queryable, Insertable, AsChangeset)]
 #[diesel(table_name = runs, treat_none_as_default_value = false, treat_none_as_null = true)]
@@ -55,6 +61,10 @@ pub(crate) struct RunRow {
     workspace_id: WorkspaceId,
     #[diesel(skip_update)]
     issue_id: Option<IssueId>,
+    #[diesel(skip_update)]
+    errand_id: Option<AnyId>,
+    #[diesel(skip_update)]
+    project_id: Option<ProjectId>,
     #[diesel(skip_update)]
     pub agent_id: AgentId,
     pub runtime_id: RuntimeId,
@@ -72,11 +82,8 @@ pub(crate) struct RunRow {
     moves_issue: bool,
     claim: Option<Json<Claim>>,
     statement: Option<Json<Statement>>,
-    session_id: Option<String>,
-    work_dir: Option<String>,
-    branch: Option<String>,
+    site: Json<Site>,
     failure: Option<Json<Failure>>,
-    sandbox: Option<Json<SandboxReport>>,
     #[diesel(skip_update)]
     seq: i64,
     created_at: Timestamp,
@@ -85,7 +92,16 @@ pub(crate) struct RunRow {
     completed_at: Option<Timestamp>,
     summary: Option<String>,
     work: Option<Json<Work>>,
-    given: Option<Json<Given>>,
+}
+
+/// Where a run works and what it found there, as its daemon reported.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Site {
+    work_dir: Option<String>,
+    branch: Option<String>,
+    sandbox: Option<SandboxReport>,
+    given: Option<Given>,
+    session_id: Option<String>,
 }
 
 /// What a run was given when it was last claimed.
@@ -97,13 +113,72 @@ pub(crate) struct Claim {
 }
 
 impl RunRow {
+    /// A run of `agent` that is about nothing yet.
+    fn queued(tx: &mut Tx, actor: &Actor, agent: &AgentRow, requested_by: UserId) -> Result<Self> {
+        Ok(Self {
+            id: RunId::random(),
+            workspace_id: actor.workspace(),
+            issue_id: None,
+            errand_id: None,
+            project_id: None,
+            agent_id: agent.id,
+            runtime_id: agent.runtime_id,
+            machine_id: runtimes::load(tx.db, actor, agent.runtime_id)?.machine.id,
+            status: RunStatus::Queued,
+            kind: RunKind::Direct,
+            purpose: Purpose::Own,
+            priority: Priority::None.rank(),
+            attempt: 1,
+            max_attempts: MAX_ATTEMPTS,
+            requested_by,
+            chain_depth: 0,
+            trigger_comment_id: None,
+            trigger_summary: String::new(),
+            moves_issue: true,
+            claim: None,
+            statement: None,
+            site: Json::new(Site::default()),
+            failure: None,
+            seq: 0,
+            created_at: tx.now,
+            dispatched_at: None,
+            started_at: None,
+            completed_at: None,
+            summary: None,
+            work: None,
+        })
+    }
+
+    fn insert(mut self, tx: &mut Tx, actor: &Actor) -> Result<Self> {
+        self.seq = self.change(Action::Created).record(tx, actor)?;
+        diesel::insert_into(runs::table).values(&self).execute(tx.db)?;
+        self.nudge_machine(tx);
+        Ok(self)
+    }
+
+    fn chat(&self) -> Option<ChatId> {
+        self.errand_id.filter(|_| self.kind == RunKind::Chat).map(|id| ChatId(id.0))
+    }
+
+    fn firing(&self) -> Option<FiringId> {
+        self.errand_id.filter(|_| self.kind == RunKind::Autopilot).map(|id| FiringId(id.0))
+    }
+
+    fn amend_site(&mut self, change: impl FnOnce(&mut Site)) {
+        let mut site = (*self.site).clone();
+        change(&mut site);
+        self.site = Json::new(site);
+    }
+
     fn save(&self, tx: &mut Tx, actor: &Actor, action: Action) -> Result<()> {
         diesel::update(runs::table.find(self.id)).set(self).execute(tx.db)?;
         self.change(action).record(tx, actor).map(drop)
     }
 
     fn change(&self, action: Action) -> Change {
-        Change::new(SubjectType::Task, self.id, action).on(self.issue_id).with("task_id", self.id)
+        let change =
+            Change::new(SubjectType::Task, self.id, action).on(self.issue_id).with("task_id", self.id);
+        if self.kind == RunKind::Chat { change.only_for(self.requested_by) } else { change }
     }
 
     /// Has the run's machine look at what it should start or stop.
@@ -135,7 +210,25 @@ pub(crate) fn leases(db: &mut Db, actor: &Actor) -> Result<Vec<Leased>> {
 }
 
 pub(crate) fn load(db: &mut Db, actor: &Actor, id: RunId) -> Result<RunRow> {
-    runs::table.find(id).filter(runs::workspace_id.eq(actor.workspace())).get_result(db).or_not_found("run")
+    let run = runs::table.find(id).filter(runs::workspace_id.eq(actor.workspace()));
+    match actor.person() {
+        // Unlike a boxed one, this statement is cached for the daemon's many reports.
+        None => run.get_result(db),
+        Some(_) => run.filter(visible_to(actor)).get_result(db),
+    }
+    .or_not_found("run")
+}
+
+type Condition = Box<dyn BoxableExpression<runs::table, Backend, SqlType = Bool>>;
+
+/// A chat's turn is there only for the chat's person, for the turn itself, and for Muster.
+pub(crate) fn visible_to(actor: &Actor) -> Condition {
+    let is_public = runs::kind.ne(RunKind::Chat);
+    match (actor.run(), actor.person()) {
+        (Some(run), _) => Box::new(is_public.or(runs::id.eq(run.id))),
+        (None, Some(person)) => Box::new(is_public.or(runs::requested_by.eq(person))),
+        (None, None) => Box::new(true.into_sql::<Bool>()),
+    }
 }
 
 fn active_on(db: &mut Db, issue: IssueId) -> Result<Vec<RunRow>> {

@@ -142,14 +142,14 @@ impl Brief<'_> {
     }
 }
 
-fn explain_files(mut text: String) -> String {
+pub(crate) fn explain_files(mut text: String) -> String {
     if attachments::are_linked_from(&text) {
         paragraph(&mut text, "Get a linked file with `muster attachment download ID -o $TMPDIR`.");
     }
     text
 }
 
-fn paragraph(text: &mut String, more: &str) {
+pub(crate) fn paragraph(text: &mut String, more: &str) {
     if !more.trim().is_empty() {
         text.push_str(if text.is_empty() { "" } else { "\n\n" });
         text.push_str(more.trim_end());

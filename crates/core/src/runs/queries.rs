@@ -4,7 +4,7 @@ use diesel::prelude::*;
 use muster_api::{AgentId, AnyId, IssueId, ProjectId, Run, RunId, RunQuery, RunResult, RunStatus};
 
 use super::gate::{Candidate, Gate};
-use super::{RunRow, load, transcript, usage};
+use super::{RunRow, load, transcript, usage, visible_to};
 use crate::store::Json;
 use crate::store::schema::{self, runs};
 use crate::{Actor, Bounded, Db, Result, agents, input, issues};
@@ -23,7 +23,8 @@ pub fn list(db: &mut Db, actor: &Actor, query: &RunQuery) -> Result<Bounded<Run>
         statuses = RunStatus::ACTIVE.to_vec();
     }
     let limit = i64::from(query.limit.unwrap_or(PAGE).min(PAGE));
-    let rows = runs::table.filter(runs::workspace_id.eq(actor.workspace())).into_boxed();
+    let rows =
+        runs::table.filter(runs::workspace_id.eq(actor.workspace())).filter(visible_to(actor)).into_boxed();
     let rows = any_of!(rows, runs::status, statuses).order(runs::seq.desc()).limit(limit + 1).load(db)?;
     Ok(Bounded::cut(views(db, actor, rows)?, limit))
 }
@@ -37,7 +38,12 @@ pub fn of_issue(db: &mut Db, actor: &Actor, issue: &str) -> Result<Vec<Run>> {
 pub fn of_agent(db: &mut Db, actor: &Actor, agent: AgentId) -> Result<Bounded<Run>> {
     agents::load(db, actor, agent)?;
     let own = runs::agent_id.eq(agent).and(runs::workspace_id.eq(actor.workspace()));
-    let rows = runs::table.filter(own).order(runs::seq.desc()).limit(i64::from(PAGE) + 1).load(db)?;
+    let rows = runs::table
+        .filter(own)
+        .filter(visible_to(actor))
+        .order(runs::seq.desc())
+        .limit(i64::from(PAGE) + 1)
+        .load(db)?;
     Ok(Bounded::cut(views(db, actor, rows)?, PAGE.into()))
 }
 
@@ -46,7 +52,8 @@ pub(super) fn rows_of_issue(db: &mut Db, issue: IssueId) -> Result<Vec<RunRow>> 
 }
 
 pub(crate) fn many(db: &mut Db, actor: &Actor, ids: &[AnyId]) -> Result<Vec<Run>> {
-    let mut rows: Vec<RunRow> = runs::table.filter(runs::id.eq_any(ids)).load(db)?;
+    let mut rows: Vec<RunRow> =
+        runs::table.filter(runs::id.eq_any(ids)).filter(visible_to(actor)).load(db)?;
     rows.retain(|row| row.workspace_id == actor.workspace());
     views(db, actor, rows)
 }
@@ -69,7 +76,7 @@ fn headings(db: &mut Db, actor: &Actor, rows: &[RunRow]) -> Result<HashMap<Issue
         .collect())
 }
 
-fn views(db: &mut Db, actor: &Actor, rows: Vec<RunRow>) -> Result<Vec<Run>> {
+pub(super) fn views(db: &mut Db, actor: &Actor, rows: Vec<RunRow>) -> Result<Vec<Run>> {
     let issues = headings(db, actor, &rows)?;
     let agent_names = agents::names(db, actor)?;
     let mut usage = usage::by_run(db, rows.iter().map(|row| row.id).collect())?;
@@ -83,9 +90,11 @@ fn views(db: &mut Db, actor: &Actor, rows: Vec<RunRow>) -> Result<Vec<Run>> {
             agent: row.agent_id,
             requested_by: row.requested_by,
             chain_depth: row.chain_depth,
-            project: issue.and_then(|issue| issue.project),
+            project: issue.and_then(|issue| issue.project).or(row.project_id),
         };
+        let (chat_session_id, autopilot_run_id) = (row.chat(), row.firing());
         let failure = row.failure.map(Json::into_inner);
+        let site = row.site.into_inner();
         Ok(Run {
             wait: gate
                 .as_ref()
@@ -100,6 +109,8 @@ fn views(db: &mut Db, actor: &Actor, rows: Vec<RunRow>) -> Result<Vec<Run>> {
             issue_id: row.issue_id,
             issue_identifier: issue.map(|issue| actor.issue_key(issue.number)),
             issue_title: issue.map(|issue| issue.title.clone()),
+            chat_session_id,
+            autopilot_run_id,
             status: row.status,
             kind: row.kind,
             purpose: row.purpose,
@@ -111,18 +122,18 @@ fn views(db: &mut Db, actor: &Actor, rows: Vec<RunRow>) -> Result<Vec<Run>> {
             trigger_summary: row.trigger_summary,
             result: row.summary.map(|output| RunResult {
                 output,
-                session_id: row.session_id,
-                work_dir: row.work_dir.clone(),
+                session_id: site.session_id,
+                work_dir: site.work_dir.clone(),
                 pr_url: None,
             }),
             failure_reason: failure.as_ref().map(|failure| failure.reason),
             next_step: failure.as_ref().map(|failure| failure.next_step.clone()),
             error: failure.map(|failure| failure.message),
-            work_dir: row.work_dir,
-            branch_name: row.branch,
+            work_dir: site.work_dir,
+            branch_name: site.branch,
             work: row.work.map(Json::into_inner),
-            given: row.given.map(Json::into_inner),
-            sandbox: row.sandbox.map(Json::into_inner),
+            given: site.given,
+            sandbox: site.sandbox,
             usage: usage.remove(&row.id).unwrap_or_default(),
             dispatched_at: row.dispatched_at,
             started_at: row.started_at,

@@ -41,13 +41,15 @@ fn started(
     sandbox: Option<SandboxReport>,
 ) -> Result<()> {
     let begins = run.status == RunStatus::Dispatched;
-    if !begins && run.work_dir.is_some() {
+    if !begins && run.site.work_dir.is_some() {
         return Ok(());
     }
-    run.work_dir = Some(input::clip(work_dir, 4_096));
-    run.branch = branch.map(|branch| input::clip(&branch, 500));
-    run.sandbox = sandbox.map(Json::new);
-    if let Some(branch) = run.branch.clone() {
+    run.amend_site(|site| {
+        site.work_dir = Some(input::clip(work_dir, 4_096));
+        site.branch = branch.map(|branch| input::clip(&branch, 500));
+        site.sandbox = sandbox;
+    });
+    if let Some(branch) = run.site.branch.clone() {
         Conversation::amend(tx, &run, |conversation| {
             (conversation.branch, conversation.branch_used) = (branch, true)
         })?;
@@ -72,15 +74,15 @@ fn given(tx: &mut Tx, actor: &Actor, mut run: RunRow, mut given: Given) -> Resul
     given.instruction_files.truncate(1_000);
     given.skill_paths.truncate(1_000);
     given.skills.truncate(1_000);
-    if run.given.as_deref() == Some(&given) {
+    if run.site.given.as_ref() == Some(&given) {
         return Ok(());
     }
-    run.given = Some(Json::new(given));
+    run.amend_site(|site| site.given = Some(given));
     run.save(tx, actor, Action::Updated)
 }
 
 fn session(tx: &mut Tx, actor: &Actor, mut run: RunRow, id: String) -> Result<()> {
-    if id.is_empty() || run.session_id.as_ref() == Some(&id) {
+    if id.is_empty() || run.site.session_id.as_ref() == Some(&id) {
         return Ok(());
     }
     Conversation::amend(tx, &run, |conversation| {
@@ -89,7 +91,7 @@ fn session(tx: &mut Tx, actor: &Actor, mut run: RunRow, id: String) -> Result<()
             conversation.told_seq = 0;
         }
     })?;
-    run.session_id = Some(id);
+    run.amend_site(|site| site.session_id = Some(id));
     run.save(tx, actor, Action::Updated)
 }
 
@@ -103,7 +105,7 @@ fn finished(
 ) -> Result<()> {
     let had_work = run.work.is_some();
     run.work = work.map(|work| Json::new(Work { machine_id: Some(run.machine_id), ..work })).or(run.work);
-    run.sandbox = sandbox.map(Json::new).or(run.sandbox);
+    run.amend_site(|site| site.sandbox = sandbox.or(site.sandbox.take()));
     if !run.status.is_leased() {
         return if had_work { Ok(()) } else { run.save(tx, actor, Action::Updated) };
     }

@@ -4,7 +4,7 @@ use muster_api::{Action, CommentType, Failure, FailureReason, Notice, RunStatus}
 
 use super::conversation::Conversation;
 use super::effects::{self, Situation};
-use super::{RunRow, triggers};
+use super::{RunRow, errand, triggers};
 use crate::comments::{self, Draft};
 use crate::issues::{self, IssueRow};
 use crate::store::Json;
@@ -42,7 +42,7 @@ pub(crate) fn settle(tx: &mut Tx, actor: &Actor, mut run: RunRow, ending: Ending
     run.save(tx, if action == Action::TaskCancelled { actor } else { agent }, action)?;
     release(tx, actor, &run)?;
 
-    let Some(issue) = run.issue_id else { return Ok(()) };
+    let Some(issue) = run.issue_id else { return errand::ended(tx, agent, &run) };
     let issue = issues::load(tx.db, actor, issue)?;
     if action == Action::TaskFailed {
         inbox::run_failed(tx, agent, &issue, run.id)?;

@@ -5,9 +5,9 @@ use std::collections::hash_map::Entry;
 
 use diesel::prelude::*;
 use muster_api::daemon::{Lease, Progress, Report};
-use muster_api::{LiveStep, Message, MessageQuery, RunId, Step, Timestamp};
+use muster_api::{LiveStep, Message, MessageQuery, RunId, RunStatus, Step, Timestamp};
 
-use super::{leases, load};
+use super::{load, visible_to};
 use crate::access::Daemon;
 use crate::store::schema::{messages, runs};
 use crate::store::{Json, Signal};
@@ -46,8 +46,9 @@ pub fn read(db: &mut Db, actor: &Actor, id: RunId, query: &MessageQuery) -> Resu
 /// What each of the workspace's working agents is doing.
 pub fn live_steps(db: &mut Db, actor: &Actor) -> Result<Vec<LiveStep>> {
     let mut steps = Vec::new();
-    for lease in leases(db, actor)? {
-        steps.extend(headline(db, lease.run)?.map(|step| LiveStep { task_id: lease.run, step }));
+    let leased = runs::workspace_id.eq(actor.workspace()).and(runs::status.eq_any(RunStatus::LEASED));
+    for task_id in runs::table.filter(leased).filter(visible_to(actor)).select(runs::id).load(db)? {
+        steps.extend(headline(db, task_id)?.map(|step| LiveStep { task_id, step }));
     }
     Ok(steps)
 }

@@ -4,21 +4,17 @@ use std::collections::HashSet;
 
 use diesel::prelude::*;
 use muster_api::{
-    Action, AgentId, CommentId, IssueId, Purpose, RunId, RunKind, RunStatus, SubjectType, TriggerId, UserId,
-    WorkspaceId,
+    Action, AgentId, CommentId, IssueId, RunId, RunKind, RunStatus, TriggerId, UserId, WorkspaceId,
 };
 use serde::{Deserialize, Serialize};
 
 use super::{RunRow, active_for};
 use crate::access::ActingRun;
 use crate::agents::AgentRow;
-use crate::events::Change;
 use crate::issues::{self, IssueRow};
 use crate::store::Json;
-use crate::store::schema::{runs, triggers};
+use crate::store::schema::triggers;
 use crate::{Actor, Db, Error, Result, Tx, agents, inbox, runtimes};
-
-const MAX_ATTEMPTS: i32 = 3;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -167,7 +163,6 @@ fn enqueue(
     agent: &AgentRow,
     trigger: &TriggerRow,
 ) -> Result<RunId> {
-    let id = RunId::random();
     let (kind, trigger_comment_id, summary) = match &*trigger.cause {
         Cause::Assigned => (RunKind::Direct, None, "Assigned"),
         Cause::Reopened => (RunKind::Direct, None, "Status changed"),
@@ -175,42 +170,16 @@ fn enqueue(
         Cause::Comment { id, excerpt } => (RunKind::Comment, Some(*id), excerpt.as_str()),
     };
     let run = RunRow {
-        id,
-        workspace_id: actor.workspace(),
         issue_id: Some(issue.id),
-        agent_id: agent.id,
-        runtime_id: agent.runtime_id,
-        machine_id: runtimes::load(tx.db, actor, agent.runtime_id)?.machine.id,
-        status: RunStatus::Queued,
         kind,
-        purpose: Purpose::Own,
         priority: issue.priority,
-        attempt: 1,
-        max_attempts: MAX_ATTEMPTS,
-        requested_by: trigger.requested_by,
         chain_depth: trigger.chain_depth,
         trigger_comment_id,
         trigger_summary: summary.to_owned(),
-        moves_issue: true,
-        claim: None,
-        statement: None,
-        session_id: None,
-        work_dir: None,
-        branch: None,
-        failure: None,
-        sandbox: None,
-        seq: Change::new(SubjectType::Task, id, Action::Created).on(issue.id).record(tx, actor)?,
-        created_at: tx.now,
-        dispatched_at: None,
-        started_at: None,
-        completed_at: None,
-        summary: None,
-        work: None,
-        given: None,
-    };
-    diesel::insert_into(runs::table).values(&run).execute(tx.db)?;
+        ..RunRow::queued(tx, actor, agent, trigger.requested_by)?
+    }
+    .insert(tx, actor)?;
     inbox::run_requested(tx, actor, issue, trigger.requested_by)?;
     give_to(tx, issue.id, &run)?;
-    run.nudge_machine(tx);
-    Ok(id)
+    Ok(run.id)
 }

@@ -20,7 +20,7 @@ macro_rules! sql {
 /// Ids are 16 bytes and times are microseconds since 1970.
 const MIGRATIONS: &[Migration] = &[Migration {
     shared: sql!("0001":
-        "accounts", "events", "agents", "projects", "issues", "comments", "inbox", "runs", "skills", "search",
+        "accounts", "events", "agents", "projects", "issues", "comments", "inbox", "runs", "chats", "skills", "search",
         "requests"
     ),
     sqlite: sql!("0001": "only-sqlite"),

@@ -251,6 +251,35 @@ diesel::table! {
 }
 
 diesel::table! {
+    chats (id) {
+        id -> Binary,
+        workspace_id -> Binary,
+        user_id -> Binary,
+        agent_id -> Binary,
+        project_id -> Nullable<Binary>,
+        issue_id -> Nullable<Binary>,
+        title -> Text,
+        session -> Nullable<Text>,
+        answered_seq -> BigInt,
+        created_at -> BigInt,
+        updated_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    chat_messages (id) {
+        id -> Binary,
+        chat_id -> Binary,
+        seq -> BigInt,
+        role -> Text,
+        run_id -> Nullable<Binary>,
+        attachment_ids -> Text,
+        created_at -> BigInt,
+        content -> Text,
+    }
+}
+
+diesel::table! {
     comments (id) {
         id -> Binary,
         workspace_id -> Binary,
@@ -279,6 +308,7 @@ diesel::table! {
         workspace_id -> Binary,
         issue_id -> Nullable<Binary>,
         comment_id -> Nullable<Binary>,
+        chat_id -> Nullable<Binary>,
         uploader_type -> Text,
         uploader_id -> Binary,
         filename -> Text,
@@ -518,6 +548,8 @@ diesel::table! {
         id -> Binary,
         workspace_id -> Binary,
         issue_id -> Nullable<Binary>,
+        errand_id -> Nullable<Binary>,
+        project_id -> Nullable<Binary>,
         agent_id -> Binary,
         runtime_id -> Binary,
         machine_id -> Binary,
@@ -534,11 +566,8 @@ diesel::table! {
         moves_issue -> Bool,
         claim -> Nullable<Text>,
         statement -> Nullable<Text>,
-        session_id -> Nullable<Text>,
-        work_dir -> Nullable<Text>,
-        branch -> Nullable<Text>,
+        site -> Text,
         failure -> Nullable<Text>,
-        sandbox -> Nullable<Text>,
         seq -> BigInt,
         created_at -> BigInt,
         dispatched_at -> Nullable<BigInt>,
@@ -546,7 +575,6 @@ diesel::table! {
         completed_at -> Nullable<BigInt>,
         summary -> Nullable<Text>,
         work -> Nullable<Text>,
-        given -> Nullable<Text>,
     }
 }
 
@@ -659,6 +687,8 @@ diesel::allow_tables_to_appear_in_same_query!(
     agents,
     attachments,
     attempts,
+    chat_messages,
+    chats,
     comments,
     conversations,
     counters,

@@ -188,8 +188,8 @@ impl Run<'_> {
     }
 
     fn commit_message(&self) -> String {
-        let title = self.order.issue_title.replace(char::is_control, " ");
-        format!("{}: {title}\n", self.order.issue_key)
+        let title = self.order.title.replace(char::is_control, " ");
+        format!("{}: {title}\n", self.order.subject)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use muster_api::daemon::RESERVED_VARIABLES;
+use muster_api::daemon::{RESERVED_VARIABLES, Subject};
 
 use super::Run;
 use super::place::Place;
@@ -78,7 +78,7 @@ impl Run<'_> {
             .iter()
             .filter(|(name, _)| !is_ours(name) && !RESERVED_VARIABLES.contains(&name.as_str()));
         let mut env: Env = settings.map(|(name, value)| (name.clone(), value.expose().to_owned())).collect();
-        let ours = [
+        let mut ours = vec![
             ("SERVER_URL", self.server.as_str().trim_end_matches('/').to_owned()),
             ("TOKEN", order.token.expose().to_owned()),
             // DeepSeek Harness hides variables named like a token from its shell.
@@ -90,6 +90,9 @@ impl Run<'_> {
             ("TASK_SLOT", slot.to_string()),
             ("TASK_CONFIG_ROOT", temporary.to_string_lossy().into_owned()),
         ];
+        if let Subject::Autopilot { id, firing } = order.subject {
+            ours.extend([("AUTOPILOT_ID", id.to_string()), ("AUTOPILOT_RUN_ID", firing.to_string())]);
+        }
         for prefix in VARIABLE_PREFIXES {
             env.extend(ours.iter().map(|(name, value)| (format!("{prefix}{name}"), value.clone())));
         }

@@ -76,7 +76,7 @@ pub async fn carry_out(workspace: &Workspace, order: &Order, client: &Client, st
         began: Instant::now(),
         spent: Mutex::default(),
     };
-    tracing::debug!(run = %order.lease.run_id, "{} starts on {}", order.agent_name, order.issue_key);
+    tracing::debug!(run = %order.lease.run_id, "{} starts on {}", order.agent_name, order.subject);
     let Finish { outcome, work, sandbox } =
         AssertUnwindSafe(run.attempt()).catch_unwind().await.unwrap_or_else(|_| {
             let advice = format!("Report this with the daemon's log from {}", run.machine_name());
@@ -97,7 +97,7 @@ pub async fn carry_out(workspace: &Workspace, order: &Order, client: &Client, st
         "run {} of {:?} on {} {ending}",
         order.lease.run_id.short(),
         order.agent_name,
-        order.issue_key.escape_debug()
+        order.subject.to_string().escape_debug()
     );
     run.reporter.finish(outcome, work, sandbox);
 }
@@ -297,6 +297,6 @@ impl Run<'_> {
     }
 
     fn retry_command(&self) -> String {
-        format!("muster issue rerun {}", self.order.issue_key)
+        self.order.subject.retry_command()
     }
 }

@@ -1,4 +1,4 @@
-//! The directory that an agent keeps for an issue, from run to run.
+//! The directory that an agent keeps for an issue, a chat or an autopilot, from run to run.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -64,7 +64,7 @@ impl Place {
     /// Waits until no process of an earlier run is left there, even one of a daemon that was killed.
     pub async fn enter(workspace: &Workspace, order: &Order) -> Result<Self> {
         let repository = order.checkout.as_ref().map_or("", |checkout| &checkout.url);
-        let name = digest(&format!("{} {} {repository}", order.agent_id, order.issue_id));
+        let name = digest(&format!("{} {} {repository}", order.agent_id, order.subject.id()));
         let root = workspace.root.join("runs").join(name);
         blocking(move || {
             let lock = open_to_append(&root.join("lock"))?;

@@ -39,7 +39,7 @@ impl Run<'_> {
         let query =
             BranchQuery { agent_id: Some(branch.agent_id), repository: Some(branch.repository_url.clone()) };
         let client = self.client.clone().with_token(self.order.token.clone());
-        let mut chunks = pin!(client.bundle(&self.order.issue_key, &query).await?);
+        let mut chunks = pin!(client.bundle(&self.order.subject.to_string(), &query).await?);
         let mut bundle = tempfile::NamedTempFile::new_in(&mirror.path)
             .context("this computer has no copy of the repository")?;
         while let Some(chunk) = chunks.try_next().await? {

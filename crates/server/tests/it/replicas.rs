@@ -43,7 +43,7 @@ async fn sixteen_writers_lose_no_event_and_break_no_limit() {
                 let own: Vec<_> = held
                     .iter()
                     .filter(|order| order.agent_id == agent.id)
-                    .map(|order| order.issue_id)
+                    .map(|order| order.subject.id())
                     .collect();
                 assert!(
                     own.len() as i32 <= agent.max_concurrent_tasks,

@@ -227,7 +227,10 @@ async fn the_queue_goes_by_priority_within_both_limits(world: World) {
     );
 
     daemon.complete(&first, "Done").await;
-    assert_eq!(daemon.orders().await.iter().map(|order| &order.issue_key).collect::<Vec<_>>(), [&urgent]);
+    assert_eq!(
+        daemon.orders().await.iter().map(|order| order.subject.to_string()).collect::<Vec<_>>(),
+        [urgent.as_str()]
+    );
     world.set_status(&low, "cancelled").await;
     assert_eq!(world.runs(&low).await[0].status, RunStatus::Cancelled);
     drop(daemon);

@@ -59,7 +59,7 @@ impl Furnished {
         let upload =
             world.request(Method::POST, "/api/upload-file").bearer_auth(world.token.expose()).multipart(
                 reqwest::multipart::Form::new()
-                    .text("issue_id", order.issue_id.to_string())
+                    .text("issue_id", order.subject.id().to_string())
                     .part("file", upload),
             );
         let link = world.owner.create_sign_in_link().await.unwrap().url;
@@ -67,7 +67,7 @@ impl Furnished {
         let ids = HashMap::from([
             ("agents", agent.id.to_string()),
             ("attachments", id(&upload.send().await.unwrap().json().await.unwrap())),
-            ("comments", world.comment(&order.issue_key, "Hello").await.id.to_string()),
+            ("comments", world.comment(&order.subject.to_string(), "Hello").await.id.to_string()),
             ("files", id(&skill["files"][0])),
             ("groups", "status".into()),
             ("invitations", id(&make("~/members", json!({"email": "invited@example.com"})).await)),
@@ -78,7 +78,7 @@ impl Furnished {
                     .unwrap()
                     .into(),
             ),
-            ("issues", order.issue_id.to_string()),
+            ("issues", order.subject.id().to_string()),
             ("labels", id(&make("labels", json!({"name": "bug"})).await)),
             ("machines", daemon.enrolment.machine_id.to_string()),
             (

@@ -1,0 +1,144 @@
+//! Runs that have no issue: a chat's turn, or the firing of an autopilot that only runs.
+
+use diesel::prelude::*;
+use muster_api::daemon::{Access, Checkout, Resume, Subject};
+use muster_api::{ChatId, Priority, ProjectId, Purpose, Run, RunId, RunKind, RunStatus, RuntimeId, UserId};
+
+use super::claim::Briefing;
+use super::gate::Gate;
+use super::prompt::paragraph;
+use super::{Ending, RunRow, queries, settle};
+use crate::agents::AgentRow;
+use crate::error::Found;
+use crate::store::schema::{messages, runs};
+use crate::{Actor, Db, Error, Result, Tx, chats, projects, workspaces};
+
+/// Someone is waiting for the reply, but an urgent issue still goes first.
+const CHAT_PRIORITY: Priority = Priority::High;
+
+/// What a run with no issue is asked.
+pub(crate) struct Errand {
+    pub subject: Subject,
+    pub title: String,
+    /// What the agent is there for, in the same words every time.
+    pub role: String,
+    pub prompt: String,
+    pub resume: Option<Resume>,
+    /// Without one, the project's repository is only there to read.
+    pub branch: Option<String>,
+}
+
+/// Where a CLI's conversation was had. It cannot be resumed anywhere else.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Venue {
+    runtime: RuntimeId,
+    repository_url: Option<String>,
+}
+
+/// A chat's turn that has ended.
+pub(crate) struct Turn<'a> {
+    pub chat: ChatId,
+    pub run: RunId,
+    pub ending: Ending,
+    /// Its prompt held every message up to this event.
+    pub told_seq: Option<i64>,
+    pub session: Option<(&'a str, Venue)>,
+}
+
+pub(crate) fn queue_turn(
+    tx: &mut Tx,
+    actor: &Actor,
+    chat: ChatId,
+    agent: &AgentRow,
+    person: UserId,
+    project_id: Option<ProjectId>,
+) -> Result<RunId> {
+    let run = RunRow {
+        errand_id: Some(chat.into()),
+        project_id,
+        kind: RunKind::Chat,
+        purpose: Purpose::Chat,
+        priority: CHAT_PRIORITY.rank(),
+        trigger_summary: "Chat".to_owned(),
+        ..RunRow::queued(tx, actor, agent, person)?
+    };
+    Ok(run.insert(tx, actor)?.id)
+}
+
+/// The turns in progress in these chats.
+pub(crate) fn active_turns(db: &mut Db, actor: &Actor, chats: &[ChatId]) -> Result<Vec<Run>> {
+    let rows =
+        runs::table.filter(runs::errand_id.eq_any(chats).and(runs::completed_at.is_null())).load(db)?;
+    queries::views(db, actor, rows)
+}
+
+pub(crate) fn stop_turn(tx: &mut Tx, actor: &Actor, chat: ChatId) -> Result<()> {
+    let active = runs::table.filter(runs::errand_id.eq(chat).and(runs::completed_at.is_null()));
+    active.first(tx.db).optional()?.map_or(Ok(()), |run| settle(tx, actor, run, Ending::Cancelled))
+}
+
+/// Erases what a chat's turns said and did. What they spent still counts.
+pub(crate) fn erase_turns(tx: &mut Tx, chat: ChatId) -> Result<()> {
+    for mut run in runs::table.filter(runs::errand_id.eq(chat)).load::<RunRow>(tx.db)? {
+        diesel::delete(messages::table.filter(messages::run_id.eq(run.id))).execute(tx.db)?;
+        (run.summary, run.failure, run.work) = (None, None, None);
+        // A turn that is still stopping has more to report, and an attempt that is over is not heard.
+        run.dispatched_at = None;
+        diesel::update(runs::table.find(run.id)).set(&run).execute(tx.db)?;
+    }
+    Ok(())
+}
+
+/// The chat that a run is a turn of.
+pub(crate) fn chat_of(db: &mut Db, run: RunId) -> Result<Option<ChatId>> {
+    Ok(runs::table.find(run).get_result::<RunRow>(db).or_not_found("run")?.chat())
+}
+
+pub(super) fn briefing(tx: &mut Tx, actor: &Actor, gate: &Gate, run: &RunRow) -> Result<Briefing> {
+    let (agent, _) = gate.agent(run.agent_id);
+    let project = run.project_id.map(|id| projects::find(tx.db, actor, id)).transpose()?.flatten();
+    let repository = gate.repository(run.project_id);
+    let venue = Venue {
+        runtime: run.runtime_id,
+        repository_url: repository.map(|repository| repository.url.clone()),
+    };
+    let Errand { subject, title, role, prompt, resume, branch } = match run.chat() {
+        Some(chat) => chats::turns::errand(tx, actor, chat, run.id, &venue)?,
+        None => return Err(Error::not_found("issue")),
+    };
+    let place = if repository.is_some() && branch.is_none() { " This checkout is read-only." } else { "" };
+    let mut instructions = format!("You are {}, {role}{place} More: `muster --help`.", agent.name);
+    paragraph(&mut instructions, &workspaces::load(tx.db, actor)?.context);
+    paragraph(&mut instructions, &agent.instructions);
+    if let Some(project) = &project {
+        let description = project.description.as_deref().unwrap_or_default();
+        paragraph(&mut instructions, &format!("## Project {}\n{description}", project.title));
+    }
+    let checkout = repository.zip(project).map(|(repository, project)| Checkout {
+        url: repository.url.clone(),
+        base: repository.base.clone(),
+        access: if branch.is_some() { Access::Write } else { Access::ReadOnly { commit: None } },
+        setup_command: project.setup_command.filter(|_| branch.is_some()),
+        branch: branch.unwrap_or_default(),
+        branch_is_new: true,
+        branches: Vec::new(),
+        publish: false,
+    });
+    Ok(Briefing { subject, title, model: None, instructions, prompt, resume, checkout })
+}
+
+/// Tells a chat that its turn is over.
+pub(super) fn ended(tx: &mut Tx, actor: &Actor, run: &RunRow) -> Result<()> {
+    let Some(chat) = run.chat() else { return Ok(()) };
+    let ending = match (run.status, &run.failure) {
+        (RunStatus::Completed, _) => Ending::Completed { summary: run.summary.clone().unwrap_or_default() },
+        (RunStatus::Failed, Some(failure)) => Ending::Failed((**failure).clone()),
+        _ => Ending::Cancelled,
+    };
+    let claim = run.claim.as_deref();
+    let venue =
+        claim.map(|claim| Venue { runtime: run.runtime_id, repository_url: claim.repository_url.clone() });
+    let session = run.site.session_id.as_deref().zip(venue);
+    let turn = Turn { chat, run: run.id, ending, told_seq: claim.map(|claim| claim.told_seq), session };
+    chats::turns::ended(tx, actor, turn)
+}
