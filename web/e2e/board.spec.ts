@@ -2,7 +2,7 @@ import { once } from "node:events";
 
 import type { WebSocketRoute } from "@playwright/test";
 
-import { ask, dragToTop } from "./support/gestures";
+import { ask, dismiss, dragToTop } from "./support/gestures";
 import { card, choose, column, expect, test } from "./support/test";
 
 test("two browsers see each other's changes", async ({ muster, page, otherBrowser }) => {
@@ -43,6 +43,7 @@ test("the board catches up after a dropped connection, without reading the lists
   const reads: string[] = [];
   page.on("request", (request) => request.url().includes("/api/issues") && reads.push(request.url()));
 
+  await expect.poll(() => link).toBeDefined();
   down = true;
   await link!.close();
   await expect(page.getByText("Reconnecting…")).toBeVisible();
@@ -87,8 +88,7 @@ test("an issue is made, changed, found and opened by keyboard alone", async ({ m
   await expect(card(page, "In review", "Tidy the cart").getByRole("img", { name: "Urgent" })).toBeVisible();
   await page.keyboard.press("?");
   await expect(dialog).toContainText("Change status");
-  await page.keyboard.press("Escape");
-  await expect(dialog).toBeHidden();
+  await dismiss(page);
   await ask(page, "ControlOrMeta+k", "tidy the");
   await expect(page.getByLabel("Title")).toHaveValue("Tidy the cart");
   await page.keyboard.type("ga");
@@ -149,8 +149,8 @@ test("a card dropped in another swimlane takes that lane's value and the column'
   await page.getByRole("button", { name: "Display" }).click();
   await choose(page, "Swimlanes", "Priority");
   await expect(page).toHaveURL(/lanes=priority/);
-  await expect(page.getByRole("listbox")).toBeHidden();
-  await page.keyboard.press("Escape");
+  await expect(page.getByRole("button", { name: "Swimlanes" })).toBeFocused();
+  await dismiss(page);
 
   const cell = (name: string) => page.getByRole("group", { name });
   await dragToTop(page, cell("Low, Todo").getByRole("link"), cell("Urgent, In progress"));
@@ -170,7 +170,9 @@ test("the palette finds words in descriptions and comments, and shows the passag
   await page.getByRole("combobox").fill("ledg");
   await expect(page.getByRole("option")).toHaveText([/Alpha.*ledger drifts/, /Beta.*Comment: Compare it/]);
   await expect(page.getByRole("option").locator("mark")).toHaveText(["ledg", "ledg"]);
+  await expect(page.getByRole("option", { selected: true })).toContainText("Alpha");
   await page.keyboard.press("ArrowDown");
+  await expect(page.getByRole("option", { selected: true })).toContainText("Beta");
   await page.keyboard.press("Enter");
   await expect(page.getByLabel("Title")).toHaveValue("Beta");
 });
@@ -190,6 +192,7 @@ test("creating again after a lost reply makes one issue, with what its pills say
   await page.getByRole("option", { name: "Create the label" }).click();
   await expect(page.getByRole("option", { name: "regression" })).toHaveAttribute("aria-checked", "true");
   await page.keyboard.press("Escape");
+  await expect(dialog.getByRole("button", { name: "Labels" })).toBeFocused();
   await choose(page, "More properties", "Due date");
   await page.getByRole("textbox", { name: "Due date" }).fill("2031-05-06");
   await page.keyboard.press("Enter");

@@ -4,6 +4,7 @@ import type { Page } from "@playwright/test";
 
 import type { Issue } from "../src/api/schema";
 import { give, picture, textFile } from "./support/files";
+import { dismiss } from "./support/gestures";
 import type { Muster } from "./support/muster";
 import { writer } from "./support/scripts";
 import { editor, expect, test } from "./support/test";
@@ -87,7 +88,7 @@ test("people and issues are completed, and a mention is edited as one thing", as
   // Enter after a whole key ends the line.
   await complete(`and ${related.identifier}`, related.title);
   await page.keyboard.type("@");
-  await expect(page.getByRole("listbox")).toBeVisible();
+  await expect(page.getByRole("listbox")).toBeInViewport();
   await page.keyboard.press("Escape");
   await expect(page.getByRole("listbox")).toBeHidden();
   await page.keyboard.press("ControlOrMeta+Enter");
@@ -107,7 +108,7 @@ test("completion works inside a dialog, which Escape leaves open", async ({ must
   await page.getByRole("button", { name: "New issue" }).first().click();
   await editor(page, "Description").click();
   await page.keyboard.type("@");
-  await expect(page.getByRole("listbox")).toBeVisible();
+  await expect(page.getByRole("listbox")).toBeInViewport();
   await page.keyboard.press("Escape");
   await expect(page.getByRole("listbox")).toBeHidden();
   await page.keyboard.type("rev");
@@ -167,7 +168,7 @@ test("pasted, dropped and chosen files are attached in order, and can be looked 
   await expect(thread.getByRole("img", { name: "cart [1].png" })).not.toHaveJSProperty("naturalWidth", 0);
   await thread.getByRole("button", { name: "server.txt" }).click();
   await expect(page.getByRole("dialog")).toContainText("<b>timeout</b>");
-  await page.keyboard.press("Escape");
+  await dismiss(page);
   const download = page.waitForEvent("download");
   await thread.getByRole("button", { name: "dump.bin" }).click();
   expect(readFileSync(await (await download).path(), "utf8")).toBe("bytes");

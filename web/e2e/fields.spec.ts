@@ -1,6 +1,6 @@
 import type { Page } from "@playwright/test";
 
-import { ask } from "./support/gestures";
+import { ask, dismiss } from "./support/gestures";
 import { card, choose, column, expect, test } from "./support/test";
 
 async function act(page: Page, name: string, action: string) {
@@ -63,7 +63,7 @@ test("a label is made, put on an issue, renamed and deleted", async ({ muster, p
   await alpha.focus();
   await board.keyboard.press("t");
   await board.getByRole("option", { name: "bgu" }).click();
-  await board.keyboard.press("Escape");
+  await dismiss(board);
   await expect(alpha).toContainText("bgu");
 
   await act(page, "bgu", "Edit");

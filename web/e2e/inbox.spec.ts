@@ -50,6 +50,8 @@ test("the keyboard reads, archives and snoozes", async ({ muster, page }) => {
   await page.keyboard.press("u");
   await expect(page).toHaveTitle(/^\(3\)/);
   await page.keyboard.press("y");
+  // A message stays for as long as the pointer is on it.
+  await page.getByRole("button", { name: "Undo" }).hover();
   await expect(updates).toHaveText([/Second/, /Third/]);
   await expect(page.getByLabel("Title")).toHaveValue("Second");
   await page.getByRole("button", { name: "Undo" }).click();
@@ -83,7 +85,7 @@ test("a browser notifies of news that is not muted", async ({ muster, page, cont
     });
   });
   await muster.signIn(page, "/settings/notifications");
-  await page.getByRole("group", { name: "Status change" }).getByRole("checkbox").click();
+  await page.getByRole("group", { name: "Status change" }).getByRole("checkbox").uncheck();
   await expect
     .poll(async () => (await muster.api.GET("/api/inbox/preferences")).data?.muted)
     .toEqual(["status_changed"]);

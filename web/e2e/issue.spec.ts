@@ -1,4 +1,5 @@
 import { textFile } from "./support/files";
+import { dismiss } from "./support/gestures";
 import { writer } from "./support/scripts";
 import { card, choose, editor, expect, test } from "./support/test";
 
@@ -66,7 +67,7 @@ test("every property is edited in place, and another person's history tells each
   }
 
   await choose(page, /^Labels/, "bug");
-  await page.keyboard.press("Escape");
+  await dismiss(page);
   await told("added the label bug");
   await page.getByRole("button", { name: "Due date" }).click();
   await page.getByRole("button", { name: "Tomorrow" }).click();
@@ -183,6 +184,8 @@ test("an issue is worked on with the keyboard alone", async ({ muster, page }) =
   await keyboard.type("On it");
   await keyboard.press("ControlOrMeta+Enter");
   await expect(page.getByRole("article")).toContainText("On it");
+  // However quick the keys, the menu is closed before it has begun to appear.
+  await page.addStyleTag({ content: ".floating { animation-delay: 1000s !important }" });
   await keyboard.press("Shift+Tab");
   await keyboard.press("Shift+Tab");
   await keyboard.press("Enter");

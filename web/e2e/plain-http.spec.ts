@@ -19,6 +19,7 @@ test("sign-in, live updates and copying work outside a secure context", async ({
   await card(page, "Todo", "Alpha").click();
   await expect(page.getByText("Reconnecting…")).toBeHidden();
   await page.getByRole("button", { name: "Copy link" }).click();
+  await expect(page.getByText("Copied")).toBeVisible();
   await page.locator(".cm-content").focus();
   await page.keyboard.press("ControlOrMeta+v");
   await expect(page.locator(".cm-content")).toHaveText(page.url());

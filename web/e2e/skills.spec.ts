@@ -118,8 +118,9 @@ test("an agent's page attaches, disables and removes a skill", async ({ muster, 
   await page.getByText("Skills and tools").click();
   await choose(page, "Add a skill", "pdf");
   const skills = page.getByRole("region", { name: "Skills" });
-  await skills.getByRole("checkbox", { name: "Enabled", checked: true }).click();
-  await expect(skills.getByRole("checkbox", { name: "Enabled" })).not.toBeChecked();
+  await skills.getByRole("checkbox", { name: "Enabled" }).uncheck();
+  const saved = () => muster.api.GET("/api/agents/{id}", { params: { path: { id: assignee_id } } });
+  await expect.poll(async () => (await saved()).data!.skills).toMatchObject([{ enabled: false }]);
   await skills.getByRole("button", { name: "Remove pdf" }).click();
   await expect(skills).toContainText("It has no skills yet.");
 });

@@ -1,5 +1,6 @@
 import type { Locator } from "@playwright/test";
 
+import { dismiss } from "./support/gestures";
 import { editor, expect, test } from "./support/test";
 
 async function act(thread: Locator, nth: number, action: string) {
@@ -38,7 +39,8 @@ test("two people reply, react, edit, resolve and delete, and each sees the other
     "Copy link",
     "Copy as Markdown",
   ]);
-  await theirs.keyboard.press("Escape");
+  await dismiss(theirs);
+  await expect(theirThread.getByRole("button", { name: "Actions for this comment" }).first()).toBeFocused();
   await act(theirThread, 1, "Edit");
   await expect(editor(theirThread, "Edit the comment")).toBeFocused();
   await editor(theirThread, "Edit the comment").fill("Thirty");

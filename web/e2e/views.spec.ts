@@ -3,16 +3,11 @@ import { readFile } from "node:fs/promises";
 import type { Page } from "@playwright/test";
 
 import type { Issue } from "../src/api/schema";
-import { ask, dragToTop } from "./support/gestures";
+import { ask, dismiss, dragToTop } from "./support/gestures";
 import { writer } from "./support/scripts";
 import { card, choose, expect, test } from "./support/test";
 
 const titles = (page: Page) => page.getByRole("main").locator("a[href*='/issues/']");
-
-async function close(page: Page) {
-  await page.keyboard.press("Escape");
-  await expect(page.getByRole("dialog")).toBeHidden();
-}
 
 test("filters live in the URL, follow changes, and are what the CSV holds", async ({ muster, page }) => {
   const alpha = await muster.issue("Alpha", { priority: "urgent", due_date: "2020-01-01" });
@@ -23,7 +18,7 @@ test("filters live in the URL, follow changes, and are what the CSV holds", asyn
   await page.getByRole("option", { name: "Urgent" }).click();
   await expect(page.getByRole("option", { name: "Urgent" })).toHaveAttribute("aria-checked", "true");
   await page.getByRole("option", { name: "High" }).click();
-  await close(page);
+  await dismiss(page);
   await expect(titles(page)).toHaveText(["Alpha", "Beta"]);
   await choose(page, /^Filter/, "Due date");
   await page.getByRole("option", { name: "Before today" }).click();
@@ -60,7 +55,7 @@ test("a shared view reaches a teammate, for whom “me” is themselves", async 
   await expect(titles(other)).toHaveText([/Theirs/]);
   await other.keyboard.press("c");
   await expect(other.getByRole("button", { name: "Assignee: Sample Teammate" })).toBeVisible();
-  await close(other);
+  await dismiss(other);
 
   await muster.signIn(page, "/issues?assignee_id=me");
   await page.getByRole("button", { name: "Save as a view" }).click();
@@ -98,7 +93,7 @@ test("a table shows, edits, sorts and filters a custom property", async ({ muste
   await muster.signIn(page, "/issues?layout=table&columns=status");
   await page.getByRole("button", { name: "Display" }).click();
   await page.getByRole("group", { name: "Columns" }).getByRole("button", { name: "Estimate" }).click();
-  await close(page);
+  await dismiss(page);
 
   const heading = page.getByRole("columnheader", { name: "Estimate" });
   await heading.getByRole("button").click();

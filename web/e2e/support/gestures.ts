@@ -16,6 +16,12 @@ export async function dragToTop(page: Page, source: Locator, zone: Locator) {
   await page.mouse.up();
 }
 
+/** Presses Escape, and waits until no dialog or menu is left to take the next key. */
+export async function dismiss(page: Page) {
+  await page.keyboard.press("Escape");
+  await expect(page.locator("[role=dialog], [role=menu]")).toHaveCount(0);
+}
+
 /** Opens a dialog by its key, types in it and submits it. */
 export async function ask(page: Page, key: string, text: string, submit = "Enter") {
   const dialog = page.getByRole("dialog");

@@ -4,6 +4,7 @@ import { Check } from "lucide-react";
 import { Checkbox as RadixCheckbox } from "radix-ui";
 import { type ComponentProps, type ReactElement, type ReactNode, cloneElement, useId } from "react";
 
+import { useAtOnce } from "./at-once";
 import { Button } from "./button";
 import { ErrorNote } from "./states";
 
@@ -84,6 +85,16 @@ export function Checkbox({ label, checked, disabled, onChange }: CheckboxProps) 
       <label htmlFor={id}>{label}</label>
     </div>
   );
+}
+
+interface SavedCheckboxProps extends Omit<CheckboxProps, "onChange"> {
+  save: (checked: boolean) => Promise<unknown>;
+}
+
+/** A checkbox outside any form, which is saved as it is ticked. */
+export function SavedCheckbox({ save, ...box }: SavedCheckboxProps) {
+  const [checked, change] = useAtOnce(box.checked, save);
+  return <Checkbox {...box} checked={checked} onChange={change} />;
 }
 
 interface FormProps {

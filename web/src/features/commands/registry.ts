@@ -1,5 +1,5 @@
 import type { LucideIcon } from "lucide-react";
-import { useEffect, useRef } from "react";
+import { useLayoutEffect, useRef } from "react";
 import { type KeyBindingMap, tinykeys } from "tinykeys";
 
 /** Something a person can do now. One entry gives the shortcut, the palette's row and the `?` list's line. */
@@ -27,21 +27,21 @@ export function currentCommands(): Command[] {
   return [...sources.page, ...sources.app].flatMap((source) => source());
 }
 
-/** Offers commands for as long as the component is mounted. */
+/** Offers commands from the moment the component is on the page, and for as long as it stays. */
 export function useCommands(commands: Command[], scope: Scope = "page") {
   const latest = useRef(commands);
-  useEffect(() => {
+  useLayoutEffect(() => {
     latest.current = commands;
   });
   const bindings = commands.flatMap(bindingsOf).join("\n");
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     const source = () => latest.current;
     sources[scope].add(source);
     return () => void sources[scope].delete(source);
   }, [scope]);
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     const handler = (keys: string) => (event: KeyboardEvent) => {
       const command = latest.current.find((candidate) => bindingsOf(candidate).includes(keys));
       if (isForSomethingElse(event, keys) || command?.available?.() === false) return;

@@ -1,11 +1,12 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
 import type { InboxKind, InboxPreferences } from "@/api/schema";
 import { methodsQuery, useMe } from "@/features/account/queries";
+import { useAtOnce } from "@/ui/at-once";
 import { Checkbox } from "@/ui/form";
 import { RowGroup, Section } from "@/ui/page";
-import { Loaded, toastError } from "@/ui/states";
+import { Loaded } from "@/ui/states";
 
 import { useBrowserNotifications } from "./count";
 import { preferencesQuery, updatePreferences } from "./queries";
@@ -27,11 +28,10 @@ export function NotificationSettings() {
 }
 
 function Kinds({ saved, canMail }: { saved: InboxPreferences; canMail: boolean }) {
-  const saving = useMutation({ scope: { id: "inbox" }, mutationFn: updatePreferences, onError: toastError });
-  const shown = saving.isPending ? (saving.variables as InboxPreferences) : saved;
+  const [shown, change] = useAtOnce(saved, updatePreferences);
   function set(list: keyof InboxPreferences, kind: InboxKind, included: boolean) {
     const others = shown[list].filter((other) => other !== kind);
-    saving.mutate({ ...shown, [list]: included ? [...others, kind] : others });
+    change({ ...shown, [list]: included ? [...others, kind] : others });
   }
 
   return (

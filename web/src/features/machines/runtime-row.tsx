@@ -1,4 +1,3 @@
-import { useMutation } from "@tanstack/react-query";
 import { ChartColumn, Pencil, Trash2 } from "lucide-react";
 import { useState } from "react";
 
@@ -10,9 +9,9 @@ import { openOverlay } from "@/app/overlay";
 import { useAgents } from "@/features/agents/queries";
 import { useRights } from "@/features/agents/rights";
 import { Confirm, Dialog } from "@/ui/dialog";
-import { Checkbox, Field, Form, Input } from "@/ui/form";
+import { Field, Form, Input, SavedCheckbox } from "@/ui/form";
 import { Menu, MenuItem } from "@/ui/menu";
-import { Badge, toastError } from "@/ui/states";
+import { Badge } from "@/ui/states";
 import { t as ui } from "@/ui/strings";
 
 import { t } from "./page-strings";
@@ -29,10 +28,7 @@ async function update({ id }: Runtime, changes: UpdateRuntime) {
 export function RuntimeRow({ runtime, missing }: { runtime: Runtime; missing: boolean }) {
   const { isOwner, canManage } = useRights(runtime);
   const users = useAgents().filter(({ runtime_id }) => runtime_id === runtime.id);
-  const share = useMutation({
-    mutationFn: (shared: boolean) => update(runtime, { visibility: shared ? "public" : "private" }),
-    onError: toastError,
-  });
+  const share = (shared: boolean) => update(runtime, { visibility: shared ? "public" : "private" });
   const shared = runtime.visibility === "public";
   return (
     <div role="group" aria-label={runtimeName(runtime)} className="space-y-2 px-4 py-2">
@@ -46,11 +42,7 @@ export function RuntimeRow({ runtime, missing }: { runtime: Runtime; missing: bo
           </span>
           {missing && <Badge tone="warning">{t.missing}</Badge>}
           {isOwner ? (
-            <Checkbox
-              label={t.shared}
-              checked={share.isPending ? share.variables : shared}
-              onChange={share.mutate}
-            />
+            <SavedCheckbox label={t.shared} checked={shared} save={share} />
           ) : (
             shared && <Badge>{t.shared}</Badge>
           )}

@@ -1,6 +1,7 @@
 import { EditorView, keymap, placeholder as showPlaceholder } from "@codemirror/view";
 import { useMutation } from "@tanstack/react-query";
 import { useEffectEvent, useImperativeHandle, useLayoutEffect, useRef, useState } from "react";
+import { flushSync } from "react-dom";
 
 import { currentWorkspace } from "@/api/session";
 import { toastError } from "@/ui/states";
@@ -26,7 +27,8 @@ export function SourceEditor({ label, placeholder, value, lines, actions, ref, .
   const { mutate: attach } = useMutation({ mutationKey: UPLOAD_KEY, mutationFn: insertFiles });
 
   const opening = useEffectEvent(() => ({ text: value, focus: props.focusOnOpen }));
-  const onChange = useEffectEvent(props.onChange);
+  // React would leave a change from outside its own events for later, and the next key could overtake it.
+  const onChange = useEffectEvent((text: string) => flushSync(() => props.onChange(text)));
   const onSubmit = useEffectEvent(() => uploading || props.onSubmit());
   const onEscape = useEffectEvent((view: EditorView) =>
     props.onEscape ? props.onEscape() : view.contentDOM.blur(),
@@ -62,7 +64,7 @@ export function SourceEditor({ label, placeholder, value, lines, actions, ref, .
         EditorView.updateListener.of(({ state, view, transactions, selectionSet, focusChanged }) => {
           // Only typing suggests: moving the cursor through old text must not.
           const typed = transactions.some((it) => it.isUserEvent("input.type") || it.isUserEvent("delete"));
-          if (typed) setTrigger(findTrigger(state, currentWorkspace().issue_prefix));
+          if (typed) flushSync(() => setTrigger(findTrigger(state, currentWorkspace().issue_prefix)));
           else if (selectionSet || (focusChanged && !view.hasFocus)) setTrigger(undefined);
         }),
       ],

@@ -10,7 +10,7 @@ import { useRights } from "@/features/agents/rights";
 import { useIsAdmin } from "@/features/workspace/queries";
 import { Button, IconButton } from "@/ui/button";
 import { Dialog } from "@/ui/dialog";
-import { Checkbox } from "@/ui/form";
+import { SavedCheckbox } from "@/ui/form";
 import { RowGroup, Section } from "@/ui/page";
 import { type Option, Picker } from "@/ui/picker";
 import { Badge, Loaded, toastError } from "@/ui/states";
@@ -125,17 +125,13 @@ function Attached({
 }) {
   const link = serverOf(agent.id, server.id);
   const detach = useChange(agent, () => api.DELETE("/api/agents/{id}/mcp-servers/{server_id}", link));
-  const enable = useChange(agent, (enabled: boolean) =>
-    api.PUT("/api/agents/{id}/mcp-servers/{server_id}/enabled", { ...link, body: { enabled } }),
-  );
+  async function enable(enabled: boolean) {
+    await api.PUT("/api/agents/{id}/mcp-servers/{server_id}/enabled", { ...link, body: { enabled } });
+    await reread(attachedQuery(agent.id));
+  }
   return (
     <ServerRow {...server}>
-      <Checkbox
-        label={t.enabled}
-        disabled={!canManage}
-        checked={enable.isPending ? enable.variables : server.enabled}
-        onChange={enable.mutate}
-      />
+      <SavedCheckbox label={t.enabled} disabled={!canManage} checked={server.enabled} save={enable} />
       {canManage && <IconButton icon={X} label={t.remove} onClick={() => detach.mutate(undefined)} />}
     </ServerRow>
   );

@@ -8,7 +8,7 @@ import type { AgentSkill } from "@/api/schema";
 import { t as app } from "@/app/strings";
 import { useAgent } from "@/features/agents/queries";
 import { Button, IconButton } from "@/ui/button";
-import { Checkbox } from "@/ui/form";
+import { SavedCheckbox } from "@/ui/form";
 import { RowGroup, Section } from "@/ui/page";
 import { Picker } from "@/ui/picker";
 import { Badge, toastError } from "@/ui/states";
@@ -68,9 +68,7 @@ export function AgentSkills({ agentId, canManage }: AgentSkillsProps) {
 function Row({ skill, agentId, canManage }: AgentSkillsProps & { skill: AgentSkill }) {
   const params = { path: { id: agentId, skill_id: skill.id } };
   const enable = (enabled: boolean) =>
-    write(api.PUT("/api/agents/{id}/skills/{skill_id}/enabled", { params, body: { enabled } })).catch(
-      toastError,
-    );
+    write(api.PUT("/api/agents/{id}/skills/{skill_id}/enabled", { params, body: { enabled } }));
   const detach = () => write(api.DELETE("/api/agents/{id}/skills/{skill_id}", { params })).catch(toastError);
   return (
     <div className="list-row">
@@ -81,7 +79,7 @@ function Row({ skill, agentId, canManage }: AgentSkillsProps & { skill: AgentSki
       </Link>
       {canManage ? (
         <>
-          <Checkbox label={t.enabled} checked={skill.enabled} onChange={enable} />
+          <SavedCheckbox label={t.enabled} checked={skill.enabled} save={enable} />
           <IconButton icon={X} label={t.detach(skill.name)} onClick={detach} />
         </>
       ) : (
