@@ -80,6 +80,7 @@ ids! {
     SavedActionId,
     SkillFileId,
     SkillId,
+    SquadId,
     StatusId,
     TokenId,
     TriggerId,

@@ -33,7 +33,23 @@ pub struct Subscription {
 
 keyword! {
     /// What a member can be told of.
-    pub enum InboxKind { Assigned, Mentioned, Comment, StatusChanged, Question, Blocked, Review, RunFailed }
+    pub enum InboxKind {
+        Assigned,
+        Mentioned,
+        Comment,
+        StatusChanged,
+        Question,
+        Blocked,
+        Review,
+        RunFailed,
+        Plan,
+        ChainStopped,
+        StageFinished,
+        Waiting,
+        Autopilot,
+        Runtime,
+        Budget,
+    }
 }
 
 impl InboxKind {
@@ -48,27 +64,38 @@ impl InboxKind {
             Self::Blocked => "is blocked",
             Self::Review => "put it up for review",
             Self::RunFailed => "had a run fail",
+            Self::Plan => "has a plan to approve",
+            Self::ChainStopped => "reached the limit of runs without a person",
+            Self::StageFinished => "finished a stage of its sub-issues",
+            Self::Waiting => "is still waiting to run",
+            Self::Autopilot => "has news of an autopilot",
+            Self::Runtime => "has news of a runtime",
+            Self::Budget => "has news of a budget",
         }
     }
 }
 
-/// All that is new to one member on one issue.
+/// All that is new to one member on one issue, or about one thing that is no issue.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct InboxEntry {
     pub id: InboxId,
-    pub issue_id: IssueId,
-    pub identifier: String,
+    pub issue_id: Option<IssueId>,
+    pub identifier: Option<String>,
     pub title: String,
-    pub status: String,
-    pub status_category: StatusCategory,
+    pub status: Option<String>,
+    pub status_category: Option<StatusCategory>,
+    /// With no issue: the page that it is about, below the workspace's own.
+    pub link: Option<String>,
     /// The weightiest thing that has happened since the entry was last read.
     pub kind: InboxKind,
-    /// What the issue waits for from a person: `question`, `blocked`, `review` or `run_failed`.
+    /// What it waits for from a person.
     pub need: Option<InboxKind>,
     pub actor_type: ActorType,
     pub actor_id: Option<AnyId>,
     pub comment_id: Option<CommentId>,
     pub task_id: Option<RunId>,
+    /// With the need `chain_stopped`: the run to continue.
+    pub held_task_id: Option<RunId>,
     /// The start of that comment, or why the run failed, as plain text.
     pub excerpt: Option<String>,
     pub unread: bool,
@@ -92,7 +119,7 @@ pub struct InboxQuery {
     pub folder: Option<InboxFolder>,
     /// Only unread entries, or with `false` only read ones.
     pub unread: Option<bool>,
-    /// Only the entry of this issue, by id or key, whichever folder it is in.
+    /// Only the entry of this issue, by id or key, or the entry with this id, whichever folder it is in.
     pub issue: Option<String>,
     /// 100 if absent, and at most.
     pub limit: Option<u32>,

@@ -2,8 +2,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::{
-    AgentId, ChatId, CommentId, FiringId, IssueId, MachineId, ModelUsage, RunId, RuntimeId, Timestamp,
-    UserId, WorkspaceId,
+    AgentId, ChatId, CommentId, FiringId, IssueId, MachineId, ModelUsage, RunId, RuntimeId, SquadId,
+    Timestamp, UserId, WorkspaceId,
 };
 
 keyword! {
@@ -30,8 +30,8 @@ keyword! {
 }
 
 keyword! {
-    /// Only the assignee's `own` run moves its issue.
-    pub enum Purpose { Own, Consult, Chat }
+    /// Only the assignee's `own` run moves its issue, or the `lead` run of the squad that has it.
+    pub enum Purpose { Own, Consult, Review, Lead, Chat }
 }
 
 /// One execution of an agent.
@@ -54,12 +54,19 @@ pub struct Run {
     pub status: RunStatus,
     pub kind: RunKind,
     pub purpose: Purpose,
+    /// The squad that it leads, or whose leader delegated it.
+    pub squad_id: Option<SquadId>,
+    pub is_leader_task: bool,
     /// 0 to 4; higher goes first.
     pub priority: i32,
     pub attempt: i32,
     pub max_attempts: i32,
     /// The person on whose behalf it acts.
     pub requested_by: UserId,
+    /// The run that caused it, unless that person did.
+    pub caused_by_task_id: Option<RunId>,
+    /// Its place among the runs that have followed from that person's last act, from 0.
+    pub chain_depth: i32,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trigger_comment_id: Option<CommentId>,
     pub trigger_summary: String,
@@ -127,6 +134,7 @@ keyword! {
         NoAccess,
         RuntimeGone,
         ChainLimit,
+        Blocked,
         RepositoryElsewhere,
         MachineOffline,
         CliMissing,

@@ -19,12 +19,28 @@ pub struct Workspace {
     pub updated_at: Timestamp,
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
 pub struct WorkspaceSettings {
     /// Whether a run may set an issue to `done`.
-    #[serde(default)]
     pub agents_may_close_issues: bool,
+    /// How many runs agents may cause after one act of a person.
+    pub chain_limit: i32,
+}
+
+impl Default for WorkspaceSettings {
+    fn default() -> Self {
+        Self { agents_may_close_issues: false, chain_limit: 12 }
+    }
+}
+
+/// A setting that is absent stays as it is.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct UpdateWorkspaceSettings {
+    pub agents_may_close_issues: Option<bool>,
+    /// 1 to 1,000.
+    pub chain_limit: Option<i32>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -54,7 +70,7 @@ pub struct UpdateWorkspace {
     pub issue_prefix: Option<String>,
     pub description: Option<String>,
     pub context: Option<String>,
-    pub settings: Option<WorkspaceSettings>,
+    pub settings: Option<UpdateWorkspaceSettings>,
     pub repos: Option<Vec<WorkspaceRepo>>,
 }
 

@@ -50,7 +50,6 @@ pub(crate) struct ActingRun {
     pub agent: AgentId,
     pub issue: Option<IssueId>,
     pub on_behalf_of: UserId,
-    pub chain_depth: i32,
 }
 
 /// A machine's daemon. It can do a daemon's work and is not an [`Actor`] to anyone outside core.
@@ -98,7 +97,7 @@ impl Identity {
             Some(run) => Who::Run(
                 runs::table
                     .find(run)
-                    .select((runs::id, runs::agent_id, runs::issue_id, runs::requested_by, runs::chain_depth))
+                    .select((runs::id, runs::agent_id, runs::issue_id, runs::requested_by))
                     .get_result(db)?,
             ),
         };

@@ -114,7 +114,12 @@ pub fn update(tx: &mut Tx, actor: &Actor, changes: UpdateWorkspace) -> Result<Wo
     set(&mut row.name, changes.name, |name| input::line("name", &name, input::NAME_CHARS))?;
     set(&mut row.description, changes.description, |text| input::text("description", text, 2_000))?;
     set(&mut row.context, changes.context, |text| input::text("context", text, input::BODY_CHARS))?;
-    set(&mut row.settings, changes.settings, |settings| Ok(Json::new(settings)))?;
+    let (mut settings, chosen) = (row.settings.clone().into_inner(), changes.settings.unwrap_or_default());
+    set(&mut settings.agents_may_close_issues, chosen.agents_may_close_issues, Ok)?;
+    set(&mut settings.chain_limit, chosen.chain_limit, |limit| {
+        input::within("chain_limit", limit, 1..=1_000)
+    })?;
+    row.settings = Json::new(settings);
     set(&mut row.repos, changes.repos, |repos| {
         input::within("the number of repos", repos.len(), 0..=500)?;
         let checked = repos.into_iter().map(|repo| {
@@ -132,6 +137,9 @@ pub fn update(tx: &mut Tx, actor: &Actor, changes: UpdateWorkspace) -> Result<Wo
     row.updated_at = tx.now;
     diesel::update(workspaces::table.find(row.id)).set(&row).execute(tx.db)?;
     Change::new(SubjectType::Workspace, row.id, Action::Updated).record(tx, actor)?;
+    if chosen.chain_limit.is_some() {
+        crate::runs::chain::follow_limit(tx, actor)?;
+    }
     Ok(row.into())
 }
 

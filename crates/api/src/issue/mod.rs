@@ -92,7 +92,7 @@ pub struct Notice {
 }
 
 keyword! {
-    pub enum NoticeKind { Question, Blocked, Failed, Stopped, NotStarted, NoChanges }
+    pub enum NoticeKind { Question, Blocked, Failed, Stopped, NotStarted, NoChanges, Plan, ChainStopped, Waiting }
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]

@@ -61,7 +61,7 @@ pub struct ListArgs {
 #[group(skip)]
 #[command(group(clap::ArgGroup::new("which").required(true)))]
 pub struct Entries {
-    /// The entries' issues, by key or id
+    /// The entries' issues, by key or id; for an entry without one, its own id
     #[arg(value_name = "ISSUE", group = "which")]
     issues: Vec<String>,
     /// Every entry that is neither archived nor snoozed
@@ -148,11 +148,14 @@ async fn table(entries: &[InboxEntry], session: &Session<'_>) -> Result<()> {
         let who = actors.name(Some(entry.actor_type), entry.actor_id);
         let excerpt = entry.excerpt.as_ref().map(|text| format!(": {text}")).unwrap_or_default();
         table.row([
-            entry.identifier.clone(),
+            entry.identifier.clone().unwrap_or_else(|| entry.id.to_string()),
             state.into_iter().flatten().collect::<Vec<_>>().join(", "),
             human::when(entry.snoozed_until.unwrap_or(entry.updated_at)),
             entry.title.clone(),
-            format!("{who} {}{excerpt}", entry.kind.as_predicate()),
+            match entry.issue_id {
+                Some(_) => format!("{who} {}{excerpt}", entry.kind.as_predicate()),
+                None => entry.excerpt.clone().unwrap_or_default(),
+            },
         ]);
     }
     table.print_or("Nothing here.")

@@ -15,7 +15,10 @@ CREATE TABLE inbox_entries (
     id BYTEA PRIMARY KEY,
     workspace_id BYTEA NOT NULL,
     user_id BYTEA NOT NULL,
-    issue_id BYTEA NOT NULL,
+    issue_id BYTEA,
+    -- In place of an issue: what it is about, and what it says.
+    topic TEXT,
+    wording TEXT,
     kind TEXT NOT NULL,
     need TEXT,
     actor_type TEXT NOT NULL,
@@ -32,6 +35,7 @@ CREATE TABLE inbox_entries (
     UNIQUE (issue_id, user_id)
 );
 CREATE INDEX inbox_of_member ON inbox_entries (user_id, workspace_id, archived);
+CREATE UNIQUE INDEX inbox_topics ON inbox_entries (workspace_id, topic, user_id) WHERE topic IS NOT NULL;
 CREATE INDEX inbox_snoozed ON inbox_entries (snoozed_until) WHERE snoozed_until IS NOT NULL;
 CREATE INDEX inbox_to_mail ON inbox_entries (mail_at) WHERE mail_at IS NOT NULL;
 

@@ -15,10 +15,10 @@ CREATE TABLE runs (
     attempt INTEGER NOT NULL,
     max_attempts INTEGER NOT NULL,
     requested_by BYTEA NOT NULL,
-    -- How many runs lie between this one and a person's act.
+    -- The run that a person's act started, and how many that descend from it came before this one.
+    chain_id BYTEA NOT NULL,
     chain_depth INTEGER NOT NULL,
-    trigger_comment_id BYTEA,
-    trigger_summary TEXT NOT NULL,
+    reason TEXT NOT NULL,
     -- False once anyone else has set the issue's status or assignee.
     moves_issue BOOLEAN NOT NULL,
     claim TEXT,
@@ -40,6 +40,7 @@ CREATE UNIQUE INDEX one_active_errand ON runs (errand_id) WHERE completed_at IS 
 CREATE INDEX runs_of_errand ON runs (errand_id) WHERE errand_id IS NOT NULL;
 CREATE INDEX runs_by_status ON runs (workspace_id, status, seq);
 CREATE INDEX runs_of_issue ON runs (issue_id, workspace_id, seq);
+CREATE INDEX runs_of_chain ON runs (chain_id, chain_depth);
 CREATE INDEX runs_of_agent ON runs (agent_id, workspace_id, seq);
 
 -- A reason for an agent to run. It is owed until a run that carried it completes.
@@ -49,10 +50,14 @@ CREATE TABLE triggers (
     issue_id BYTEA NOT NULL REFERENCES issues (id),
     agent_id BYTEA NOT NULL REFERENCES agents (id),
     cause TEXT NOT NULL,
+    purpose TEXT NOT NULL,
+    squad_id BYTEA,
     requested_by BYTEA NOT NULL,
-    chain_depth INTEGER NOT NULL,
+    caused_by BYTEA,
     -- The last run that was given it.
     run_id BYTEA,
+    -- It goes to the agent's next run, but starts none.
+    shelved BOOLEAN NOT NULL,
     delivered BOOLEAN NOT NULL,
     seq BIGINT NOT NULL
 );

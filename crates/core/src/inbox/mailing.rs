@@ -51,8 +51,11 @@ fn compose(
     let workspace = workspaces::get(db, system)?;
     let subject = match &entries[..] {
         [] => return Ok(None),
-        [only] => format!("{} {}", only.identifier, only.title),
-        _ => format!("News on {total} issues in {}", workspace.name),
+        [only] => heading(only),
+        _ if entries.iter().all(|entry| entry.issue_id.is_some()) => {
+            format!("News on {total} issues in {}", workspace.name)
+        }
+        _ => format!("{total} pieces of news in {}", workspace.name),
     };
     let people =
         workspaces::members(db, system)?.into_iter().map(|member| (member.user_id.into(), member.name));
@@ -62,12 +65,13 @@ fn compose(
 
     let paragraph = |entry: &InboxEntry| {
         let who = entry.actor_id.and_then(|id| names.get(&id)).map_or("Someone", String::as_str);
-        let InboxEntry { identifier, title, kind, .. } = entry;
-        let excerpt = entry.excerpt.as_ref().map(|text| format!(": {text}")).unwrap_or_default();
-        format!(
-            "{identifier} {title}\n{who} {}{excerpt}\n{home}/inbox?issue={identifier}",
-            kind.as_predicate()
-        )
+        let (heading, excerpt) = (heading(entry), entry.excerpt.as_deref());
+        let Some(key) = &entry.identifier else {
+            let (text, link) = (excerpt.unwrap_or_default(), entry.link.as_deref().unwrap_or("inbox"));
+            return format!("{heading}\n{text}\n{home}/{link}");
+        };
+        let excerpt = excerpt.map(|text| format!(": {text}")).unwrap_or_default();
+        format!("{heading}\n{who} {}{excerpt}\n{home}/inbox?issue={key}", entry.kind.as_predicate())
     };
     let mut paragraphs: Vec<_> = entries.iter().map(paragraph).collect();
     if total > entries.len() {
@@ -75,4 +79,8 @@ fn compose(
     }
     paragraphs.push(format!("Choose what is mailed to you: {home}/settings/notifications\n"));
     Ok(Some((subject, paragraphs.join("\n\n"))))
+}
+
+fn heading(entry: &InboxEntry) -> String {
+    entry.identifier.as_ref().map_or_else(|| entry.title.clone(), |key| format!("{key} {}", entry.title))
 }

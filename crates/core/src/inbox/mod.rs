@@ -1,5 +1,6 @@
-//! What is new to each member, an entry per issue. Agents have no inbox.
+//! What is new to each member, an entry per issue or other topic. Agents have no inbox.
 
+mod alerts;
 mod mailing;
 mod markdown;
 mod news;
@@ -14,13 +15,17 @@ use muster_api::{
     InboxQuery, IssueId, NoticeKind, RunId, SubjectType, Timestamp, UserId, WorkspaceId,
 };
 
-pub(crate) use self::news::{comment_edited, commented, issue_changed, run_failed, run_requested, stranded};
+use self::alerts::Wording;
+pub(crate) use self::alerts::{Alert, alert, alert_over};
+pub(crate) use self::news::{
+    comment_edited, commented, issue_changed, run_failed, run_requested, stranded, tell,
+};
 #[cfg(feature = "fixtures")]
 pub use self::triage::age;
 pub use self::triage::{sweep, update, workspaces_to_sweep};
 use crate::events::Change;
-use crate::store::Backend;
 use crate::store::schema::inbox_entries;
+use crate::store::{Backend, Json};
 use crate::{Actor, Db, Result, Tx, comments, input, issues, runs, subscribers};
 
 const PAGE: u32 = 100;
@@ -36,7 +41,10 @@ struct EntryRow {
     #[diesel(skip_update)]
     user_id: UserId,
     #[diesel(skip_update)]
-    issue_id: IssueId,
+    issue_id: Option<IssueId>,
+    #[diesel(skip_update)]
+    topic: Option<String>,
+    wording: Option<Json<Wording>>,
     kind: InboxKind,
     need: Option<InboxKind>,
     actor_type: ActorType,
@@ -52,6 +60,30 @@ struct EntryRow {
 }
 
 impl EntryRow {
+    fn unread(tx: &Tx, actor: &Actor, person: UserId, kind: InboxKind, mailed: bool) -> Self {
+        let (actor_type, actor_id) = actor.author();
+        Self {
+            id: InboxId::random(),
+            workspace_id: actor.workspace(),
+            user_id: person,
+            issue_id: None,
+            topic: None,
+            wording: None,
+            kind,
+            need: None,
+            actor_type,
+            actor_id,
+            comment_id: None,
+            run_id: None,
+            unread: true,
+            archived: false,
+            snoozed_until: None,
+            mail_at: mailed.then(|| tx.now + mailing::DELAY),
+            created_at: tx.now,
+            updated_at: tx.now,
+        }
+    }
+
     fn store(&self, tx: &mut Tx) -> Result<()> {
         diesel::update(inbox_entries::table.find(self.id)).set(self).execute(tx.db)?;
         Ok(())
@@ -72,10 +104,14 @@ impl EntryRow {
 pub fn list(db: &mut Db, actor: &Actor, query: &InboxQuery) -> Result<InboxList> {
     actor.require_person()?;
     let limit = input::within("limit", query.limit.unwrap_or(PAGE), 1..=PAGE)?;
-    let issue = query.issue.as_deref().map(|issue| issues::resolve(db, actor, issue)).transpose()?;
+    let issue = query.issue.as_deref().map(|issue| match issue.parse::<InboxId>() {
+        Ok(id) if !many(db, actor, &[id.into()])?.is_empty() => Ok(AnyId::from(id)),
+        _ => issues::resolve(db, actor, issue).map(|issue| issue.id.into()),
+    });
+    let issue = issue.transpose()?;
     let matching = || -> Result<Entries> {
-        let entries = match &issue {
-            Some(issue) => own(actor)?.filter(inbox_entries::issue_id.eq(issue.id)),
+        let entries = match issue {
+            Some(id) => own(actor)?.filter(inbox_entries::issue_id.eq(id).or(inbox_entries::id.eq(id))),
             None => in_folder(actor, query.folder.unwrap_or_default())?,
         };
         Ok(match query.unread {
@@ -163,36 +199,54 @@ fn entries_of(db: &mut Db, issue: IssueId) -> Result<Vec<EntryRow>> {
 /// An entry copies no text, so it cannot go on showing what has been edited away.
 fn views(db: &mut Db, actor: &Actor, rows: Vec<EntryRow>) -> Result<Vec<InboxEntry>> {
     let ids = |id: fn(&EntryRow) -> Option<AnyId>| rows.iter().filter_map(id).collect::<Vec<_>>();
-    let issues = issues::many(db, actor, &ids(|row| Some(row.issue_id.into())))?;
+    let issues = issues::many(db, actor, &ids(|row| row.issue_id.map(Into::into)))?;
     let mut issues: HashMap<_, _> = issues.into_iter().map(|issue| (issue.id, issue)).collect();
     let said = comments::many(db, actor, &ids(|row| row.comment_id.map(Into::into)))?;
-    let failed = runs::many(
+    let troubled = runs::many(
         db,
         actor,
-        &ids(|row| row.run_id.filter(|_| row.kind == InboxKind::RunFailed).map(Into::into)),
+        &ids(|row| {
+            row.run_id
+                .filter(|_| matches!(row.kind, InboxKind::RunFailed | InboxKind::Waiting))
+                .map(Into::into)
+        }),
     )?;
     let view = |row: EntryRow| {
-        let issue = issues.remove(&row.issue_id)?;
+        let issue = match row.issue_id {
+            Some(id) => Some(issues.remove(&id)?),
+            None => None,
+        };
         let comment = said.iter().find(|comment| Some(comment.id) == row.comment_id);
-        let failure = || failed.iter().find(|run| Some(run.id) == row.run_id)?.error.as_deref();
-        let obstacle = issue
-            .notice
-            .filter(|notice| row.kind == InboxKind::Blocked && notice.kind == NoticeKind::Blocked);
-        let text = comment.map(|comment| &*comment.content).or_else(failure);
+        let trouble = || {
+            let run = troubled.iter().find(|run| Some(run.id) == row.run_id)?;
+            run.wait.as_ref().map(|wait| &*wait.text).or(run.error.as_deref())
+        };
+        let notice = issue.as_ref().and_then(|issue| issue.notice.as_ref());
+        let obstacle = notice.filter(|notice| {
+            matches!(
+                (row.kind, notice.kind),
+                (InboxKind::Blocked, NoticeKind::Blocked)
+                    | (InboxKind::ChainStopped, NoticeKind::ChainStopped)
+            )
+        });
+        let wording = row.wording.as_deref();
+        let text = comment.map(|comment| &*comment.content).or_else(trouble).or(obstacle.map(|it| &*it.text));
         Some(InboxEntry {
             id: row.id,
-            issue_id: issue.id,
-            identifier: issue.identifier,
-            title: issue.title,
-            status: issue.status,
-            status_category: issue.status_category,
+            issue_id: row.issue_id,
+            identifier: issue.as_ref().map(|issue| issue.identifier.clone()),
+            title: issue.as_ref().map(|issue| &issue.title).or(wording.map(|it| &it.title))?.clone(),
+            status: issue.as_ref().map(|issue| issue.status.clone()),
+            status_category: issue.as_ref().map(|issue| issue.status_category),
+            link: wording.map(|wording| wording.link.clone()),
             kind: row.kind,
             need: row.need,
             actor_type: row.actor_type,
             actor_id: row.actor_id,
             comment_id: row.comment_id,
             task_id: row.run_id,
-            excerpt: text.or(obstacle.as_ref().map(|notice| &*notice.text)).map(markdown::excerpt),
+            held_task_id: notice.filter(|it| it.kind == NoticeKind::ChainStopped).and_then(|it| it.task_id),
+            excerpt: text.map(markdown::excerpt).or(wording.map(|wording| wording.text.clone())),
             unread: row.unread,
             archived: row.archived,
             snoozed_until: row.snoozed_until,

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use diesel::prelude::*;
 use muster_api::{
-    ActorType, CommentId, CommentType, InboxId, InboxKind, NoticeKind, Role, RunId, StatusCategory,
-    SubscriberReason, UserId,
+    ActorType, CommentId, CommentType, InboxKind, NoticeKind, Role, RunId, StatusCategory, SubscriberReason,
+    UserId,
 };
 
-use super::{EntryRow, entries_of, mailing, markdown, preferences};
+use super::{EntryRow, entries_of, markdown, preferences};
 use crate::comments::CommentRow;
 use crate::issues::IssueRow;
 use crate::store::schema::{inbox_entries, members};
@@ -64,8 +64,8 @@ pub(crate) fn issue_changed(
             EntryRow { need, ..entry }.save(tx, actor)?;
         }
         // A question, a blocker and a failure have been told of already, as they happened.
-        if need == Some(InboxKind::Review) {
-            news.tell_subscribers(InboxKind::Review);
+        if let Some(need @ (InboxKind::Review | InboxKind::ChainStopped)) = need {
+            news.tell_subscribers(need);
         }
     }
     if moved {
@@ -108,8 +108,19 @@ pub(crate) fn run_requested(tx: &mut Tx, actor: &Actor, issue: &IssueRow, by: Us
 }
 
 pub(crate) fn run_failed(tx: &mut Tx, agent: &Actor, issue: &IssueRow, run: RunId) -> Result<()> {
-    let mut news = News { run: Some(run), ..News::on(tx, agent, issue)? };
-    news.tell_subscribers(InboxKind::RunFailed);
+    tell(tx, agent, issue, InboxKind::RunFailed, Some(run))
+}
+
+/// Tells the issue's subscribers.
+pub(crate) fn tell(
+    tx: &mut Tx,
+    actor: &Actor,
+    issue: &IssueRow,
+    kind: InboxKind,
+    run: Option<RunId>,
+) -> Result<()> {
+    let mut news = News { run, ..News::on(tx, actor, issue)? };
+    news.tell_subscribers(kind);
     news.deliver(tx)
 }
 
@@ -128,9 +139,11 @@ pub(crate) fn stranded(tx: &mut Tx, agent: &Actor, issue: &IssueRow) -> Result<(
 
 /// What an agent's issue waits for from a person.
 fn need_of(issue: &IssueRow) -> Option<InboxKind> {
-    issue.assigned_agent()?;
     match issue.notice.as_ref().map(|notice| notice.kind) {
         Some(NoticeKind::Question) => Some(InboxKind::Question),
+        Some(NoticeKind::Plan) => Some(InboxKind::Plan),
+        Some(NoticeKind::ChainStopped) => Some(InboxKind::ChainStopped),
+        _ if issue.assigned_agent().is_none() => None,
         Some(NoticeKind::Blocked) => Some(InboxKind::Blocked),
         Some(NoticeKind::Failed) => Some(InboxKind::RunFailed),
         _ => (issue.category == StatusCategory::InReview).then_some(InboxKind::Review),
@@ -224,24 +237,12 @@ impl<'a> News<'a> {
     }
 
     fn enter(&self, tx: &mut Tx, person: UserId, kind: InboxKind, mailed: bool) -> Result<()> {
-        let (actor_type, actor_id) = self.actor.author();
         let mut entry = EntryRow {
-            id: InboxId::random(),
-            workspace_id: self.actor.workspace(),
-            user_id: person,
-            issue_id: self.issue.id,
-            kind,
+            issue_id: Some(self.issue.id),
             need: need_of(self.issue),
-            actor_type,
-            actor_id,
             comment_id: self.comment,
             run_id: self.run,
-            unread: true,
-            archived: false,
-            snoozed_until: None,
-            mail_at: mailed.then(|| tx.now + mailing::DELAY),
-            created_at: tx.now,
-            updated_at: tx.now,
+            ..EntryRow::unread(tx, self.actor, person, kind, mailed)
         };
         let theirs = inbox_entries::issue_id.eq(self.issue.id).and(inbox_entries::user_id.eq(person));
         let Some(old) = inbox_entries::table.filter(theirs).get_result::<EntryRow>(tx.db).optional()? else {
@@ -257,7 +258,7 @@ impl<'a> News<'a> {
         if old.unread && still_holds && weight(old.kind) > weight(kind) {
             (entry.kind, entry.actor_type, entry.actor_id) = (old.kind, old.actor_type, old.actor_id);
             (entry.comment_id, entry.run_id) = (old.comment_id, old.run_id);
-        } else if kind == InboxKind::Review && old.unread && old.actor_id == actor_id {
+        } else if kind == InboxKind::Review && old.unread && old.actor_id == entry.actor_id {
             // The result to review is the summary that the agent has just posted.
             entry.comment_id = old.comment_id;
         }

@@ -6,14 +6,14 @@ use diesel::prelude::*;
 use diesel::sql_types::{Binary, Nullable};
 use muster_api::daemon::{Access, Checkout, Order, Resume, Subject};
 use muster_api::{
-    Action, AnyId, Attachment, CommentId, Failure, FailureReason, IssueId, RunId, RunStatus, TokenKind,
-    WaitReason,
+    Action, AnyId, Attachment, CommentId, Failure, FailureReason, IssueId, Purpose, RunId, RunStatus,
+    TokenKind, WaitReason,
 };
 
 use super::conversation::Conversation;
 use super::gate::{Candidate, Gate};
 use super::prompt::{Brief, News, Remark, Standing};
-use super::triggers::{self, Cause};
+use super::triggers;
 use super::{Claim, Ending, Leased, RunRow, checkouts, errand, load, settle};
 use crate::issues::IssueRow;
 use crate::machines::MachineRow;
@@ -41,6 +41,8 @@ pub(crate) fn claim(tx: &mut Tx, actor: &Actor, machine: &MachineRow) -> Result<
                 runs::agent_id,
                 runs::requested_by,
                 runs::chain_depth,
+                runs::purpose,
+                runs::issue_id,
                 coalesce(schema::issues::project_id.nullable(), runs::project_id),
             ),
         ))
@@ -146,7 +148,7 @@ fn on_issue(tx: &mut Tx, actor: &Actor, gate: &Gate, run: &RunRow, issue: IssueI
     let repository = gate.repository(issue.project_id);
     let conversation =
         Conversation::prepare(tx, actor, &issue, agent, repository.map(|repository| &*repository.url))?;
-    let access = Access::Write;
+    let access = if run.purpose == Purpose::Lead { Access::ReadOnly { commit: None } } else { Access::Write };
     let checkout = project.as_ref().zip(repository);
     let checkout =
         checkout.map(|code| checkouts::for_run(tx.db, issue.id, code, &conversation, access)).transpose()?;
@@ -162,6 +164,7 @@ fn on_issue(tx: &mut Tx, actor: &Actor, gate: &Gate, run: &RunRow, issue: IssueI
     let parent = issue.parent_id.map(|id| issues::load(tx.db, actor, id)).transpose()?;
     let parent = parent.map(|parent| (actor.issue_key(parent.number), parent.title));
     let files = attachments::of_issue(tx.db, issue.id)?;
+    let owed = triggers::owed(tx.db, issue.id, run.agent_id)?;
     let brief = Brief {
         key: &issue_key,
         title: &issue.title,
@@ -171,6 +174,7 @@ fn on_issue(tx: &mut Tx, actor: &Actor, gate: &Gate, run: &RunRow, issue: IssueI
             .and_then(|project| Some((project.title.as_str(), project.description.as_deref()?))),
         parent: parent.as_ref().map(|(key, title)| (key.as_str(), title.as_str())),
         remarks: &remarks(tx.db, actor, &issue, run, &files)?,
+        events: &owed.iter().filter_map(|trigger| trigger.cause.text()).collect::<Vec<_>>(),
     };
     let resume = match conversation.session_id {
         None => None,
@@ -217,9 +221,7 @@ fn remarks(
         seq: comment.seq,
         author: names.get(&comment.author_id).map_or("A former member", String::as_str).to_owned(),
         own: comment.author_id == run.agent_id.into(),
-        owed: owed
-            .iter()
-            .any(|trigger| matches!(*trigger.cause, Cause::Comment { id, .. } if id == comment.id)),
+        owed: owed.iter().any(|trigger| trigger.cause.comment() == Some(comment.id)),
         content: with_files(comment.content, files, Some(comment.id)),
     };
     Ok(comments.into_iter().rev().map(remark).collect())

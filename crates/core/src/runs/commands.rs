@@ -8,8 +8,8 @@ use muster_api::{
 };
 
 use super::effects::Statement;
-use super::triggers::{self, Cause};
-use super::{Ending, RunRow, active_for, active_on, get, load, settle};
+use super::triggers::{self, Cause, Trigger};
+use super::{Ending, Origin, Reason, RunRow, active_for, active_on, get, load, settle};
 use crate::agents::AgentRow;
 use crate::comments::{self, Draft};
 use crate::store::Json;
@@ -45,7 +45,7 @@ pub fn rerun(tx: &mut Tx, actor: &Actor, issue: &str) -> Result<Run> {
         started.move_to(StatusCategory::Todo);
         issue = issues::save(tx, actor, &issue, started)?;
     }
-    let (run, _) = triggers::fire(tx, actor, issue, &agent, Cause::Rerun)?;
+    let (run, _) = triggers::fire(tx, actor, issue, &agent, Trigger::new(Cause::Rerun, Origin::of(actor)?))?;
     get(tx.db, actor, run)
 }
 
@@ -78,7 +78,7 @@ fn state(
     run.statement = Some(Json::new(statement(input::clip(content.trim(), 500))));
     run.save(tx, actor, Action::Updated)?;
     let issue = issues::load(tx.db, actor, issue)?;
-    let draft = Draft { content, kind, parent: run.trigger_comment_id, run: Some(run.id) };
+    let draft = Draft { content, kind, parent: run.reason.comment, run: Some(run.id) };
     Ok(comments::post(tx, actor, &issue, draft)?.into())
 }
 
@@ -92,7 +92,7 @@ pub(crate) fn cancel_where(tx: &mut Tx, actor: &Actor, doomed: impl FnMut(&RunRo
 /// Cancels an issue's runs so that none follows them.
 pub(crate) fn cancel_on(tx: &mut Tx, actor: &Actor, issue: IssueId) -> Result<()> {
     for run in active_on(tx.db, issue)? {
-        triggers::give_to(tx, issue, &run)?;
+        triggers::shelve(tx, issue, run.agent_id)?;
         settle(tx, actor, run, Ending::Cancelled)?;
     }
     Ok(())
@@ -134,8 +134,9 @@ pub(crate) fn forget_comments(
 ) -> Result<()> {
     triggers::withdraw(tx, issue, gone)?;
     for mut run in super::queries::rows_of_issue(tx.db, issue)? {
-        if run.trigger_comment_id.take_if(|comment| gone.contains(comment)).is_some() {
-            "A deleted comment".clone_into(&mut run.trigger_summary);
+        if run.reason.comment.is_some_and(|comment| gone.contains(&comment)) {
+            run.reason =
+                Json::new(Reason { summary: "A deleted comment".to_owned(), comment: None, ..*run.reason });
             run.save(tx, actor, Action::Updated)?;
         }
         if run.status == RunStatus::Queued && triggers::owed(tx.db, issue, run.agent_id)?.is_empty() {

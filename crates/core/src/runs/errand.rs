@@ -7,9 +7,10 @@ use muster_api::{ChatId, Priority, ProjectId, Purpose, Run, RunId, RunKind, RunS
 use super::claim::Briefing;
 use super::gate::Gate;
 use super::prompt::paragraph;
-use super::{Ending, RunRow, queries, settle};
+use super::{Ending, Reason, RunRow, queries, settle};
 use crate::agents::AgentRow;
 use crate::error::Found;
+use crate::store::Json;
 use crate::store::schema::{messages, runs};
 use crate::{Actor, Db, Error, Result, Tx, chats, projects, workspaces};
 
@@ -59,7 +60,7 @@ pub(crate) fn queue_turn(
         kind: RunKind::Chat,
         purpose: Purpose::Chat,
         priority: CHAT_PRIORITY.rank(),
-        trigger_summary: "Chat".to_owned(),
+        reason: Json::new(Reason { summary: "Chat".to_owned(), ..Reason::default() }),
         ..RunRow::queued(tx, actor, agent, person)?
     };
     Ok(run.insert(tx, actor)?.id)

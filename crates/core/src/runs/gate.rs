@@ -3,15 +3,14 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use muster_api::{AgentId, DaemonId, ProjectId, Resource, ResourceRef, UserId, Wait, WaitReason};
+use muster_api::{
+    AgentId, DaemonId, IssueId, ProjectId, Purpose, Resource, ResourceRef, UserId, Wait, WaitReason,
+};
 
-use super::{Leased, leases};
+use super::{Leased, chain, leases};
 use crate::agents::{self, AgentRow};
 use crate::runtimes::{self, Placed};
 use crate::{Actor, Db, Result, machines, repositories};
-
-/// How many runs may cause one another before a person has to act.
-const CHAIN_LIMIT: i32 = 12;
 
 /// Everything that the decision depends on.
 #[derive(Debug, Clone)]
@@ -22,7 +21,10 @@ struct Facts<'a> {
     requester_may_run: bool,
     runtime_gone: bool,
     runtime_open_to_owner: bool,
-    chain_depth: i32,
+    /// The workspace's limit, if the run's chain is past it.
+    chain_past: Option<i32>,
+    /// The keys of the open issues that the run's own has to wait for.
+    blockers: Option<&'a str>,
     /// The other machine that has the repository.
     repository_elsewhere: Option<&'a str>,
     machine_online: bool,
@@ -44,7 +46,8 @@ impl<'a> Facts<'a> {
             requester_may_run: true,
             runtime_gone: placed.is_gone(),
             runtime_open_to_owner: placed.is_open_to(agent.owner_id),
-            chain_depth: 0,
+            chain_past: None,
+            blockers: None,
             repository_elsewhere: None,
             machine_online: machine.is_online(),
             cli_installed: runtime.installed,
@@ -85,16 +88,18 @@ fn admit(facts: &Facts) -> Result<(), Wait> {
         )
     } else if !facts.runtime_open_to_owner {
         (WaitReason::NoAccess, format!("{cli} on {machine} is no longer shared with {agent}'s owner"))
-    } else if facts.chain_depth > CHAIN_LIMIT {
+    } else if let Some(limit) = facts.chain_past {
         (
             WaitReason::ChainLimit,
-            format!("Agents have started {CHAIN_LIMIT} runs in a row; comment or retry to go on"),
+            format!("Agents have started {limit} runs with no act by a person, who can let them go on"),
         )
     } else if let Some(other) = facts.repository_elsewhere {
         (
             WaitReason::RepositoryElsewhere,
             format!("The repository is a folder on {other}, but {agent} runs on {machine}"),
         )
+    } else if let Some(blockers) = facts.blockers {
+        (WaitReason::Blocked, format!("Blocked by {blockers}"))
     } else if !facts.machine_online {
         (WaitReason::MachineOffline, format!("{machine} is offline"))
     } else if !facts.cli_installed {
@@ -128,12 +133,16 @@ pub(super) struct Candidate {
     pub agent: AgentId,
     pub requested_by: UserId,
     pub chain_depth: i32,
+    pub purpose: Purpose,
+    pub issue: Option<IssueId>,
     pub project: Option<ProjectId>,
 }
 
 /// Gathers the facts once, for any number of a workspace's runs.
 pub(super) struct Gate {
     leases: Vec<Leased>,
+    chain_limit: i32,
+    blockers: HashMap<IssueId, String>,
     resources: HashMap<ProjectId, Vec<Resource>>,
     machine_names: HashMap<DaemonId, String>,
     agents: HashMap<AgentId, (AgentRow, Placed)>,
@@ -151,6 +160,8 @@ impl Gate {
         }
         Ok(Self {
             leases: leases(db, actor)?,
+            chain_limit: chain::limit(db, actor)?,
+            blockers: HashMap::new(),
             resources: repositories::by_project(db, actor)?,
             machine_names: machines::all(db, actor)?
                 .into_iter()
@@ -165,7 +176,11 @@ impl Gate {
         let repository_home = self.repository(run.project).and_then(|repository| repository.daemon_id);
         admit(&Facts {
             requester_may_run: agent.may_be_run_by(run.requested_by),
-            chain_depth: run.chain_depth,
+            chain_past: (run.chain_depth > self.chain_limit).then_some(self.chain_limit),
+            blockers: run
+                .issue
+                .filter(|_| matches!(run.purpose, Purpose::Own | Purpose::Lead))
+                .and_then(|issue| self.blockers.get(&issue).map(String::as_str)),
             repository_elsewhere: repository_home
                 .filter(|home| *home != placed.machine.daemon_id)
                 .map(|home| self.machine_names.get(&home).map_or("another machine", String::as_str)),
@@ -201,7 +216,7 @@ mod tests {
         #[test]
         fn a_run_starts_only_when_nothing_stands_in_its_way(
             obstacles in prop::array::uniform7(prop::bool::weighted(0.15)),
-            chain_depth in 0..15,
+            (past_limit, blocked) in (prop::bool::weighted(0.15), prop::bool::weighted(0.15)),
             (agent_running, agent_limit, machine_running, machine_limit) in (0..4_usize, 1..5, 0..4_usize, 0..6),
         ) {
             let facts = Facts {
@@ -211,7 +226,8 @@ mod tests {
                 requester_may_run: !obstacles[0],
                 runtime_gone: obstacles[6],
                 runtime_open_to_owner: !obstacles[1],
-                chain_depth,
+                chain_past: past_limit.then_some(12),
+                blockers: blocked.then_some("A-1"),
                 repository_elsewhere: obstacles[2].then_some("desktop"),
                 machine_online: !obstacles[3],
                 cli_installed: !obstacles[4],
@@ -219,7 +235,7 @@ mod tests {
                 agent_load: Load { running: agent_running, limit: agent_limit },
                 machine_load: Load { running: machine_running, limit: machine_limit },
             };
-            let needs_a_person = obstacles.contains(&true) || chain_depth > 12;
+            let needs_a_person = obstacles.contains(&true) || past_limit || blocked;
             let has_room = (agent_running as i32) < agent_limit && (machine_running as i32) < machine_limit;
             match admit(&facts) {
                 Ok(()) => prop_assert!(has_room && !needs_a_person),

@@ -7,6 +7,7 @@
 //! ```
 
 pub mod branches;
+pub mod chain;
 mod checkouts;
 mod claim;
 mod commands;
@@ -29,11 +30,12 @@ use diesel::sql_types::Bool;
 use muster_api::daemon::Lease;
 use muster_api::{
     Action, AgentId, AnyId, ChatId, CommentId, Failure, FiringId, Given, IssueId, MachineId, Priority,
-    ProjectId, Purpose, RunId, RunKind, RunStatus, RuntimeId, SandboxReport, SubjectType, Timestamp, UserId,
-    Work, WorkspaceId,
+    ProjectId, Purpose, RunId, RunKind, RunStatus, RuntimeId, SandboxReport, SquadId, SubjectType, Timestamp,
+    UserId, Work, WorkspaceId,
 };
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::chain::Origin;
 pub(crate) use self::claim::claim;
 pub use self::commands::{ask, cancel, declare_blocked, rerun};
 pub(crate) use self::commands::{cancel_on, cancel_where, follow_agent, forget_comments, forget_issue};
@@ -44,6 +46,7 @@ pub use self::queries::{get, list, of_agent, of_issue};
 pub(crate) use self::reports::apply_report;
 pub(crate) use self::settle::{Ending, requeue, settle};
 pub(crate) use self::stranded::{cancel_asked_by, flag_abandoned, flag_stranded};
+pub(crate) use self::triggers::{Cause, Trigger, fire, may_wake};
 use crate::agents::AgentRow;
 use crate::error::Found;
 use crate::events::Change;
@@ -76,9 +79,9 @@ pub(crate) struct RunRow {
     attempt: i32,
     max_attempts: i32,
     pub requested_by: UserId,
+    chain_id: RunId,
     chain_depth: i32,
-    trigger_comment_id: Option<CommentId>,
-    trigger_summary: String,
+    reason: Json<Reason>,
     moves_issue: bool,
     claim: Option<Json<Claim>>,
     statement: Option<Json<Statement>>,
@@ -104,6 +107,17 @@ pub(crate) struct Site {
     session_id: Option<String>,
 }
 
+/// Why there is a run.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Reason {
+    summary: String,
+    comment: Option<CommentId>,
+    /// None if a person did.
+    caused_by: Option<RunId>,
+    /// The squad that it leads, or whose leader waits for it.
+    squad: Option<SquadId>,
+}
+
 /// What a run was given when it was last claimed.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Claim {
@@ -115,8 +129,9 @@ pub(crate) struct Claim {
 impl RunRow {
     /// A run of `agent` that is about nothing yet.
     fn queued(tx: &mut Tx, actor: &Actor, agent: &AgentRow, requested_by: UserId) -> Result<Self> {
+        let id = RunId::random();
         Ok(Self {
-            id: RunId::random(),
+            id,
             workspace_id: actor.workspace(),
             issue_id: None,
             errand_id: None,
@@ -131,9 +146,9 @@ impl RunRow {
             attempt: 1,
             max_attempts: MAX_ATTEMPTS,
             requested_by,
+            chain_id: id,
             chain_depth: 0,
-            trigger_comment_id: None,
-            trigger_summary: String::new(),
+            reason: Json::new(Reason::default()),
             moves_issue: true,
             claim: None,
             statement: None,

@@ -29,6 +29,8 @@ pub(super) struct Brief<'a> {
     pub parent: Option<(&'a str, &'a str)>,
     /// Oldest first.
     pub remarks: &'a [Remark],
+    /// What woke the agent besides comments, oldest first.
+    pub events: &'a [&'a str],
 }
 
 pub(super) struct Remark {
@@ -79,6 +81,7 @@ impl Brief<'_> {
             paragraph(&mut text, "## Comments");
             self.discuss(&mut text, self.remarks.iter().collect());
         }
+        self.events.iter().for_each(|event| paragraph(&mut text, event));
         explain_files(text)
     }
 
@@ -100,6 +103,7 @@ impl Brief<'_> {
             &mut text,
             self.remarks.iter().filter(|remark| remark.seq > news.told_seq && !remark.own).collect(),
         );
+        self.events.iter().for_each(|event| paragraph(&mut text, event));
         if text.is_empty() {
             text = format!(
                 "You were asked to take up {} again. Check the work and finish what is left.",
@@ -172,6 +176,7 @@ mod tests {
             project: None,
             parent: None,
             remarks,
+            events: &[],
         }
     }
 

@@ -1,7 +1,7 @@
 use std::collections::HashMap;
 
 use diesel::prelude::*;
-use muster_api::{AgentId, AnyId, IssueId, ProjectId, Run, RunId, RunQuery, RunResult, RunStatus};
+use muster_api::{AgentId, AnyId, IssueId, ProjectId, Purpose, Run, RunId, RunQuery, RunResult, RunStatus};
 
 use super::gate::{Candidate, Gate};
 use super::{RunRow, load, transcript, usage, visible_to};
@@ -90,6 +90,8 @@ pub(super) fn views(db: &mut Db, actor: &Actor, rows: Vec<RunRow>) -> Result<Vec
             agent: row.agent_id,
             requested_by: row.requested_by,
             chain_depth: row.chain_depth,
+            purpose: row.purpose,
+            issue: row.issue_id,
             project: issue.and_then(|issue| issue.project).or(row.project_id),
         };
         let (chat_session_id, autopilot_run_id) = (row.chat(), row.firing());
@@ -114,12 +116,16 @@ pub(super) fn views(db: &mut Db, actor: &Actor, rows: Vec<RunRow>) -> Result<Vec
             status: row.status,
             kind: row.kind,
             purpose: row.purpose,
+            squad_id: row.reason.squad,
+            is_leader_task: row.purpose == Purpose::Lead,
             priority: row.priority,
             attempt: row.attempt,
             max_attempts: row.max_attempts,
             requested_by: row.requested_by,
-            trigger_comment_id: row.trigger_comment_id,
-            trigger_summary: row.trigger_summary,
+            caused_by_task_id: row.reason.caused_by,
+            chain_depth: row.chain_depth,
+            trigger_comment_id: row.reason.comment,
+            trigger_summary: row.reason.into_inner().summary,
             result: row.summary.map(|output| RunResult {
                 output,
                 session_id: site.session_id,

@@ -4,7 +4,7 @@ use muster_api::{Action, CommentType, Failure, FailureReason, Notice, RunStatus}
 
 use super::conversation::Conversation;
 use super::effects::{self, Situation};
-use super::{RunRow, errand, triggers};
+use super::{RunRow, chain, errand, triggers};
 use crate::comments::{self, Draft};
 use crate::issues::{self, IssueRow};
 use crate::store::Json;
@@ -62,6 +62,7 @@ pub(crate) fn settle(tx: &mut Tx, actor: &Actor, mut run: RunRow, ending: Ending
         settled.notice =
             Some(Json::new(Notice { kind, text: input::clip(&text, 500), task_id: Some(run.id) }));
     }
+    chain::mark_stop(tx.db, agent, &mut settled, &run)?;
     issues::save(tx, agent, &issue, settled).map(drop)
 }
 
@@ -120,7 +121,7 @@ fn deliver(tx: &mut Tx, agent: &Actor, run: &RunRow, issue: &IssueRow, summary: 
         let draft = Draft {
             content: summary.to_owned(),
             kind: CommentType::Comment,
-            parent: run.trigger_comment_id,
+            parent: run.reason.comment,
             run: Some(run.id),
         };
         comments::post(tx, agent, issue, draft)?;

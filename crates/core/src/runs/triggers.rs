@@ -4,21 +4,23 @@ use std::collections::HashSet;
 
 use diesel::prelude::*;
 use muster_api::{
-    Action, AgentId, CommentId, IssueId, RunId, RunKind, RunStatus, TriggerId, UserId, WorkspaceId,
+    Action, AgentId, CommentId, IssueId, Purpose, RunId, RunKind, RunStatus, SquadId, TriggerId, UserId,
+    WorkspaceId,
 };
 use serde::{Deserialize, Serialize};
 
-use super::{RunRow, active_for};
+use super::chain::{self, Origin};
+use super::{Reason, RunRow, active_for, wake};
 use crate::access::ActingRun;
 use crate::agents::AgentRow;
 use crate::issues::{self, IssueRow};
 use crate::store::Json;
 use crate::store::schema::triggers;
-use crate::{Actor, Db, Error, Result, Tx, agents, inbox, runtimes};
+use crate::{Actor, Db, Error, Result, Tx, agents, inbox, input, runtimes, workspaces};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Cause {
+pub(crate) enum Cause {
     Assigned,
     /// The issue was moved to a status in which work is expected.
     Reopened,
@@ -26,7 +28,77 @@ pub(super) enum Cause {
     Comment {
         id: CommentId,
         excerpt: String,
+        /// It was meant for this agent, and not for whoever has the issue.
+        personal: bool,
     },
+    Event {
+        summary: String,
+        text: String,
+    },
+    /// How the runs that a leader delegated have ended.
+    Delegates {
+        runs: Vec<RunId>,
+        text: String,
+    },
+}
+
+impl Cause {
+    /// Lists of runs show `summary`. The prompt gets `text` as it is.
+    pub fn event(summary: &str, text: impl Into<String>) -> Self {
+        Self::Event { summary: input::clip(summary, 200), text: text.into() }
+    }
+
+    pub(super) fn text(&self) -> Option<&str> {
+        match self {
+            Self::Event { text, .. } | Self::Delegates { text, .. } => Some(text),
+            Self::Assigned | Self::Reopened | Self::Rerun | Self::Comment { .. } => None,
+        }
+    }
+
+    pub(super) fn comment(&self) -> Option<CommentId> {
+        if let Self::Comment { id, .. } = self { Some(*id) } else { None }
+    }
+
+    fn summary(&self) -> &str {
+        match self {
+            Self::Assigned => "Assigned",
+            Self::Reopened => "Status changed",
+            Self::Rerun => "Run again",
+            Self::Comment { excerpt: summary, .. } | Self::Event { summary, .. } => summary,
+            Self::Delegates { .. } => "Its delegates have ended",
+        }
+    }
+}
+
+/// A reason to run that has not been stored yet.
+#[derive(Debug, Clone)]
+pub(crate) struct Trigger {
+    cause: Cause,
+    origin: Origin,
+    purpose: Purpose,
+    squad: Option<SquadId>,
+}
+
+impl Trigger {
+    /// Whoever has the issue runs to work on it, and any other agent to be consulted.
+    pub fn new(cause: Cause, origin: Origin) -> Self {
+        Self { cause, origin, purpose: Purpose::Consult, squad: None }
+    }
+
+    pub fn reviewing(self) -> Self {
+        Self { purpose: Purpose::Review, ..self }
+    }
+
+    pub fn leading(self, squad: SquadId) -> Self {
+        Self { purpose: Purpose::Lead, squad: Some(squad), ..self }
+    }
+
+    fn or_holding(self, duty: Option<(Purpose, Option<SquadId>)>) -> Self {
+        match duty {
+            Some((purpose, squad)) if self.purpose == Purpose::Consult => Self { purpose, squad, ..self },
+            _ => self,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Queryable, Insertable)]
@@ -35,34 +107,63 @@ pub(super) struct TriggerRow {
     id: TriggerId,
     workspace_id: WorkspaceId,
     issue_id: IssueId,
-    agent_id: AgentId,
+    pub agent_id: AgentId,
     pub cause: Json<Cause>,
-    requested_by: UserId,
-    chain_depth: i32,
-    run_id: Option<RunId>,
+    purpose: Purpose,
+    pub squad_id: Option<SquadId>,
+    pub requested_by: UserId,
+    caused_by: Option<RunId>,
+    pub run_id: Option<RunId>,
+    shelved: bool,
     delivered: bool,
-    seq: i64,
+    pub seq: i64,
+}
+
+impl TriggerRow {
+    /// It came while its agent was at work, and starts the run after that one.
+    pub fn is_waiting(&self) -> bool {
+        self.run_id.is_none() && !self.shelved
+    }
+
+    fn origin(&self) -> Origin {
+        Origin { person: self.requested_by, run: self.caused_by }
+    }
+}
+
+/// Whether the agent may be run for the person at the root of `origin`.
+pub(crate) fn may_wake(db: &mut Db, actor: &Actor, agent: &AgentRow, origin: Origin) -> Result<bool> {
+    Ok(agent.may_be_run_by(origin.person)
+        && (actor.person() == Some(origin.person) || workspaces::is_member(db, actor, origin.person)?))
 }
 
 /// Stores a trigger and sees that a run will carry it: a new one, the one that is still queued, or
 /// the one that will follow the run in progress. Returns the active run and the issue as they now are.
-pub(super) fn fire(
+/// `actor` is whom the record shows; the rights are those of the trigger's origin.
+pub(crate) fn fire(
     tx: &mut Tx,
     actor: &Actor,
     issue: IssueRow,
     agent: &AgentRow,
-    cause: Cause,
+    trigger: Trigger,
 ) -> Result<(RunId, IssueRow)> {
+    if !may_wake(tx.db, actor, agent, trigger.origin)? {
+        return Err(Error::forbidden(format_args!("the person who asked may not run {}", agent.name)));
+    }
     require_all_askers_may_run(tx.db, actor, agent)?;
+    let Trigger { cause, origin, purpose, squad } =
+        trigger.or_holding(wake::duty(tx.db, actor, &issue, agent.id)?);
     let trigger = TriggerRow {
         id: TriggerId::random(),
         workspace_id: actor.workspace(),
         issue_id: issue.id,
         agent_id: agent.id,
         cause: Json::new(cause),
-        requested_by: actor.person().ok_or_else(|| Error::internal("a trigger needs a person"))?,
-        chain_depth: actor.run().map_or(0, |run| run.chain_depth + 1),
+        purpose,
+        squad_id: squad,
+        requested_by: origin.person,
+        caused_by: origin.run,
         run_id: None,
+        shelved: false,
         delivered: false,
         seq: tx.counters(actor.workspace())?.last_event,
     };
@@ -70,32 +171,60 @@ pub(super) fn fire(
     let run = match active_for(tx.db, issue.id, agent.id)? {
         None => enqueue(tx, actor, &issue, agent, &trigger)?,
         Some(run) if run.status == RunStatus::Queued => merge(tx, actor, run, agent, &trigger)?,
-        Some(run) => run.id,
+        Some(run) => {
+            run.nudge_machine(tx);
+            run
+        }
     };
-    let mut attended = issue.clone();
-    attended.notice = None;
-    Ok((run, issues::save(tx, actor, &issue, attended)?))
+    Ok((run.id, attend(tx, actor, &issue, &run, purpose)?))
 }
 
 /// Queues a run for what arrived while the last one was in progress, if it is still wanted.
 pub(super) fn follow_up(tx: &mut Tx, actor: &Actor, issue: &IssueRow, agent: AgentId) -> Result<bool> {
-    let Some(trigger) = owed(tx.db, issue.id, agent)?.into_iter().rfind(|trigger| trigger.run_id.is_none())
-    else {
+    let mut waiting = owed(tx.db, issue.id, agent)?;
+    waiting.retain(TriggerRow::is_waiting);
+    if waiting.is_empty() {
         return Ok(false);
-    };
-    let agent = agents::load(tx.db, actor, agent)?;
-    let wanted = issue.assigned_agent() == Some(agent.id)
-        && agent.may_be_run_by(trigger.requested_by)
-        && !runtimes::load(tx.db, actor, agent.runtime_id)?.is_gone();
-    if wanted {
-        enqueue(tx, actor, issue, &agent, &trigger)?;
     }
-    Ok(wanted)
+    let agent = agents::load(tx.db, actor, agent)?;
+    let is_gone = runtimes::load(tx.db, actor, agent.runtime_id)?.is_gone();
+    let mut run = None;
+    // The newest names the run.
+    for trigger in waiting.into_iter().rev() {
+        if is_gone || !may_wake(tx.db, actor, &agent, trigger.origin())? {
+            diesel::update(triggers::table.find(trigger.id))
+                .set(triggers::shelved.eq(true))
+                .execute(tx.db)?;
+            continue;
+        }
+        run = Some(match run {
+            None => enqueue(tx, actor, issue, &agent, &trigger)?,
+            Some(run) => merge(tx, actor, run, &agent, &trigger)?,
+        });
+    }
+    let Some(run) = run else { return Ok(false) };
+    attend(tx, actor, issue, &run, run.purpose)?;
+    Ok(true)
+}
+
+/// A notice says why nothing is happening, so it goes once something is, and comes if that is held.
+fn attend(tx: &mut Tx, actor: &Actor, issue: &IssueRow, run: &RunRow, purpose: Purpose) -> Result<IssueRow> {
+    let mut attended = issue.clone();
+    if matches!(purpose, Purpose::Own | Purpose::Lead) {
+        attended.notice = None;
+    }
+    chain::mark_stop(tx.db, actor, &mut attended, run)?;
+    issues::save(tx, actor, issue, attended)
 }
 
 /// Oldest first.
 pub(super) fn owed(db: &mut Db, issue: IssueId, agent: AgentId) -> Result<Vec<TriggerRow>> {
     Ok(triggers::table.filter(owed_to(issue, agent)).order(triggers::seq).load(db)?)
+}
+
+/// Oldest first, the delivered ones too.
+pub(super) fn of_issue(db: &mut Db, issue: IssueId) -> Result<Vec<TriggerRow>> {
+    Ok(triggers::table.filter(triggers::issue_id.eq(issue)).order(triggers::seq).load(db)?)
 }
 
 /// Hands everything that is owed to `run`, including what earlier runs failed to deliver.
@@ -112,9 +241,34 @@ pub(super) fn delivered_by(tx: &mut Tx, issue: IssueId, run: &RunRow) -> Result<
     Ok(())
 }
 
+/// What waits for the agent stays owed, but no longer starts a run.
+pub(super) fn shelve(tx: &mut Tx, issue: IssueId, agent: AgentId) -> Result<()> {
+    diesel::update(triggers::table.filter(owed_to(issue, agent)))
+        .set(triggers::shelved.eq(true))
+        .execute(tx.db)?;
+    Ok(())
+}
+
+/// For an agent that no longer has the issue. Of what waits for it, only a comment that was meant for
+/// it still starts a run, in which it is consulted.
+pub(super) fn relieve(tx: &mut Tx, issue: IssueId, agent: AgentId) -> Result<()> {
+    for trigger in owed(tx.db, issue, agent)?.into_iter().filter(TriggerRow::is_waiting) {
+        let row = diesel::update(triggers::table.find(trigger.id));
+        match (trigger.purpose, &*trigger.cause) {
+            (Purpose::Own, Cause::Comment { personal: true, .. }) => {
+                row.set(triggers::purpose.eq(Purpose::Consult)).execute(tx.db)?;
+            }
+            (Purpose::Lead, Cause::Comment { personal: true, .. }) => {}
+            (Purpose::Own | Purpose::Lead, _) => drop(row.set(triggers::shelved.eq(true)).execute(tx.db)?),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
 pub(super) fn withdraw(tx: &mut Tx, issue: IssueId, comments: &HashSet<CommentId>) -> Result<()> {
-    for trigger in triggers::table.filter(triggers::issue_id.eq(issue)).load::<TriggerRow>(tx.db)? {
-        if matches!(&*trigger.cause, Cause::Comment { id, .. } if comments.contains(id)) {
+    for trigger in of_issue(tx.db, issue)? {
+        if trigger.cause.comment().is_some_and(|id| comments.contains(&id)) {
             diesel::delete(triggers::table.find(trigger.id)).execute(tx.db)?;
         }
     }
@@ -124,18 +278,33 @@ pub(super) fn withdraw(tx: &mut Tx, issue: IssueId, comments: &HashSet<CommentId
 /// A run acts for one person, but may carry what others asked too. None of them may reach through
 /// it an agent that they could not run themselves.
 fn require_all_askers_may_run(db: &mut Db, actor: &Actor, agent: &AgentRow) -> Result<()> {
-    let Some(ActingRun { id, agent: acting, issue: Some(issue), .. }) = actor.run() else { return Ok(()) };
-    let carried = owed(db, issue, acting)?.into_iter().filter(|trigger| trigger.run_id == Some(id));
-    if carried.map(|trigger| trigger.requested_by).all(|person| agent.may_be_run_by(person)) {
+    let Some(ActingRun { id, issue: Some(issue), .. }) = actor.run() else { return Ok(()) };
+    if askers(db, issue, id)?.into_iter().all(|person| agent.may_be_run_by(person)) {
         return Ok(());
     }
     Err(Error::forbidden(format_args!("this run also answers someone who may not run {}", agent.name))
         .hint("Ask for it with `muster ask`."))
 }
 
+/// Everyone whose triggers the run carries.
+pub(super) fn askers(db: &mut Db, issue: IssueId, run: RunId) -> Result<Vec<UserId>> {
+    let carried = triggers::issue_id.eq(issue).and(triggers::run_id.eq(run));
+    Ok(triggers::table.filter(carried).select(triggers::requested_by).load(db)?)
+}
+
 #[diesel::dsl::auto_type]
 fn owed_to(issue: IssueId, agent: AgentId) -> _ {
     triggers::issue_id.eq(issue).and(triggers::agent_id.eq(agent)).and(triggers::delivered.eq(false))
+}
+
+/// A run that serves several purposes has the one that weighs most.
+fn weight(purpose: Purpose) -> u8 {
+    match purpose {
+        Purpose::Own => 3,
+        Purpose::Lead => 2,
+        Purpose::Review => 1,
+        _ => 0,
+    }
 }
 
 fn merge(
@@ -144,16 +313,26 @@ fn merge(
     mut run: RunRow,
     agent: &AgentRow,
     trigger: &TriggerRow,
-) -> Result<RunId> {
-    run.chain_depth = run.chain_depth.min(trigger.chain_depth);
-    run.moves_issue = true;
+) -> Result<RunRow> {
+    let mut reason = run.reason.into_inner();
+    if trigger.caused_by.is_none() {
+        // A person has acted.
+        (reason.caused_by, run.chain_id, run.chain_depth) = (None, run.id, 0);
+    }
+    if weight(trigger.purpose) >= weight(run.purpose) {
+        (run.purpose, run.moves_issue) = (trigger.purpose, true);
+        reason.squad = trigger.squad_id.or(reason.squad);
+    } else {
+        reason.squad = reason.squad.or(trigger.squad_id);
+    }
+    run.reason = Json::new(reason);
     if !agent.may_be_run_by(run.requested_by) {
         run.requested_by = trigger.requested_by;
     }
     run.save(tx, actor, Action::Updated)?;
     give_to(tx, trigger.issue_id, &run)?;
     run.nudge_machine(tx);
-    Ok(run.id)
+    Ok(run)
 }
 
 fn enqueue(
@@ -162,24 +341,27 @@ fn enqueue(
     issue: &IssueRow,
     agent: &AgentRow,
     trigger: &TriggerRow,
-) -> Result<RunId> {
-    let (kind, trigger_comment_id, summary) = match &*trigger.cause {
-        Cause::Assigned => (RunKind::Direct, None, "Assigned"),
-        Cause::Reopened => (RunKind::Direct, None, "Status changed"),
-        Cause::Rerun => (RunKind::Direct, None, "Run again"),
-        Cause::Comment { id, excerpt } => (RunKind::Comment, Some(*id), excerpt.as_str()),
+) -> Result<RunRow> {
+    let blank = RunRow::queued(tx, actor, agent, trigger.requested_by)?;
+    let (chain_id, chain_depth) = chain::next_link(tx.db, trigger.caused_by)?.unwrap_or((blank.id, 0));
+    let reason = Reason {
+        summary: trigger.cause.summary().to_owned(),
+        comment: trigger.cause.comment(),
+        caused_by: trigger.caused_by,
+        squad: trigger.squad_id,
     };
     let run = RunRow {
         issue_id: Some(issue.id),
-        kind,
+        kind: if reason.comment.is_some() { RunKind::Comment } else { RunKind::Direct },
+        purpose: trigger.purpose,
         priority: issue.priority,
-        chain_depth: trigger.chain_depth,
-        trigger_comment_id,
-        trigger_summary: summary.to_owned(),
-        ..RunRow::queued(tx, actor, agent, trigger.requested_by)?
+        chain_id,
+        chain_depth,
+        reason: Json::new(reason),
+        ..blank
     }
     .insert(tx, actor)?;
     inbox::run_requested(tx, actor, issue, trigger.requested_by)?;
     give_to(tx, issue.id, &run)?;
-    Ok(run.id)
+    Ok(run)
 }

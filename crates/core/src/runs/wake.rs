@@ -1,14 +1,16 @@
 //! Who is woken by what people and agents do to an issue. Agents never start by themselves.
 
-use muster_api::{Action, ActorType, Notice, NoticeKind, RunStatus, StatusCategory};
+use muster_api::{
+    Action, ActorType, AgentId, Notice, NoticeKind, Purpose, RunStatus, SquadId, StatusCategory,
+};
 
 use super::effects::{is_parked, looks_active};
-use super::triggers::{self, Cause};
-use super::{Ending, active_on, settle, stranded};
+use super::triggers::{self, Cause, Trigger};
+use super::{Ending, Origin, active_on, settle, stranded};
 use crate::comments::CommentRow;
 use crate::issues::{self, IssueRow};
 use crate::store::Json;
-use crate::{Actor, Result, Tx, agents, input};
+use crate::{Actor, Db, Result, Tx, agents, input};
 
 /// An edit, as far as it matters to the issue's agent.
 #[derive(Debug, Clone, Copy)]
@@ -33,6 +35,21 @@ fn cause_of(edit: Edit) -> Option<Cause> {
     }
 }
 
+/// The agent that has the issue.
+pub(crate) fn responsible(db: &mut Db, actor: &Actor, issue: &IssueRow) -> Result<Option<agents::AgentRow>> {
+    issue.assigned_agent().map(|agent| agents::load(db, actor, agent)).transpose()
+}
+
+/// What the agent runs for, if it has the issue.
+pub(super) fn duty(
+    _: &mut Db,
+    _: &Actor,
+    issue: &IssueRow,
+    agent: AgentId,
+) -> Result<Option<(Purpose, Option<SquadId>)>> {
+    Ok((issue.assigned_agent() == Some(agent)).then_some((Purpose::Own, None)))
+}
+
 /// A person's comment goes to the assigned agent, unless its issue is still in the backlog.
 pub(crate) fn after_comment(tx: &mut Tx, actor: &Actor, issue: IssueRow, comment: &CommentRow) -> Result<()> {
     let wakes = comment.author_type == ActorType::Member && issue.category != StatusCategory::Backlog;
@@ -40,7 +57,8 @@ pub(crate) fn after_comment(tx: &mut Tx, actor: &Actor, issue: IssueRow, comment
     let agent = agents::load(tx.db, actor, agent)?;
     if agent.is_runnable_by(actor) {
         let excerpt = input::clip(comment.content.trim().lines().next().unwrap_or_default(), 200);
-        triggers::fire(tx, actor, issue, &agent, Cause::Comment { id: comment.id, excerpt })?;
+        let cause = Cause::Comment { id: comment.id, excerpt, personal: false };
+        triggers::fire(tx, actor, issue, &agent, Trigger::new(cause, Origin::of(actor)?))?;
     }
     Ok(())
 }
@@ -63,13 +81,16 @@ pub(crate) fn after_edit(
     let mut has_active_run = false;
     for mut run in active_on(tx.db, issue.id)? {
         let assigned = issue.assigned_agent() == Some(run.agent_id);
-        if steered && run.status == RunStatus::Queued && (!assigned || is_parked(issue.category)) {
+        let is_own = run.purpose == Purpose::Own;
+        if reassigned && !assigned {
+            triggers::relieve(tx, issue.id, run.agent_id)?;
+        }
+        if steered && is_own && run.status == RunStatus::Queued && (!assigned || is_parked(issue.category)) {
             settle(tx, actor, run, Ending::Cancelled)?;
             continue;
         }
-        if steered && is_parked(issue.category) {
-            // What came in during the run stays owed, but no longer starts another.
-            triggers::give_to(tx, issue.id, &run)?;
+        if steered && assigned && is_parked(issue.category) {
+            triggers::shelve(tx, issue.id, run.agent_id)?;
         }
         has_active_run |= assigned;
         run.priority = issue.priority;
@@ -83,7 +104,7 @@ pub(crate) fn after_edit(
     let agent = agents::load(tx.db, actor, agent)?;
     let wakes_itself = actor.run().is_some_and(|run| (run.agent, run.issue) == (agent.id, Some(issue.id)));
     if !suppress && !wakes_itself && agent.is_runnable_by(actor) {
-        return Ok(triggers::fire(tx, actor, issue, &agent, cause)?.1);
+        return Ok(triggers::fire(tx, actor, issue, &agent, Trigger::new(cause, Origin::of(actor)?))?.1);
     }
     let mut waiting = issue.clone();
     if looks_active(issue.category) && !has_active_run {

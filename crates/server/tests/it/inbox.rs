@@ -216,7 +216,7 @@ async fn entries_are_read_archived_and_snoozed(world: World) {
     owner
         .mark(UpdateInbox { scope: Some(InboxScope::Read), archived: Some(true), ..Default::default() })
         .await;
-    assert_eq!(owner.folder(InboxFolder::Archived).await[0].identifier, "MUS-1");
+    assert_eq!(owner.folder(InboxFolder::Archived).await[0].identifier.as_deref(), Some("MUS-1"));
     ada.say("MUS-1", "News brings it back").await;
     assert_eq!(owner.news().await, [Comment, Comment]);
 
@@ -315,7 +315,7 @@ async fn restoring_an_issue_brings_back_its_notice_and_entries(world: World) {
     assert_eq!(world.owner.inbox(&InboxQuery::default()).await.unwrap().total, 0);
     world.behind_its_back(move |tx| muster_core::inbox::age(tx, hour)).await;
     let woken = eventually("the other snooze to end", async || ada.inbox().await.pop()).await;
-    assert_eq!((&*woken.identifier, ada.inbox().await.len()), ("MUS-1", 1));
+    assert_eq!((woken.identifier.as_deref(), ada.inbox().await.len()), (Some("MUS-1"), 1));
 
     assert_eq!(world.send(Method::POST, &format!("/api/issues/{key}/restore"), "").await.0, 200);
     assert_eq!(state().await, before);

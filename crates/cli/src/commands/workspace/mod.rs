@@ -5,7 +5,7 @@ mod member;
 
 use anyhow::{Result, ensure};
 use clap::Subcommand;
-use muster_api::{CreateWorkspace, UpdateWorkspace, Workspace, WorkspaceId, WorkspaceSettings};
+use muster_api::{CreateWorkspace, UpdateWorkspace, UpdateWorkspaceSettings, Workspace, WorkspaceId};
 use muster_client::Client;
 use serde_json::json;
 
@@ -115,6 +115,9 @@ pub struct UpdateArgs {
     /// Whether a run may set an issue to done
     #[arg(long, value_name = "BOOL")]
     agents_may_close_issues: Option<bool>,
+    /// How many runs agents may cause before a person has to let them go on
+    #[arg(long, value_name = "N")]
+    chain_limit: Option<i32>,
     #[command(flatten)]
     output: JsonByDefault,
 }
@@ -202,12 +205,16 @@ async fn share_this_computer(workspace: &Workspace, client: &Client, settings: &
 }
 
 async fn update(args: UpdateArgs, client: &Client, settings: &Settings) -> Result<()> {
+    let chosen = UpdateWorkspaceSettings {
+        agents_may_close_issues: args.agents_may_close_issues,
+        chain_limit: args.chain_limit,
+    };
     let changes = UpdateWorkspace {
         name: args.name,
         issue_prefix: args.fields.issue_prefix,
         description: args.fields.description.source().prose(FileScope::ANYWHERE)?,
         context: args.fields.context.source().prose(FileScope::ANYWHERE)?,
-        settings: args.agents_may_close_issues.map(|may| WorkspaceSettings { agents_may_close_issues: may }),
+        settings: (chosen != UpdateWorkspaceSettings::default()).then_some(chosen),
         repos: None,
     };
     super::ensure_changes(&changes)?;
@@ -225,6 +232,7 @@ async fn details(workspace: &Workspace) -> Result<()> {
             "Closing issues",
             if workspace.settings.agents_may_close_issues { "people and agents" } else { "people" },
         )
+        .field("Chain limit", workspace.settings.chain_limit)
         .field("Description", &workspace.description)
         .field("Context", &workspace.context)
         .print()
