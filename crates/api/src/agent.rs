@@ -44,6 +44,10 @@ pub struct Agent {
     pub avatar_url: Option<String>,
     pub owner_id: UserId,
     pub runtime_id: RuntimeId,
+    /// Where else it may run.
+    pub other_runtime_ids: Vec<RuntimeId>,
+    /// Each run goes to the same CLI on a machine of whoever asked for it.
+    pub on_requesters_runtime: bool,
     /// False once its runtime has been deleted or its machine removed.
     pub runtime_bound: bool,
     pub runtime_mode: RuntimeMode,
@@ -88,6 +92,10 @@ pub struct Agent {
 pub struct AgentSettings {
     pub name: Option<String>,
     pub runtime_id: Option<RuntimeId>,
+    /// Replaces the list, which holds at most 20 runtimes of the same CLI.
+    pub other_runtime_ids: Option<Vec<RuntimeId>>,
+    /// The agent's variables and MCP keys then go to the machines of all who may run it.
+    pub on_requesters_runtime: Option<bool>,
     pub description: Option<String>,
     pub instructions: Option<String>,
     /// An upload's `url`. Empty clears it.

@@ -135,6 +135,8 @@ pub struct RuntimeOffer {
     /// The flags that would break the CLI's protocol, which no agent may add.
     pub reserved_flags: Vec<String>,
     pub login: LoginState,
+    /// When its login was last written. A change is a reason to try a rejected one again.
+    pub login_saved_at: Option<Timestamp>,
     /// What the machine's owner must do before it works, such as a grant to give.
     pub notice: Option<String>,
 }
@@ -169,6 +171,8 @@ pub struct Order {
     pub prompt: String,
     /// The conversation to continue instead, if it can be.
     pub resume: Option<Resume>,
+    /// For the transcript: why this is not the first attempt, or not the first machine.
+    pub notices: Vec<String>,
     /// Without one, the run gets a plain directory.
     pub checkout: Option<Checkout>,
 }
@@ -192,10 +196,10 @@ impl Subject {
         }
     }
 
-    /// What a person runs to try again.
-    pub fn retry_command(&self) -> String {
+    /// What a person runs to try `run` again.
+    pub fn retry_command(&self, run: RunId) -> String {
         match self {
-            Self::Issue { key, .. } => format!("muster issue rerun {key}"),
+            Self::Issue { key, .. } => format!("muster issue rerun-task {} --issue {key}", run.short()),
             Self::Chat(id) => format!("muster chat resume {}", id.short()),
             Self::Autopilot { id, .. } => format!("muster autopilot trigger {}", id.short()),
         }
@@ -307,6 +311,11 @@ pub enum Outcome {
         summary: String,
     },
     Failed(Failure),
+    /// The account has reached its limit, and its provider has said until when.
+    OutOfQuota {
+        failure: Failure,
+        resets_at: Timestamp,
+    },
     Cancelled,
     /// The daemon stopped. The run is queued again, to go on from its files and conversation.
     Interrupted,

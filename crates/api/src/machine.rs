@@ -23,6 +23,8 @@ pub struct Machine {
     pub max_concurrent_tasks: i32,
     /// Why it takes no runs although it is online.
     pub hold: Option<String>,
+    /// It finishes the runs that it has, and takes no new ones.
+    pub draining: bool,
     /// The profiles that wait for its owner to accept them.
     pub unaccepted_profiles: Vec<ProfileId>,
     pub last_seen_at: Option<Timestamp>,
@@ -41,7 +43,8 @@ pub struct JoinToken {
 }
 
 keyword! {
-    pub enum RuntimeVisibility { Private, Public }
+    /// With `own_requests`, other people's agents run there only when the machine's owner asks them to.
+    pub enum RuntimeVisibility { Private, OwnRequests, Public }
 }
 
 keyword! {
@@ -90,6 +93,7 @@ pub struct Runtime {
     pub login: LoginState,
     /// What the machine's owner must do before it works.
     pub notice: Option<String>,
+    pub holds: Vec<crate::Hold>,
     pub last_seen_at: Option<Timestamp>,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,

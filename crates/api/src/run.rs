@@ -61,6 +61,12 @@ pub struct Run {
     pub priority: i32,
     pub attempt: i32,
     pub max_attempts: i32,
+    /// The last 20 attempts that were given up, oldest first.
+    pub setbacks: Vec<crate::Setback>,
+    /// While queued after a setback: the end of its backoff.
+    pub retry_at: Option<Timestamp>,
+    /// Why it left the machine that had its conversation, and what it went on from.
+    pub moved: Option<String>,
     /// The person on whose behalf it acts.
     pub requested_by: UserId,
     /// The run that caused it, unless that person did.
@@ -139,6 +145,12 @@ keyword! {
         MachineOffline,
         CliMissing,
         MachineHeld,
+        MachineDraining,
+        NoOwnRuntime,
+        BranchElsewhere,
+        Quota,
+        LoginRejected,
+        Retrying,
         AgentBusy,
         MachineBusy,
     }
@@ -151,12 +163,14 @@ keyword! {
         QuotaExceeded,
         ProviderError,
         AgentError,
+        Unfinished,
         Stalled,
         Timeout,
         CheckoutFailed,
         SetupFailed,
         SecretUnavailable,
         SaveFailed,
+        DiskFull,
         SandboxUnavailable,
         RuntimeOffline,
         DaemonRestarted,

@@ -63,6 +63,13 @@ impl Error {
         Self::new(ErrorKind::Internal, cause)
     }
 
+    /// SQLite, PostgreSQL and the system each say so only in words.
+    pub fn is_for_want_of_space(&self) -> bool {
+        const SIGNS: [&str; 3] =
+            ["database or disk is full", "No space left on device", "Disk quota exceeded"];
+        self.kind == ErrorKind::Internal && SIGNS.iter().any(|sign| self.body.error.contains(sign))
+    }
+
     pub fn hint(mut self, hint: impl fmt::Display) -> Self {
         self.body.hint = Some(hint.to_string());
         self

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use diesel::prelude::*;
-use muster_api::MachineId;
+use muster_api::{IssueId, MachineId, WorkspaceId};
 
-use crate::store::schema::machines;
-use crate::{Result, Tx};
+use crate::store::schema::{issues, machines};
+use crate::{Actor, Db, Result, Tx, holds};
 
 /// Makes it look as if the machine was last heard from that long ago.
 pub fn silence(tx: &mut Tx, machine: MachineId, span: Duration) -> Result<()> {
@@ -14,4 +14,19 @@ pub fn silence(tx: &mut Tx, machine: MachineId, span: Duration) -> Result<()> {
         .set(machines::last_seen_at.eq(tx.now - span))
         .execute(tx.db)?;
     Ok(())
+}
+
+/// Brings the end of every hold on an account that much nearer.
+pub fn age_holds(tx: &mut Tx, workspace: WorkspaceId, span: Duration) -> Result<()> {
+    let actor = &Actor::system(tx.db, workspace)?;
+    holds::age(tx, actor, span)
+}
+
+pub fn drop_notice(tx: &mut Tx, issue: IssueId) -> Result<()> {
+    diesel::update(issues::table.find(issue)).set(issues::notice.eq(None::<String>)).execute(tx.db)?;
+    Ok(())
+}
+
+pub fn read<T>(tx: &mut Tx, query: impl FnOnce(&mut Db) -> Result<T>) -> Result<T> {
+    query(tx.db)
 }

@@ -27,6 +27,7 @@ mod error;
 pub mod events;
 #[cfg(feature = "fixtures")]
 pub mod fixtures;
+mod holds;
 pub mod idempotency;
 pub mod inbox;
 mod input;

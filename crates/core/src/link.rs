@@ -8,9 +8,8 @@ use muster_api::{Failure, FailureReason, MachineId, Profile, RequestId, RunStatu
 
 use crate::access::Daemon;
 use crate::machines::{self, MachineRow};
-use crate::runs::{self, Ending};
 use crate::store::{Json, schema};
-use crate::{Actor, Db, Error, Lock, Result, Tx, input, profiles, runtimes};
+use crate::{Actor, Db, Error, Lock, Result, Tx, input, profiles, runs, runtimes};
 
 /// How long a machine may be away before its runs are given up.
 const OFFLINE_GRACE: Duration = Duration::from_secs(5 * 60);
@@ -91,7 +90,7 @@ impl Link {
         let stop = held.iter().copied().filter(|lease| !current.contains(lease)).collect();
         Ok(Instructions {
             profiles: profiles::enabled(tx.db, actor)?,
-            start: runs::claim(tx, actor, &machine)?,
+            start: runs::claim(tx, actor, &machine, held)?,
             stop,
         })
     }
@@ -151,7 +150,7 @@ pub fn workspaces_to_sweep(db: &mut Db) -> Result<Vec<WorkspaceId>> {
         .load(db)?)
 }
 
-/// Marks silent machines offline, and fails the runs of those that have been away too long.
+/// Marks silent machines offline, and gives up the attempts of those that have been away too long.
 /// Time before this server's `uptime` is not held against a machine: it had no one to talk to.
 pub fn sweep(tx: &mut Tx, workspace: WorkspaceId, uptime: Duration) -> Result<()> {
     let actor = &Actor::system(tx.db, workspace)?;
@@ -171,7 +170,7 @@ pub fn sweep(tx: &mut Tx, workspace: WorkspaceId, uptime: Duration) -> Result<()
                     ),
                 };
                 let run = runs::load(tx.db, actor, lease.run)?;
-                runs::settle(tx, actor, run, Ending::Failed(failure))?;
+                runs::fail(tx, actor, run, failure, None)?;
             }
         }
         if machine.link_id.is_some() {

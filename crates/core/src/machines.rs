@@ -6,7 +6,7 @@ use diesel::prelude::*;
 use muster_api::daemon::{Enrolment, Join, MACHINE_REMOVED, SILENCE_LIMIT};
 use muster_api::{
     Action, DaemonId, IssuedToken, Machine, MachineId, Presence, ProfileId, RequestId, Secret, SubjectType,
-    Timestamp, TokenKind, UserId, WorkspaceId,
+    Timestamp, TokenKind, UpdateMachine, UserId, WorkspaceId,
 };
 
 use crate::error::Found;
@@ -14,7 +14,7 @@ use crate::events::Change;
 use crate::store::schema::machines;
 use crate::store::{Json, Signal};
 use crate::tokens::{self, Grant};
-use crate::{Actor, Db, Error, Lock, Result, Tx, input, runs, workspaces};
+use crate::{Actor, Db, Error, Lock, Result, Tx, input, runs, runtimes, workspaces};
 
 const JOIN_TOKEN_LIFE: Duration = Duration::from_secs(60 * 60);
 
@@ -30,6 +30,7 @@ pub(crate) struct MachineRow {
     pub daemon_version: String,
     pub max_concurrent: i32,
     pub hold: Option<String>,
+    pub draining: bool,
     pub unaccepted_profiles: Json<Vec<ProfileId>>,
     pub link_id: Option<RequestId>,
     pub last_seen_at: Option<Timestamp>,
@@ -76,6 +77,7 @@ impl From<MachineRow> for Machine {
             owner_id: row.owner_id,
             max_concurrent_tasks: row.max_concurrent,
             hold: row.hold,
+            draining: row.draining,
             unaccepted_profiles: row.unaccepted_profiles.into_inner(),
             last_seen_at: row.last_seen_at,
             created_at: row.created_at,
@@ -132,6 +134,7 @@ pub fn join(tx: &mut Tx, join: Join) -> Result<Enrolment> {
                 daemon_version: String::new(),
                 max_concurrent: 0,
                 hold: None,
+                draining: false,
                 unaccepted_profiles: Json::new(Vec::new()),
                 link_id: None,
                 last_seen_at: None,
@@ -150,6 +153,18 @@ pub fn join(tx: &mut Tx, join: Join) -> Result<Enrolment> {
     Ok(Enrolment { workspace_id: actor.workspace(), machine_id: machine.id, credential })
 }
 
+pub fn update(tx: &mut Tx, actor: &Actor, id: MachineId, changes: UpdateMachine) -> Result<Machine> {
+    actor.require_person()?;
+    let machine = Some(load(tx.db, actor, id)?).filter(|machine| !machine.removed);
+    let machine = machine.ok_or_else(|| Error::not_found("machine"))?;
+    actor.require_owner_or_admin(machine.owner_id, "drain a machine")?;
+    let machine = MachineRow { draining: changes.draining, ..machine };
+    machine.save(tx, actor)?;
+    // What waited for it may now go elsewhere.
+    nudge_all(tx, actor)?;
+    Ok(machine.into())
+}
+
 /// Ends the machine's credential, its link and its runs. Its history stays.
 pub fn remove(tx: &mut Tx, actor: &Actor, id: MachineId) -> Result<()> {
     discard(tx, actor, id)?;
@@ -162,7 +177,9 @@ pub(crate) fn discard(tx: &mut Tx, actor: &Actor, id: MachineId) -> Result<()> {
     actor.require_owner_or_admin(machine.owner_id, "remove a machine")?;
     tokens::revoke_held_by(tx, id)?;
     MachineRow { link_id: None, removed: true, ..machine }.save(tx, actor)?;
-    runs::cancel_where(tx, actor, |run| run.machine_id == id)
+    let mut gone = runtimes::all(tx.db, actor)?;
+    gone.retain(|placed| placed.machine.id == id);
+    runs::evict(tx, actor, &gone).map(drop)
 }
 
 pub(crate) fn load(db: &mut Db, actor: &Actor, id: MachineId) -> Result<MachineRow> {

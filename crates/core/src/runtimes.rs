@@ -8,8 +8,10 @@ use muster_api::{
     UpdateRuntime, UserId, WorkspaceId,
 };
 
+use crate::agents::AgentRow;
 use crate::error::Found;
 use crate::events::Change;
+use crate::holds::{self, Held};
 use crate::machines::MachineRow;
 use crate::store::schema::{machines, runtimes};
 use crate::store::{Json, Signal};
@@ -25,7 +27,7 @@ pub(crate) struct RuntimeRow {
     workspace_id: WorkspaceId,
     machine_id: MachineId,
     pub key: String,
-    provider: String,
+    pub provider: String,
     pub name: String,
     custom_name: Option<String>,
     version: String,
@@ -34,6 +36,7 @@ pub(crate) struct RuntimeRow {
     pub profile_id: Option<ProfileId>,
     login: LoginState,
     notice: Option<String>,
+    pub holds: Json<Vec<Held>>,
     /// The row stays for its agents and runs.
     deleted: bool,
     created_at: Timestamp,
@@ -62,6 +65,12 @@ impl Placed {
     pub fn is_open_to(&self, user: UserId) -> bool {
         self.machine.owner_id == user || self.runtime.visibility == RuntimeVisibility::Public
     }
+
+    /// An agent that runs on its requester's runtime is only ever sent to one of that person's.
+    pub fn admits(&self, agent: &AgentRow) -> bool {
+        let takes_requests = self.runtime.visibility == RuntimeVisibility::OwnRequests;
+        self.is_open_to(agent.owner_id) || (takes_requests && agent.placement.on_requesters_runtime)
+    }
 }
 
 impl From<Placed> for Runtime {
@@ -87,6 +96,12 @@ impl From<Placed> for Runtime {
             models: runtime.models.into_inner(),
             login: runtime.login,
             notice: runtime.notice,
+            holds: runtime
+                .holds
+                .into_inner()
+                .into_iter()
+                .filter_map(|held| held.shown(Timestamp::now()))
+                .collect(),
             last_seen_at: machine.last_seen_at,
             created_at: runtime.created_at,
             updated_at: runtime.updated_at,
@@ -126,6 +141,13 @@ pub fn update(tx: &mut Tx, actor: &Actor, id: RuntimeId, changes: UpdateRuntime)
     Ok(load(tx.db, actor, id)?.into())
 }
 
+/// Lets a run try the runtime's held accounts now.
+pub fn resume(tx: &mut Tx, actor: &Actor, id: RuntimeId) -> Result<Runtime> {
+    let placed = managed(tx.db, actor, id)?;
+    holds::cut_short(tx, actor, &placed)?;
+    Ok(load(tx.db, actor, id)?.into())
+}
+
 /// `expected` must be the agents in use on it. They keep their settings, and wait for another runtime.
 pub fn delete(tx: &mut Tx, actor: &Actor, id: RuntimeId, expected: &[AgentId]) -> Result<RuntimeDeletion> {
     let placed = managed(tx.db, actor, id)?;
@@ -140,7 +162,7 @@ pub(crate) fn discard(
 ) -> Result<RuntimeDeletion> {
     let id = placed.runtime.id;
     let mut users = agents::list(tx.db, actor, &AgentQuery::default())?;
-    users.retain(|agent| agent.runtime_id == id);
+    users.retain(|agent| agent.runtime_id == id && agent.other_runtime_ids.is_empty());
     if users.iter().any(|agent| !expected.contains(&agent.id)) {
         let names = users.iter().map(|agent| &*agent.name).collect::<Vec<_>>().join(", ");
         let sentence =
@@ -156,11 +178,7 @@ pub(crate) fn discard(
     for agent in &users {
         Change::new(SubjectType::Agent, agent.id, Action::Updated).record(tx, actor)?;
     }
-    let mut tasks_cancelled = 0;
-    runs::cancel_where(tx, actor, |run| {
-        tasks_cancelled += usize::from(run.runtime_id == id);
-        run.runtime_id == id
-    })?;
+    let tasks_cancelled = runs::evict(tx, actor, std::slice::from_ref(placed))?;
     runs::flag_stranded(tx, actor)?;
     Ok(RuntimeDeletion {
         status: "ok".to_owned(),
@@ -205,14 +223,16 @@ pub(crate) fn register<'a>(
             profile_id: offer.profile_id,
             login: offer.login,
             notice: offer.notice.as_deref().map(|notice| input::clip(notice, 2_000)),
+            holds: Json::new(Vec::new()),
             deleted: false,
             created_at: tx.now,
             updated_at: tx.now,
             reserved_flags: Json::new(offer.reserved_flags.clone()),
             models: Json::new(offer.models.iter().take(MAX_MODELS).cloned().collect()),
         };
-        if let Some(RuntimeRow { id, custom_name, visibility, created_at, .. }) = known {
-            let row = RuntimeRow { id, custom_name, visibility, created_at, ..offered };
+        if let Some(RuntimeRow { id, custom_name, visibility, holds, created_at, .. }) = known {
+            let holds = Json::new(holds::after_offer(holds.into_inner()));
+            let row = RuntimeRow { id, custom_name, visibility, holds, created_at, ..offered };
             diesel::update(runtimes::table.find(id)).set(&row).execute(tx.db)?;
             ids.push(id);
         } else {

@@ -16,7 +16,7 @@ use crate::discovery;
 use crate::files::create_private_dir;
 use crate::process::installed_program;
 use crate::workspace::Workspace;
-use crate::{Sandbox, Settings, Status, WorkspaceStatus, daemon_id, enrolments, link, status};
+use crate::{Sandbox, Settings, Status, WorkspaceStatus, daemon_id, enrolments, headroom, link, status};
 
 /// How long a stopping daemon waits for the server to take its last reports. They keep if it does not.
 const LAST_REPORTS: Duration = Duration::from_secs(3);
@@ -94,7 +94,7 @@ impl Daemon {
     /// sends their last reports.
     pub async fn run(self, shutdown: CancellationToken) -> Result<()> {
         let machine = &self.0;
-        machine.check_sandbox().await;
+        machine.check_hold().await;
         let mut links = JoinSet::new();
         let outcome = tokio::select! {
             () = shutdown.cancelled() => Ok(()),
@@ -142,8 +142,8 @@ impl Machine {
     }
 
     /// Holds this computer's runs, or lets them go again, and says whether they are held.
-    pub async fn check_sandbox(&self) -> bool {
-        let hold = self.sandbox.hold().await;
+    pub async fn check_hold(&self) -> bool {
+        let hold = self.sandbox.hold().await.or_else(|| headroom::shortage(&self.settings));
         let is_held = hold.is_some();
         self.status.send_if_modified(|status| {
             // A stopping daemon keeps its own hold.

@@ -1,12 +1,13 @@
 //! Asking a CLI for its version, its models and its login, as a run would find them.
 
+use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use muster_api::LoginState;
 use muster_api::daemon::RuntimeOffer;
+use muster_api::{LoginState, Timestamp};
 use muster_drivers::{Account, Survey, Task};
 
 use crate::discovery::{self, Runtime};
@@ -99,6 +100,7 @@ impl Runtime {
             models,
             reserved_flags: self.cli.reserved_flags().into_iter().map(str::to_owned).collect(),
             login,
+            login_saved_at: self.login_saved_at(),
             notice: finding.and_then(|finding| finding.notice(self, &settings.device_name)),
         }
     }
@@ -153,6 +155,16 @@ impl Runtime {
 
     fn program_stamp(&self) -> (Stamp, Vec<String>) {
         (stamp(&self.program), [&[self.cli.provider.to_owned()], &self.fixed_args[..]].concat())
+    }
+
+    fn login_saved_at(&self) -> Option<Timestamp> {
+        let (cli, home) = (self.cli, std::env::home_dir()?);
+        let account = Account { home: &home, env: &inherited_env() };
+        let saved = cli.private.iter().chain(&cli.login).filter_map(|path| {
+            let file = cli.locate(account, path).1.metadata().ok().filter(Metadata::is_file)?;
+            jiff::Timestamp::try_from(file.modified().ok()?).ok()
+        });
+        saved.max().map(Timestamp::from)
     }
 
     /// A directory changes whenever its CLI is used, so it counts only while a login is awaited.

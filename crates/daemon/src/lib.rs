@@ -6,6 +6,7 @@ mod enrolment;
 mod examination;
 mod files;
 mod git;
+mod headroom;
 mod link;
 mod offer;
 mod outbox;

@@ -39,7 +39,7 @@ impl Machine {
             tokio::select! {
                 Some(Ok((key, finding))) = examining.join_next() => drop(findings.insert(key, finding)),
                 () = self.profiles_changed.notified() => {}
-                _ = heartbeat.tick() => drop(self.check_sandbox().await),
+                _ = heartbeat.tick() => drop(self.check_hold().await),
             }
         }
     }

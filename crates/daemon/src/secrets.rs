@@ -71,7 +71,7 @@ pub(crate) fn resolve(settings: &Settings, order: &Order, conceal: impl Fn(&str)
     let failure = |message, advice: String| Failure {
         reason: FailureReason::SecretUnavailable,
         message,
-        next_step: format!("{advice}, then run `{}`.", order.subject.retry_command()),
+        next_step: format!("{advice}, then run `{}`.", order.subject.retry_command(order.lease.run_id)),
     };
     let look_up = |name: &str| {
         let mut secrets = Secrets::load(&settings.home).map_err(|error| {

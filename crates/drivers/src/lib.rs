@@ -15,6 +15,7 @@ mod loan;
 mod mcp;
 mod pi;
 mod reason;
+mod reset;
 mod rpc;
 mod stdio;
 pub mod untrusted;
@@ -25,7 +26,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use muster_api::daemon::McpServer;
-use muster_api::{FailureReason, LoginState, MessageType, ModelChoice, ModelUsage, Step};
+use muster_api::{FailureReason, LoginState, MessageType, ModelChoice, ModelUsage, Step, Timestamp};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
@@ -118,11 +119,32 @@ pub struct Fault {
     pub reason: FailureReason,
     /// What the CLI or its provider said.
     pub detail: String,
+    /// For a quota: when the provider says that it resets.
+    pub resets_at: Option<Timestamp>,
+}
+
+impl Fault {
+    pub fn new(reason: FailureReason, detail: impl Into<String>) -> Self {
+        let detail = detail.into();
+        let is_quota = reason == FailureReason::QuotaExceeded;
+        let resets_at = is_quota.then(|| reset::in_error(&detail, &jiff::ZonedDateTime::now())).flatten();
+        Self { reason, detail, resets_at }
+    }
 }
 
 impl Ending {
     fn failed(reason: FailureReason, detail: impl Into<String>) -> Self {
-        Self::Failed(Fault { reason, detail: detail.into() })
+        Self::Failed(Fault::new(reason, detail))
+    }
+
+    /// A reset that the protocol has stated is better than one read from an error's words.
+    fn resetting_at(self, stated: Option<Timestamp>) -> Self {
+        match self {
+            Self::Failed(fault) if fault.reason == FailureReason::QuotaExceeded => {
+                Self::Failed(Fault { resets_at: stated.or(fault.resets_at), ..fault })
+            }
+            other => other,
+        }
     }
 }
 

@@ -17,6 +17,15 @@ impl Refusal {
     pub fn new(status: StatusCode, sentence: impl ToString) -> Self {
         Self { status, body: Box::new(ErrorBody { error: sentence.to_string(), ..ErrorBody::default() }) }
     }
+
+    fn disk_full() -> Self {
+        let mut refusal =
+            Self::new(StatusCode::INSUFFICIENT_STORAGE, "the server's disk is full, so this was not saved");
+        refusal.body.code = Some("disk_full".to_owned());
+        refusal.body.hint =
+            Some("Free some space there and try again. All that was saved before is safe.".to_owned());
+        refusal
+    }
 }
 
 /// A parser's complaint quotes the value, which may be megabytes long. Its two ends say the rest.
@@ -43,6 +52,9 @@ impl From<Error> for Refusal {
             ErrorKind::TooOften => StatusCode::TOO_MANY_REQUESTS,
             ErrorKind::Internal => {
                 tracing::error!(%error, "a request failed");
+                if error.is_for_want_of_space() {
+                    return Self::disk_full();
+                }
                 return Self::new(StatusCode::INTERNAL_SERVER_ERROR, "the server failed; its log says why");
             }
         };

@@ -18,8 +18,10 @@ struct Connection {
     app: App,
     link: Link,
     socket: Socket,
-    /// What the daemon is working on and has not been told to stop.
+    /// What the daemon has not sent its last report of.
     held: Vec<Lease>,
+    /// Those of them that it has been told to stop.
+    stopping: Vec<Lease>,
     /// Those that it was last sent.
     profiles: Option<Vec<Profile>>,
 }
@@ -35,8 +37,14 @@ pub async fn serve(app: App, daemon: Daemon, mut socket: Socket) -> Result<()> {
         );
         return socket.send(&ToDaemon::Refused { reason }).await;
     }
-    let mut connection =
-        Connection { app, link: Link::new(daemon), socket, held: held.clone(), profiles: None };
+    let mut connection = Connection {
+        app,
+        link: Link::new(daemon),
+        socket,
+        held: held.clone(),
+        stopping: Vec::new(),
+        profiles: None,
+    };
     // Before the machine shows as online, so that no request finds it unreachable.
     let requests = connection.app.hub.switchboard.connect(connection.link.machine());
     let outcome = async {
@@ -113,10 +121,10 @@ impl Connection {
             self.profiles = Some(instructions.profiles.clone());
             self.socket.send(&ToDaemon::Profiles(instructions.profiles)).await?;
         }
-        for lease in instructions.stop {
-            self.held.retain(|held| *held != lease);
+        for &lease in instructions.stop.iter().filter(|lease| !self.stopping.contains(lease)) {
             self.socket.send(&ToDaemon::Cancel(lease)).await?;
         }
+        self.stopping = instructions.stop;
         for order in instructions.start {
             self.held.push(order.lease);
             self.socket.send(&ToDaemon::Start(Box::new(order))).await?;

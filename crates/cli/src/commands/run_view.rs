@@ -107,6 +107,8 @@ pub async fn outcome(run: &Run) -> Result<()> {
     let usage = |text: String| if run.usage.is_empty() { None } else { Some(text) };
     Details::default()
         .optional("Waiting", run.wait.as_ref().map(|wait| &wait.text))
+        .field("Setbacks", setbacks(run))
+        .optional("Moved", run.moved.as_ref())
         .optional("Why", run.error.as_ref())
         .optional("Next step", run.next_step.as_ref())
         .optional("Branch", run.branch_name.as_ref())
@@ -117,6 +119,12 @@ pub async fn outcome(run: &Run) -> Result<()> {
         .optional("Tokens", usage(human::tokens(tokens)))
         .optional("Cost", run.started_at.map(|_| human::run_cost(&run.usage)))
         .print()
+}
+
+fn setbacks(run: &Run) -> String {
+    let lines =
+        run.setbacks.iter().map(|setback| format!("Attempt {}: {}", setback.attempt, setback.message));
+    lines.collect::<Vec<_>>().join("\n")
 }
 
 fn sandbox(report: &SandboxReport) -> String {

@@ -9,6 +9,10 @@ impl Client {
         self.get(&[&"machines"], &()).await
     }
 
+    pub async fn update_machine(&self, id: MachineId, changes: UpdateMachine) -> Result<Machine> {
+        self.call(Method::PATCH, &[&"machines", &id], &changes).await
+    }
+
     pub async fn remove_machine(&self, id: MachineId) -> Result<()> {
         self.delete(&[&"machines", &id]).await
     }
@@ -31,6 +35,10 @@ impl Client {
 
     pub async fn update_runtime(&self, id: RuntimeId, changes: &UpdateRuntime) -> Result<Runtime> {
         self.call(Method::PATCH, &[&"runtimes", &id], changes).await
+    }
+
+    pub async fn resume_runtime(&self, id: RuntimeId) -> Result<Runtime> {
+        self.call(Method::POST, &[&"runtimes", &id, &"resume"], &()).await
     }
 
     pub async fn delete_runtime(&self, id: RuntimeId) -> Result<RuntimeDeletion> {

@@ -26,6 +26,10 @@ impl Client {
         self.call(Method::POST, &[&"issues", &issue, &"rerun"], &()).await
     }
 
+    pub async fn retry_run(&self, id: RunId, how: RetryRun) -> Result<Run> {
+        self.call(Method::POST, &[&"tasks", &id, &"rerun"], &how).await
+    }
+
     pub async fn cancel_run(&self, id: RunId) -> Result<Run> {
         self.call(Method::POST, &[&"tasks", &id, &"cancel"], &()).await
     }

@@ -8,6 +8,7 @@ CREATE TABLE machines (
     daemon_version TEXT NOT NULL,
     max_concurrent INTEGER NOT NULL,
     hold TEXT,
+    draining BOOLEAN NOT NULL,
     unaccepted_profiles TEXT NOT NULL,
     -- Names the one open link that may claim runs.
     link_id BYTEA,
@@ -46,6 +47,7 @@ CREATE TABLE runtimes (
     profile_id BYTEA,
     login TEXT NOT NULL,
     notice TEXT,
+    holds TEXT NOT NULL,
     deleted BOOLEAN NOT NULL,
     created_at BIGINT NOT NULL,
     updated_at BIGINT NOT NULL,
@@ -60,6 +62,9 @@ CREATE TABLE agents (
     workspace_id BYTEA NOT NULL REFERENCES workspaces (id),
     owner_id BYTEA NOT NULL REFERENCES users (id),
     runtime_id BYTEA NOT NULL REFERENCES runtimes (id),
+    placement TEXT NOT NULL,
+    -- A digest of the model keys among its variables; empty if it uses its runtime's login.
+    account TEXT NOT NULL,
     name TEXT NOT NULL,
     name_key TEXT NOT NULL,
     description TEXT NOT NULL,

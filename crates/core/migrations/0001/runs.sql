@@ -14,6 +14,7 @@ CREATE TABLE runs (
     priority INTEGER NOT NULL,
     attempt INTEGER NOT NULL,
     max_attempts INTEGER NOT NULL,
+    course TEXT NOT NULL,
     requested_by BYTEA NOT NULL,
     -- The run that a person's act started, and how many that descend from it came before this one.
     chain_id BYTEA NOT NULL,

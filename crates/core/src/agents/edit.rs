@@ -4,7 +4,7 @@ use muster_api::{
     PermissionMode, RuntimeId, SubjectType, TargetType, UserId,
 };
 
-use super::{AgentRow, arguments, cli_option, env, get, get_in_full, load, options};
+use super::{AgentRow, arguments, cli_option, env, get, get_in_full, load, options, placement};
 use crate::events::Change;
 use crate::input::{self, set};
 use crate::store::Json;
@@ -22,6 +22,8 @@ pub fn create(tx: &mut Tx, actor: &Actor, mut settings: AgentSettings) -> Result
         workspace_id: actor.workspace(),
         owner_id,
         runtime_id: settings.runtime_id.ok_or_else(|| required("runtime_id"))?,
+        placement: Json::new(placement::Placement::default()),
+        account: String::new(),
         name: String::new(),
         name_key: String::new(),
         description: String::new(),
@@ -44,7 +46,7 @@ pub fn create(tx: &mut Tx, actor: &Actor, mut settings: AgentSettings) -> Result
         updated_at: tx.now,
         instructions: String::new(),
     };
-    require_usable(tx.db, actor, row.runtime_id)?;
+    require_usable(tx.db, actor, "runtime_id", row.runtime_id)?;
     env::replace(tx.key, &mut row, std::mem::take(&mut settings.custom_env))?;
     let skills = settings.skill_ids.take().unwrap_or_default();
     apply(tx, actor, &mut row, settings)?;
@@ -183,9 +185,9 @@ fn apply_owners_part(tx: &mut Tx, actor: &Actor, row: &mut AgentRow, settings: &
         if !is_owner {
             return Err(Error::forbidden("only an agent's owner moves it to another runtime"));
         }
-        row.runtime_id = require_usable(tx.db, actor, runtime)?;
+        row.runtime_id = require_usable(tx.db, actor, "runtime_id", runtime)?;
     }
-    Ok(())
+    placement::apply(tx.db, actor, row, settings)
 }
 
 fn unused_name(db: &mut Db, agent: &AgentRow, name: &str) -> Result<String> {
@@ -209,10 +211,10 @@ fn avatar(tx: &mut Tx, actor: &Actor, url: String) -> Result<Option<String>> {
     Ok(Some(url))
 }
 
-fn require_usable(db: &mut Db, actor: &Actor, id: RuntimeId) -> Result<RuntimeId> {
-    let placed = runtimes::load(db, actor, id).map_err(|error| error.in_field("runtime_id"))?;
+pub(super) fn require_usable(db: &mut Db, actor: &Actor, field: &str, id: RuntimeId) -> Result<RuntimeId> {
+    let placed = runtimes::load(db, actor, id).map_err(|error| error.in_field(field))?;
     if placed.is_gone() {
-        return Err(Error::invalid("runtime_id: it has been deleted, or its machine removed")
+        return Err(Error::invalid(format_args!("{field}: it has been deleted, or its machine removed"))
             .hint("Choose another with --runtime; `muster runtime list` shows them."));
     }
     if !placed.is_open_to(actor.require_person()?) {

@@ -4,15 +4,17 @@ use std::collections::BTreeMap;
 
 use muster_api::daemon::{RESERVED_VARIABLES, is_variable_name};
 use muster_api::{Action, AgentEnv, AgentId, Secret, SetAgentEnv, SubjectType};
+use sha2::{Digest, Sha256};
 
 use super::AgentRow;
 use super::edit::managed;
 use crate::events::Change;
-use crate::{Actor, Error, Key, Result, Tx, input};
+use crate::{Actor, Error, Key, Result, Tx, holds, input};
 
 pub(crate) type Env = BTreeMap<String, Secret>;
 
 const RESERVED_PREFIXES: &[&str] = &["MUSTER_", "MULTICA_"];
+const MODEL_KEY_ENDINGS: [&str; 3] = ["_API_KEY", "_AUTH_TOKEN", "_OAUTH_TOKEN"];
 
 /// A command, as reading secrets is put on record.
 pub fn reveal(tx: &mut Tx, actor: &Actor, id: AgentId) -> Result<AgentEnv> {
@@ -25,6 +27,7 @@ pub fn set(tx: &mut Tx, actor: &Actor, id: AgentId, env: SetAgentEnv) -> Result<
     let mut agent = managed(tx.db, actor, id)?;
     replace(tx.key, &mut agent, env.custom_env)?;
     agent.save(tx, actor)?;
+    holds::forget_unused(tx, actor)?;
     Change::new(SubjectType::Agent, id, Action::SecretsChanged).for_admins().record(tx, actor)?;
     reveal(tx, actor, id)
 }
@@ -45,7 +48,15 @@ pub(super) fn replace(key: &Key, agent: &mut AgentRow, mut env: Env) -> Result<(
     let plain: BTreeMap<_, _> = env.iter().map(|(name, value)| (name, value.expose())).collect();
     agent.sealed_env = (!env.is_empty()).then(|| key.seal_json(&plain, agent.id.0.as_bytes())).transpose()?;
     agent.env_key_count = env.len() as i32;
+    agent.account = account(&env);
     Ok(())
+}
+
+/// The same for agents with the same model keys. It is never shown.
+fn account(env: &Env) -> String {
+    let keys = env.iter().filter(|(name, _)| MODEL_KEY_ENDINGS.iter().any(|ending| name.ends_with(ending)));
+    let keys: Vec<&str> = keys.map(|(_, key)| key.expose()).collect();
+    if keys.is_empty() { String::new() } else { hex::encode(&Sha256::digest(keys.join("\n"))[..4]) }
 }
 
 pub(crate) fn open(key: &Key, agent: &AgentRow) -> Result<Env> {

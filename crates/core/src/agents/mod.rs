@@ -3,6 +3,7 @@
 mod edit;
 pub mod env;
 mod options;
+mod placement;
 mod templates;
 
 use std::collections::HashMap;
@@ -16,6 +17,8 @@ use muster_api::{
 pub use self::edit::{archive, create, restore, update};
 pub(crate) use self::edit::{forget_member, managed};
 pub(crate) use self::options::{arguments, cli_option};
+use self::placement::Placement;
+pub(crate) use self::placement::forget_runtimes;
 pub use self::templates::templates;
 use crate::error::Found;
 use crate::events::Change;
@@ -30,6 +33,9 @@ pub(crate) struct AgentRow {
     workspace_id: WorkspaceId,
     pub owner_id: UserId,
     pub runtime_id: RuntimeId,
+    pub placement: Json<Placement>,
+    /// Tells apart the agents that bring their own model keys. Empty for one that uses its runtime's login.
+    pub account: String,
     pub name: String,
     name_key: String,
     description: String,
@@ -162,8 +168,10 @@ fn views(db: &mut Db, actor: &Actor, rows: Vec<AgentRow>) -> Result<Vec<Agent>> 
     let runtimes = runtimes::all(db, actor)?;
     let view = |row: AgentRow| {
         let placed = runtimes.iter().find(|placed| placed.runtime.id == row.runtime_id);
+        let (likeliest, wait) =
+            runs::outlook(&row, &runtimes, actor.person().unwrap_or(row.owner_id), &leases);
         let is_working = leases.iter().any(|lease| lease.agent == row.id);
-        let status = match placed {
+        let status = match likeliest {
             Some(placed) if placed.is_online() && is_working => AgentStatus::Working,
             Some(placed) if placed.is_online() => AgentStatus::Idle,
             _ => AgentStatus::Offline,
@@ -172,9 +180,9 @@ fn views(db: &mut Db, actor: &Actor, rows: Vec<AgentRow>) -> Result<Vec<Agent>> 
             row.invocation_targets.iter().any(|target| target.target_type == TargetType::Workspace);
         Agent {
             can_run: row.is_runnable_by(actor),
-            wait: placed
-                .filter(|_| row.archived_at.is_none())
-                .and_then(|placed| runs::forecast(&row, placed, &leases)),
+            wait: wait.filter(|_| row.archived_at.is_none()),
+            other_runtime_ids: row.placement.others.clone(),
+            on_requesters_runtime: row.placement.on_requesters_runtime,
             skills: skills.remove(&row.id).unwrap_or_default(),
             id: row.id,
             workspace_id: row.workspace_id,

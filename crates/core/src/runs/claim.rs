@@ -4,10 +4,9 @@ use std::collections::HashMap;
 
 use diesel::prelude::*;
 use diesel::sql_types::{Binary, Nullable};
-use muster_api::daemon::{Access, Checkout, Order, Resume, Subject};
+use muster_api::daemon::{Access, Checkout, Lease, Order, Resume, Subject};
 use muster_api::{
-    Action, AnyId, Attachment, CommentId, Failure, FailureReason, IssueId, Purpose, RunId, RunStatus,
-    TokenKind, WaitReason,
+    Action, AnyId, Attachment, CommentId, Failure, FailureReason, IssueId, Purpose, RunStatus, TokenKind,
 };
 
 use super::conversation::Conversation;
@@ -17,53 +16,60 @@ use super::triggers;
 use super::{Claim, Ending, Leased, RunRow, checkouts, errand, load, settle};
 use crate::issues::IssueRow;
 use crate::machines::MachineRow;
+use crate::runtimes::Placed;
 use crate::store::Json;
 use crate::store::schema::{self, events, runs};
 use crate::tokens::Grant;
 use crate::{
-    Actor, Db, ErrorKind, Result, Tx, agents, attachments, comments, issues, mcp, projects, workspaces,
+    Actor, Db, ErrorKind, Result, Tx, agents, attachments, comments, holds, issues, mcp, projects, workspaces,
 };
 
 diesel::define_sql_function! {
     fn coalesce(first: Nullable<Binary>, second: Nullable<Binary>) -> Nullable<Binary>;
 }
 
-/// Takes the machine's queue in order of priority, then age, as far as the gate allows.
-pub(crate) fn claim(tx: &mut Tx, actor: &Actor, machine: &MachineRow) -> Result<Vec<Order>> {
-    let queue: Vec<(RunId, Candidate)> = runs::table
+/// Takes what the gate sends to this machine, in order of priority, then age. A run of which it still
+/// has an attempt, among those `held`, waits for that one's last report.
+pub(crate) fn claim(tx: &mut Tx, actor: &Actor, machine: &MachineRow, held: &[Lease]) -> Result<Vec<Order>> {
+    let queue: Vec<Candidate> = runs::table
         .left_join(schema::issues::table.on(schema::issues::id.nullable().eq(runs::issue_id)))
         .filter(runs::workspace_id.eq(actor.workspace()).and(runs::status.eq(RunStatus::Queued)))
-        .filter(runs::machine_id.eq(machine.id))
         .order((runs::priority.desc(), runs::seq))
         .select((
             runs::id,
-            (
-                runs::agent_id,
-                runs::requested_by,
-                runs::chain_depth,
-                runs::purpose,
-                runs::issue_id,
-                coalesce(schema::issues::project_id.nullable(), runs::project_id),
-            ),
+            runs::errand_id,
+            runs::course,
+            runs::created_at,
+            runs::agent_id,
+            runs::requested_by,
+            runs::chain_depth,
+            runs::purpose,
+            runs::issue_id,
+            coalesce(schema::issues::project_id.nullable(), runs::project_id),
         ))
         .load(tx.db)?;
     if queue.is_empty() {
         return Ok(Vec::new());
     }
-    let mut gate = Gate::load(tx.db, actor, queue.iter().map(|(_, candidate)| candidate.agent))?;
+    let mut gate = Gate::load(tx.db, actor, &queue)?;
     let mut orders = Vec::new();
-    for (id, candidate) in queue {
-        match gate.admit(&candidate) {
-            Ok(()) => {}
-            Err(wait) if wait.reason == WaitReason::MachineBusy => break,
-            Err(_) => continue,
+    for candidate in queue.iter().filter(|run| held.iter().all(|lease| lease.run_id != run.id)) {
+        if gate.is_full(machine) {
+            break;
         }
-        let run = load(tx.db, actor, id)?;
-        match tx.savepoint(|tx| dispatch(tx, actor, &gate, run.clone())) {
+        let start = gate.admit(candidate, Some(machine.id)).ok();
+        let Some(start) = start.filter(|start| start.placed.machine.id == machine.id) else { continue };
+        let run = load(tx.db, actor, candidate.id)?;
+        match tx.savepoint(|tx| dispatch(tx, actor, &gate, run.clone(), start.placed, start.moved)) {
             Ok(order) => {
+                let (agent, _) = gate.agent(run.agent_id);
+                if holds::on(start.placed, agent).is_some() {
+                    holds::begin_trial(tx, actor, start.placed, agent)?;
+                    gate.reload_runtimes(tx.db, actor)?;
+                }
                 gate.started(Leased {
-                    run: id,
-                    attempt: run.attempt,
+                    run: run.id,
+                    attempt: order.lease.attempt,
                     agent: run.agent_id,
                     machine: machine.id,
                 });
@@ -98,12 +104,20 @@ pub(super) struct Briefing {
     pub checkout: Option<Checkout>,
 }
 
-fn dispatch(tx: &mut Tx, actor: &Actor, gate: &Gate, mut run: RunRow) -> Result<Order> {
+fn dispatch(
+    tx: &mut Tx,
+    actor: &Actor,
+    gate: &Gate,
+    mut run: RunRow,
+    placed: &Placed,
+    moved: Option<String>,
+) -> Result<Order> {
+    let notices = run.begin_attempt(placed, moved);
     let Briefing { subject, title, model, instructions, prompt, resume, checkout } = match run.issue_id {
         Some(issue) => on_issue(tx, actor, gate, &run, issue)?,
         None => errand::briefing(tx, actor, gate, &run)?,
     };
-    let (agent, placed) = gate.agent(run.agent_id);
+    let (agent, _) = gate.agent(run.agent_id);
     run.status = RunStatus::Dispatched;
     run.dispatched_at = Some(tx.now);
     run.statement = None;
@@ -118,7 +132,7 @@ fn dispatch(tx: &mut Tx, actor: &Actor, gate: &Gate, mut run: RunRow) -> Result<
 
     let chosen = |setting: &String| (!setting.is_empty()).then(|| setting.clone());
     Ok(Order {
-        lease: muster_api::daemon::Lease { run_id: run.id, attempt: run.attempt },
+        lease: Lease { run_id: run.id, attempt: run.attempt },
         workspace_id: actor.workspace(),
         subject,
         title,
@@ -136,6 +150,7 @@ fn dispatch(tx: &mut Tx, actor: &Actor, gate: &Gate, mut run: RunRow) -> Result<
         token,
         prompt,
         resume,
+        notices,
         checkout,
         instructions,
     })
@@ -146,8 +161,14 @@ fn on_issue(tx: &mut Tx, actor: &Actor, gate: &Gate, run: &RunRow, issue: IssueI
     let project = issue.project_id.map(|id| projects::load(tx.db, actor, id)).transpose()?;
     let (agent, _) = gate.agent(run.agent_id);
     let repository = gate.repository(issue.project_id);
-    let conversation =
-        Conversation::prepare(tx, actor, &issue, agent, repository.map(|repository| &*repository.url))?;
+    let conversation = Conversation::prepare(
+        tx,
+        actor,
+        &issue,
+        agent,
+        run.runtime_id,
+        repository.map(|repository| &*repository.url),
+    )?;
     let access = if run.purpose == Purpose::Lead { Access::ReadOnly { commit: None } } else { Access::Write };
     let checkout = project.as_ref().zip(repository);
     let checkout =

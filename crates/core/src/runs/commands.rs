@@ -46,7 +46,7 @@ pub fn rerun(tx: &mut Tx, actor: &Actor, issue: &str) -> Result<Run> {
         issue = issues::save(tx, actor, &issue, started)?;
     }
     let (run, _) = triggers::fire(tx, actor, issue, &agent, Trigger::new(Cause::Rerun, Origin::of(actor)?))?;
-    get(tx.db, actor, run)
+    super::retry(tx, actor, run, muster_api::RetryRun::default())
 }
 
 /// The issue waits for an answer once the calling run ends.
@@ -113,10 +113,12 @@ pub(crate) fn forget_issue(tx: &mut Tx, issue: IssueId) -> Result<()> {
 /// Queued runs go wherever their agent now runs, and may now pass the gate.
 pub(crate) fn follow_agent(tx: &mut Tx, actor: &Actor, agent: &AgentRow) -> Result<()> {
     let machine = runtimes::load(tx.db, actor, agent.runtime_id)?.machine.id;
-    tx.signal(crate::Signal::Work(machine));
+    crate::machines::nudge_all(tx, actor)?;
     let left_behind: Vec<RunRow> = runs::table
         .filter(runs::workspace_id.eq(actor.workspace()).and(runs::status.eq(RunStatus::Queued)))
         .filter(runs::agent_id.eq(agent.id).and(runs::runtime_id.ne(agent.runtime_id)))
+        // One that has had an attempt goes on naming that attempt's machine until it is claimed.
+        .filter(runs::dispatched_at.is_null())
         .load(tx.db)?;
     for mut run in left_behind {
         (run.runtime_id, run.machine_id) = (agent.runtime_id, machine);

@@ -26,12 +26,13 @@ pub(super) struct Conversation {
 
 impl Conversation {
     /// The conversation for a run that is being claimed. A session belongs to one CLI, machine and
-    /// directory, so it is dropped if the agent has moved or the repository has changed.
+    /// directory, so it is dropped if the run has moved or the repository has changed.
     pub fn prepare(
         tx: &mut Tx,
         actor: &Actor,
         issue: &IssueRow,
         agent: &AgentRow,
+        runtime_id: RuntimeId,
         repository: Option<&str>,
     ) -> Result<Self> {
         let mut others: Vec<Self> =
@@ -41,7 +42,7 @@ impl Conversation {
             issue_id: issue.id,
             agent_id: agent.id,
             workspace_id: actor.workspace(),
-            runtime_id: agent.runtime_id,
+            runtime_id,
             repository_url: repository.map(str::to_owned),
             branch: branch_name(agent.id, &agent.name, &actor.issue_key(issue.number), |name| {
                 others.iter().any(|other| other.branch == name)
@@ -72,6 +73,13 @@ impl Conversation {
             change(&mut conversation);
             conversation.save(tx)?;
         }
+        Ok(())
+    }
+
+    /// The agent's next run on the issue starts a new session.
+    pub fn retire_session(tx: &mut Tx, issue: IssueId, agent: AgentId) -> Result<()> {
+        let unset = (conversations::session_id.eq(None::<String>), conversations::told_seq.eq(0));
+        diesel::update(conversations::table.find((issue, agent))).set(unset).execute(tx.db)?;
         Ok(())
     }
 

@@ -4,12 +4,16 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use muster_api::{
-    AgentId, DaemonId, IssueId, ProjectId, Purpose, Resource, ResourceRef, UserId, Wait, WaitReason,
+    AgentId, AnyId, DaemonId, FailureReason, IssueId, MachineId, ProjectId, Purpose, Resource, ResourceRef,
+    RunId, Timestamp, UserId, Wait, WaitReason,
 };
 
-use super::{Leased, chain, leases};
+use super::placement::{self, Fleet, Seeker, Start};
+use super::{Course, Leased, chain, leases};
 use crate::agents::{self, AgentRow};
+use crate::holds::{self, Held};
 use crate::runtimes::{self, Placed};
+use crate::store::Json;
 use crate::{Actor, Db, Result, machines, repositories};
 
 /// Everything that the decision depends on.
@@ -21,6 +25,7 @@ struct Facts<'a> {
     requester_may_run: bool,
     runtime_gone: bool,
     runtime_open_to_owner: bool,
+    runs_on_requesters: bool,
     /// The workspace's limit, if the run's chain is past it.
     chain_past: Option<i32>,
     /// The keys of the open issues that the run's own has to wait for.
@@ -30,6 +35,10 @@ struct Facts<'a> {
     machine_online: bool,
     cli_installed: bool,
     hold: Option<&'a str>,
+    draining: bool,
+    account_held: Option<&'a Held>,
+    /// The end of its backoff, if that is still to come.
+    retry_at: Option<Timestamp>,
     agent_load: Load,
     machine_load: Load,
 }
@@ -45,13 +54,17 @@ impl<'a> Facts<'a> {
             cli: &runtime.name,
             requester_may_run: true,
             runtime_gone: placed.is_gone(),
-            runtime_open_to_owner: placed.is_open_to(agent.owner_id),
+            runtime_open_to_owner: placed.admits(agent),
+            runs_on_requesters: agent.placement.on_requesters_runtime,
             chain_past: None,
             blockers: None,
             repository_elsewhere: None,
             machine_online: machine.is_online(),
             cli_installed: runtime.installed,
             hold: machine.hold.as_deref(),
+            draining: machine.draining,
+            account_held: holds::keeping_back(placed, agent, None),
+            retry_at: None,
             agent_load: Load {
                 running: count(&|lease| lease.agent == agent.id),
                 limit: agent.max_concurrent,
@@ -86,6 +99,14 @@ fn admit(facts: &Facts) -> Result<(), Wait> {
             WaitReason::RuntimeGone,
             format!("{cli} on {machine} has been removed; give {agent} another runtime"),
         )
+    } else if !facts.runtime_open_to_owner && facts.runs_on_requesters {
+        (
+            WaitReason::NoOwnRuntime,
+            format!(
+                "{agent} runs on the computer of whoever asks, who can allow that with \
+                 `muster runtime share \"{cli} ({machine})\" --own-requests`"
+            ),
+        )
     } else if !facts.runtime_open_to_owner {
         (WaitReason::NoAccess, format!("{cli} on {machine} is no longer shared with {agent}'s owner"))
     } else if let Some(limit) = facts.chain_past {
@@ -100,12 +121,20 @@ fn admit(facts: &Facts) -> Result<(), Wait> {
         )
     } else if let Some(blockers) = facts.blockers {
         (WaitReason::Blocked, format!("Blocked by {blockers}"))
+    } else if facts.draining {
+        (WaitReason::MachineDraining, format!("{machine} is being drained"))
     } else if !facts.machine_online {
         (WaitReason::MachineOffline, format!("{machine} is offline"))
     } else if !facts.cli_installed {
         (WaitReason::CliMissing, format!("{cli} is no longer installed on {machine}"))
     } else if let Some(hold) = facts.hold {
         (WaitReason::MachineHeld, format!("{machine} is taking no runs: {hold}"))
+    } else if let Some(held) = facts.account_held {
+        let is_login = held.reason() == FailureReason::LoginRejected;
+        (if is_login { WaitReason::LoginRejected } else { WaitReason::Quota }, held.sentence(cli, machine))
+    } else if let Some(time) = facts.retry_at {
+        let time = jiff::Timestamp::from(time).strftime("%H:%M:%S UTC");
+        (WaitReason::Retrying, format!("Its last attempt ended early, and the next is due at {time}"))
     } else if facts.agent_load.is_full() {
         (
             WaitReason::AgentBusy,
@@ -127,15 +156,39 @@ pub(crate) fn forecast(agent: &AgentRow, placed: &Placed, leases: &[Leased]) -> 
     admit(&Facts::of(agent, placed, leases)).err()
 }
 
+/// As [`forecast`], over all the runtimes that could take `requester`'s work, with the one that would.
+pub(crate) fn outlook<'a>(
+    agent: &AgentRow,
+    all: &'a [Placed],
+    requester: UserId,
+    leases: &[Leased],
+) -> (Option<&'a Placed>, Option<Wait>) {
+    let options = placement::options(agent, all, requester).into_iter();
+    let forecasts = options.map(|placed| (Some(placed), forecast(agent, placed, leases)));
+    let best =
+        forecasts.min_by_key(|(placed, wait)| (wait.is_some(), !placed.is_some_and(Placed::is_online)));
+    best.unwrap_or_else(|| (None, Some(placement::no_own_runtime(agent, all))))
+}
+
 /// What the gate needs to know of a queued run.
-#[derive(Debug, Clone, Copy, diesel::Queryable)]
+#[derive(Debug, Clone, diesel::Queryable)]
 pub(super) struct Candidate {
+    pub id: RunId,
+    pub errand: Option<AnyId>,
+    pub course: Json<Course>,
+    pub created_at: Timestamp,
     pub agent: AgentId,
     pub requested_by: UserId,
     pub chain_depth: i32,
     pub purpose: Purpose,
     pub issue: Option<IssueId>,
     pub project: Option<ProjectId>,
+}
+
+impl Candidate {
+    fn subject(&self) -> Option<AnyId> {
+        placement::subject(self.issue, self.errand)
+    }
 }
 
 /// Gathers the facts once, for any number of a workspace's runs.
@@ -146,19 +199,22 @@ pub(super) struct Gate {
     resources: HashMap<ProjectId, Vec<Resource>>,
     machine_names: HashMap<DaemonId, String>,
     agents: HashMap<AgentId, (AgentRow, Placed)>,
+    fleet: Fleet,
 }
 
 impl Gate {
-    pub fn load(db: &mut Db, actor: &Actor, wanted: impl IntoIterator<Item = AgentId>) -> Result<Self> {
+    pub fn load(db: &mut Db, actor: &Actor, wanted: &[Candidate]) -> Result<Self> {
         let mut agents = HashMap::new();
-        for id in wanted {
+        for id in wanted.iter().map(|run| run.agent) {
             if let Entry::Vacant(slot) = agents.entry(id) {
                 let agent = agents::load(db, actor, id)?;
                 let placed = runtimes::load(db, actor, agent.runtime_id)?;
                 slot.insert((agent, placed));
             }
         }
+        let roaming = wanted.iter().filter(|run| agents[&run.agent].0.roams());
         Ok(Self {
+            fleet: Fleet::load(db, actor, &Vec::from_iter(roaming.filter_map(Candidate::subject)))?,
             leases: leases(db, actor)?,
             chain_limit: chain::limit(db, actor)?,
             blockers: HashMap::new(),
@@ -171,8 +227,21 @@ impl Gate {
         })
     }
 
-    pub fn admit(&self, run: &Candidate) -> Result<(), Wait> {
-        let (agent, placed) = self.agent(run.agent);
+    /// Where the run would start now, if the machine that is `asking` for work gets first pick.
+    pub fn admit(&self, run: &Candidate, asking: Option<MachineId>) -> Result<Start<'_>, Wait> {
+        let seeker = Seeker {
+            id: run.id,
+            agent: &self.agent(run.agent).0,
+            requested_by: run.requested_by,
+            subject: run.subject(),
+            is_fresh: run.course.is_fresh,
+            has_waited: Timestamp::now().since(run.course.queued_at(run.created_at)),
+        };
+        self.fleet.choose(&seeker, asking, |placed| self.admit_on(run, placed))
+    }
+
+    fn admit_on(&self, run: &Candidate, placed: &Placed) -> Result<(), Wait> {
+        let (agent, _) = self.agent(run.agent);
         let repository_home = self.repository(run.project).and_then(|repository| repository.daemon_id);
         admit(&Facts {
             requester_may_run: agent.may_be_run_by(run.requested_by),
@@ -184,6 +253,8 @@ impl Gate {
             repository_elsewhere: repository_home
                 .filter(|home| *home != placed.machine.daemon_id)
                 .map(|home| self.machine_names.get(&home).map_or("another machine", String::as_str)),
+            account_held: holds::keeping_back(placed, agent, Some(run.id)),
+            retry_at: run.course.retry_at.filter(|time| *time > Timestamp::now()),
             ..Facts::of(agent, placed, &self.leases)
         })
     }
@@ -193,7 +264,18 @@ impl Gate {
         self.leases.push(lease);
     }
 
-    /// One of the agents that the gate was loaded for.
+    pub fn is_full(&self, machine: &machines::MachineRow) -> bool {
+        let running = self.leases.iter().filter(|lease| lease.machine == machine.id).count();
+        Load { running, limit: machine.max_concurrent }.is_full()
+    }
+
+    /// After a hold has changed.
+    pub fn reload_runtimes(&mut self, db: &mut Db, actor: &Actor) -> Result<()> {
+        self.fleet.runtimes = runtimes::all(db, actor)?;
+        Ok(())
+    }
+
+    /// One of the agents that the gate was loaded for, with its own runtime. A run's may be another.
     pub fn agent(&self, id: AgentId) -> &(AgentRow, Placed) {
         &self.agents[&id]
     }
@@ -215,10 +297,11 @@ mod tests {
 
         #[test]
         fn a_run_starts_only_when_nothing_stands_in_its_way(
-            obstacles in prop::array::uniform7(prop::bool::weighted(0.15)),
+            obstacles in prop::array::uniform10(prop::bool::weighted(0.15)),
             (past_limit, blocked) in (prop::bool::weighted(0.15), prop::bool::weighted(0.15)),
             (agent_running, agent_limit, machine_running, machine_limit) in (0..4_usize, 1..5, 0..4_usize, 0..6),
         ) {
+            let held = Held::sample();
             let facts = Facts {
                 agent: "Builder",
                 machine: "laptop",
@@ -232,6 +315,10 @@ mod tests {
                 machine_online: !obstacles[3],
                 cli_installed: !obstacles[4],
                 hold: obstacles[5].then_some("stopping"),
+                runs_on_requesters: agent_limit == 1,
+                draining: obstacles[7],
+                account_held: obstacles[8].then_some(&held),
+                retry_at: obstacles[9].then(Timestamp::now),
                 agent_load: Load { running: agent_running, limit: agent_limit },
                 machine_load: Load { running: machine_running, limit: machine_limit },
             };

@@ -3,7 +3,7 @@
 //! ```text
 //!  wake ──▶ queued ──claim──▶ dispatched ──started──▶ running ──settle──▶ completed, failed, cancelled
 //!             ▲  (the gate)        │                     │
-//!             └────────────────────┴──── requeue ────────┘   (the daemon stopped: next attempt)
+//!             └────────────────────┴─── recovery ────────┘   (not the agent's fault: next attempt)
 //! ```
 
 pub mod branches;
@@ -15,8 +15,10 @@ mod conversation;
 mod effects;
 pub(crate) mod errand;
 mod gate;
+mod placement;
 pub(crate) mod prompt;
 mod queries;
+mod recovery;
 mod reports;
 mod settle;
 mod stranded;
@@ -24,6 +26,7 @@ pub mod transcript;
 mod triggers;
 pub mod usage;
 pub(crate) mod wake;
+pub mod watch;
 
 use diesel::prelude::*;
 use diesel::sql_types::Bool;
@@ -40,11 +43,14 @@ pub(crate) use self::claim::claim;
 pub use self::commands::{ask, cancel, declare_blocked, rerun};
 pub(crate) use self::commands::{cancel_on, cancel_where, follow_agent, forget_comments, forget_issue};
 use self::effects::Statement;
-pub(crate) use self::gate::forecast;
+pub(crate) use self::gate::{forecast, outlook};
 pub(crate) use self::queries::many;
 pub use self::queries::{get, list, of_agent, of_issue};
+use self::recovery::Course;
+pub use self::recovery::retry;
+pub(crate) use self::recovery::{evict, fail, requeue};
 pub(crate) use self::reports::apply_report;
-pub(crate) use self::settle::{Ending, requeue, settle};
+pub(crate) use self::settle::{Ending, settle};
 pub(crate) use self::stranded::{cancel_asked_by, flag_abandoned, flag_stranded};
 pub(crate) use self::triggers::{Cause, Trigger, fire, may_wake};
 use crate::agents::AgentRow;
@@ -78,6 +84,7 @@ pub(crate) struct RunRow {
     priority: i32,
     attempt: i32,
     max_attempts: i32,
+    course: Json<Course>,
     pub requested_by: UserId,
     chain_id: RunId,
     chain_depth: i32,
@@ -145,6 +152,7 @@ impl RunRow {
             priority: Priority::None.rank(),
             attempt: 1,
             max_attempts: MAX_ATTEMPTS,
+            course: Json::new(Course::among(placement::bidders(tx.db, actor, agent, requested_by)?)),
             requested_by,
             chain_id: id,
             chain_depth: 0,
@@ -196,9 +204,11 @@ impl RunRow {
         if self.kind == RunKind::Chat { change.only_for(self.requested_by) } else { change }
     }
 
-    /// Has the run's machine look at what it should start or stop.
+    /// Has the run's machine, and any other that could take it, look at what to start or stop.
     fn nudge_machine(&self, tx: &mut Tx) {
-        tx.signal(Signal::Work(self.machine_id));
+        for &machine in self.course.bidders.iter().chain([&self.machine_id]) {
+            tx.signal(Signal::Work(machine));
+        }
     }
 }
 

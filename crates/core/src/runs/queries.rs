@@ -80,28 +80,33 @@ pub(super) fn views(db: &mut Db, actor: &Actor, rows: Vec<RunRow>) -> Result<Vec
     let issues = headings(db, actor, &rows)?;
     let agent_names = agents::names(db, actor)?;
     let mut usage = usage::by_run(db, rows.iter().map(|row| row.id).collect())?;
-    let waiting: Vec<AgentId> =
-        rows.iter().filter(|row| row.status == RunStatus::Queued).map(|row| row.agent_id).collect();
-    let gate = (!waiting.is_empty()).then(|| Gate::load(db, actor, waiting)).transpose()?;
-
-    let view = |row: RunRow| {
+    let candidate = |row: &RunRow| {
         let issue = row.issue_id.and_then(|id| issues.get(&id));
-        let candidate = Candidate {
+        (row.status == RunStatus::Queued).then(|| Candidate {
+            id: row.id,
+            errand: row.errand_id,
+            course: row.course.clone(),
+            created_at: row.created_at,
             agent: row.agent_id,
             requested_by: row.requested_by,
             chain_depth: row.chain_depth,
             purpose: row.purpose,
             issue: row.issue_id,
             project: issue.and_then(|issue| issue.project).or(row.project_id),
-        };
+        })
+    };
+    let waiting: Vec<Candidate> = rows.iter().filter_map(candidate).collect();
+    let gate = (!waiting.is_empty()).then(|| Gate::load(db, actor, &waiting)).transpose()?;
+
+    let view = |row: RunRow| {
+        let issue = row.issue_id.and_then(|id| issues.get(&id));
+        let wait = gate.as_ref().zip(candidate(&row)).and_then(|(gate, run)| gate.admit(&run, None).err());
+        let (attempt, is_queued) = (row.next_attempt(), row.status == RunStatus::Queued);
         let (chat_session_id, autopilot_run_id) = (row.chat(), row.firing());
         let failure = row.failure.map(Json::into_inner);
         let site = row.site.into_inner();
         Ok(Run {
-            wait: gate
-                .as_ref()
-                .filter(|_| row.status == RunStatus::Queued)
-                .and_then(|gate| gate.admit(&candidate).err()),
+            wait,
             step: if row.status == RunStatus::Running { transcript::headline(db, row.id)? } else { None },
             id: row.id,
             workspace_id: row.workspace_id,
@@ -119,8 +124,11 @@ pub(super) fn views(db: &mut Db, actor: &Actor, rows: Vec<RunRow>) -> Result<Vec
             squad_id: row.reason.squad,
             is_leader_task: row.purpose == Purpose::Lead,
             priority: row.priority,
-            attempt: row.attempt,
+            attempt,
             max_attempts: row.max_attempts,
+            setbacks: row.course.setbacks.clone(),
+            retry_at: row.course.retry_at.filter(|_| is_queued),
+            moved: row.course.moved.clone(),
             requested_by: row.requested_by,
             caused_by_task_id: row.reason.caused_by,
             chain_depth: row.chain_depth,
@@ -141,7 +149,7 @@ pub(super) fn views(db: &mut Db, actor: &Actor, rows: Vec<RunRow>) -> Result<Vec
             given: site.given,
             sandbox: site.sandbox,
             usage: usage.remove(&row.id).unwrap_or_default(),
-            dispatched_at: row.dispatched_at,
+            dispatched_at: row.dispatched_at.filter(|_| !is_queued),
             started_at: row.started_at,
             completed_at: row.completed_at,
             created_at: row.created_at,

@@ -5,7 +5,7 @@ use muster_api::{Action, Failure, Given, MachineId, RunStatus, SandboxReport, Wo
 
 use super::conversation::Conversation;
 use super::settle::situation;
-use super::{Ending, RunRow, effects, load, requeue, settle, usage};
+use super::{Ending, RunRow, effects, fail, load, recovery, requeue, settle, usage};
 use crate::store::Json;
 use crate::{Actor, ErrorKind, Result, Tx, input, issues};
 
@@ -24,7 +24,12 @@ pub(crate) fn apply_report(tx: &mut Tx, actor: &Actor, machine: MachineId, repor
         }
         Progress::Given(files) => given(tx, actor, run, files),
         Progress::Session { id } => session(tx, actor, run, input::clip(&id, 500)),
-        Progress::Usage(models) => usage::record(tx, actor, &run, models),
+        Progress::Usage(models) => {
+            if models.iter().any(|model| model.tokens.total() > 0) {
+                recovery::note_answer(tx, actor, &run)?;
+            }
+            usage::record(tx, actor, &run, models)
+        }
         Progress::Finished { outcome, work, sandbox } => {
             finished(tx, actor, run, outcome, work.map(|work| *work), sandbox)
         }
@@ -49,6 +54,8 @@ fn started(
         site.branch = branch.map(|branch| input::clip(&branch, 500));
         site.sandbox = sandbox;
     });
+    let runtime = run.runtime_id;
+    run.change_course(|course| (course.started_on, course.is_fresh) = (Some(runtime), false));
     if let Some(branch) = run.site.branch.clone() {
         Conversation::amend(tx, &run, |conversation| {
             (conversation.branch, conversation.branch_used) = (branch, true)
@@ -103,11 +110,16 @@ fn finished(
     work: Option<Work>,
     sandbox: Option<SandboxReport>,
 ) -> Result<()> {
-    let had_work = run.work.is_some();
+    let is_news =
+        run.work.as_ref().is_none_or(|known| work.as_ref().is_some_and(|work| work.commit != known.commit));
     run.work = work.map(|work| Json::new(Work { machine_id: Some(run.machine_id), ..work })).or(run.work);
     run.amend_site(|site| site.sandbox = sandbox.or(site.sandbox.take()));
-    if !run.status.is_leased() {
-        return if had_work { Ok(()) } else { run.save(tx, actor, Action::Updated) };
+    let has_completed = matches!(outcome, Outcome::Completed { .. });
+    if !(run.status.is_leased() || has_completed && recovery::may_finish_late(tx.db, &run)?) {
+        return if is_news { run.save(tx, actor, Action::Updated) } else { Ok(()) };
+    }
+    if has_completed {
+        recovery::note_answer(tx, actor, &run)?;
     }
     let ending = match outcome {
         Outcome::Interrupted => return requeue(tx, actor, run),
@@ -115,11 +127,18 @@ fn finished(
         Outcome::Completed { summary } => {
             Ending::Completed { summary: input::clip(summary.trim(), input::BODY_CHARS) }
         }
-        Outcome::Failed(Failure { reason, message, next_step }) => Ending::Failed(Failure {
-            reason,
-            message: input::clip(&message, 4_000),
-            next_step: input::clip(&next_step, 1_000),
-        }),
+        Outcome::Failed(failure) => return fail(tx, actor, run, clipped(&failure), None),
+        Outcome::OutOfQuota { failure, resets_at } => {
+            return fail(tx, actor, run, clipped(&failure), Some(resets_at));
+        }
     };
     settle(tx, actor, run, ending)
+}
+
+fn clipped(Failure { reason, message, next_step }: &Failure) -> Failure {
+    Failure {
+        reason: *reason,
+        message: input::clip(message, 4_000),
+        next_step: input::clip(next_step, 1_000),
+    }
 }

@@ -1,6 +1,6 @@
 //! The one way that a run ends, and the bookkeeping that follows.
 
-use muster_api::{Action, CommentType, Failure, FailureReason, Notice, RunStatus};
+use muster_api::{Action, CommentType, Failure, Notice, RunStatus};
 
 use super::conversation::Conversation;
 use super::effects::{self, Situation};
@@ -8,7 +8,7 @@ use super::{RunRow, chain, errand, triggers};
 use crate::comments::{self, Draft};
 use crate::issues::{self, IssueRow};
 use crate::store::Json;
-use crate::{Actor, Result, Tx, agents, inbox, input, machines, runtimes, tokens};
+use crate::{Actor, Result, Tx, agents, inbox, input, machines, tokens};
 
 #[derive(Debug)]
 pub(crate) enum Ending {
@@ -66,30 +66,6 @@ pub(crate) fn settle(tx: &mut Tx, actor: &Actor, mut run: RunRow, ending: Ending
     issues::save(tx, agent, &issue, settled).map(drop)
 }
 
-/// Takes back a run whose daemon stopped, for another attempt from the same files and conversation.
-pub(crate) fn requeue(tx: &mut Tx, actor: &Actor, mut run: RunRow) -> Result<()> {
-    // An order that never arrived is not the run's fault.
-    run.max_attempts += i32::from(run.status == RunStatus::Dispatched);
-    if run.attempt >= run.max_attempts {
-        let machine = machines::load(tx.db, actor, run.machine_id)?.name;
-        let failure = Failure {
-            reason: FailureReason::DaemonRestarted,
-            message: format!("The daemon on {machine} stopped during each of {} attempts.", run.attempt),
-            next_step: format!(
-                "Read `muster daemon logs` on {machine}, then retry: the files are still there."
-            ),
-        };
-        return settle(tx, actor, run, Ending::Failed(failure));
-    }
-    release(tx, actor, &run)?;
-    run.runtime_id = agents::load(tx.db, actor, run.agent_id)?.runtime_id;
-    run.machine_id = runtimes::load(tx.db, actor, run.runtime_id)?.machine.id;
-    (run.status, run.dispatched_at) = (RunStatus::Queued, None);
-    run.attempt += 1;
-    run.nudge_machine(tx);
-    run.save(tx, actor, Action::Updated)
-}
-
 pub(super) fn situation(run: &RunRow, issue: &IssueRow) -> Situation {
     Situation {
         purpose: run.purpose,
@@ -100,7 +76,7 @@ pub(super) fn situation(run: &RunRow, issue: &IssueRow) -> Situation {
 }
 
 /// Ends the run's token, and offers its slot to whatever waits for the machine or the agent.
-fn release(tx: &mut Tx, actor: &Actor, run: &RunRow) -> Result<()> {
+pub(super) fn release(tx: &mut Tx, actor: &Actor, run: &RunRow) -> Result<()> {
     tokens::revoke_held_by(tx, run.id)?;
     run.nudge_machine(tx);
     let runtime = agents::load(tx.db, actor, run.agent_id)?.runtime_id;

@@ -75,7 +75,7 @@ pub(crate) fn flag_abandoned(tx: &mut Tx, actor: &Actor, stopped: &[IssueId], as
     Ok(())
 }
 
-fn flag(tx: &mut Tx, actor: &Actor, agent: AgentId, issue: IssueRow, text: String) -> Result<()> {
+pub(super) fn flag(tx: &mut Tx, actor: &Actor, agent: AgentId, issue: IssueRow, text: String) -> Result<()> {
     if issue.notice.as_ref().is_some_and(|notice| notice.text == text) {
         return Ok(());
     }

@@ -19,6 +19,9 @@ use crate::files::digest;
 use crate::process::Cell;
 use crate::sandbox::{Enclosure, Lending};
 
+const LEFT_RUNNING: &str = "A command was still running when you ended your turn, and has been stopped. If you \
+    need its result, run it again and wait for it. Leave none running, and end with your summary.";
+
 pub struct Stage<'a> {
     pub runtime: &'a Runtime,
     pub enclosure: &'a Enclosure,
@@ -39,12 +42,13 @@ impl Run<'_> {
     pub(super) async fn converse(&self, place: &mut Place, stage: &Stage<'_>, notices: &[String]) -> Outcome {
         let mut opening =
             self.open(place, stage, self.order.resume.as_ref().filter(|_| stage.runtime.cli.resumes));
-        notices.iter().for_each(|notice| self.reporter.notice(notice));
+        self.order.notices.iter().chain(notices).for_each(|notice| self.reporter.notice(notice));
         if let Some(failed) = self.set_up(place, stage).await {
             return failed;
         }
         let mut may_start_over = opening.resume.is_some();
         let mut lending = stage.enclosure.lending.as_ref();
+        let mut may_remind = true;
         let mut interrupted;
         while !self.stop.is_cancelled() {
             let login = OptionFuture::from(lending.map(Lending::current)).await.flatten();
@@ -53,6 +57,16 @@ impl Run<'_> {
                 Err(error) => return self.unstartable(stage.runtime, &error),
             };
             let fault = match played.ending {
+                Ending::Completed { .. } if played.left_running => {
+                    let Some(session_id) = played.session.filter(|_| take(&mut may_remind)) else {
+                        let message =
+                            "The agent ended its turn while a command was still running.".to_owned();
+                        return self.failure(FailureReason::Unfinished, message, "Read the transcript");
+                    };
+                    interrupted = Earlier { session_id, prompt: LEFT_RUNNING.to_owned() };
+                    opening = self.open(place, stage, Some(&interrupted));
+                    continue;
+                }
                 Ending::Completed { summary } => return Outcome::Completed { summary },
                 Ending::Stopped => break,
                 Ending::Failed(fault) => fault,
@@ -72,7 +86,11 @@ impl Run<'_> {
                 interrupted = Earlier { session_id, prompt: "Go on.".to_owned() };
                 opening = self.open(place, stage, Some(&interrupted));
             } else {
-                return Outcome::Failed(self.explain(stage, &fault));
+                let failure = self.explain(stage, &fault);
+                return match fault.resets_at {
+                    Some(resets_at) => Outcome::OutOfQuota { failure, resets_at },
+                    None => Outcome::Failed(failure),
+                };
             }
         }
         self.stopped()

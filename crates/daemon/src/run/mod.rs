@@ -87,9 +87,12 @@ pub async fn carry_out(workspace: &Workspace, order: &Order, client: &Client, st
             )
             .into()
         });
+    let outcome = workspace.machine.blame_disk(outcome).await;
     let ending = match &outcome {
         Outcome::Completed { .. } => "completed".to_owned(),
-        Outcome::Failed(failure) => format!("failed ({})", failure.reason),
+        Outcome::Failed(failure) | Outcome::OutOfQuota { failure, .. } => {
+            format!("failed ({})", failure.reason)
+        }
         Outcome::Cancelled => "was cancelled".to_owned(),
         Outcome::Interrupted => "was interrupted".to_owned(),
     };
@@ -160,7 +163,7 @@ impl Run<'_> {
         let enclosure = match enclosed {
             Ok(enclosure) => enclosure,
             // The server queues the run again, and the hold keeps it there.
-            Err(_) if self.workspace.machine.check_sandbox().await => {
+            Err(_) if self.workspace.machine.check_hold().await => {
                 return Ok(Some(Outcome::Interrupted.into()));
             }
             Err(error) => {
@@ -297,6 +300,6 @@ impl Run<'_> {
     }
 
     fn retry_command(&self) -> String {
-        self.order.subject.retry_command()
+        self.order.subject.retry_command(self.order.lease.run_id)
     }
 }

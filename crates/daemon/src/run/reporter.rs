@@ -72,12 +72,15 @@ impl<'a> Reporter<'a> {
 
     pub fn finish(self, outcome: Outcome, work: Option<Work>, sandbox: Option<SandboxReport>) {
         let mask = &self.state().mask;
+        let clean =
+            |failure: Failure| Failure { message: mask.clean(&failure.message, FAILURE_BYTES), ..failure };
         let outcome = match outcome {
             Outcome::Completed { summary } => {
                 Outcome::Completed { summary: mask.clean(&summary, TEXT_BYTES / 2) }
             }
-            Outcome::Failed(failure) => {
-                Outcome::Failed(Failure { message: mask.clean(&failure.message, FAILURE_BYTES), ..failure })
+            Outcome::Failed(failure) => Outcome::Failed(clean(failure)),
+            Outcome::OutOfQuota { failure, resets_at } => {
+                Outcome::OutOfQuota { failure: clean(failure), resets_at }
             }
             other => other,
         };

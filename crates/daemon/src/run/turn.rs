@@ -30,6 +30,8 @@ pub struct Played {
     /// The model said or did something.
     pub got_going: bool,
     pub session: Option<String>,
+    /// A tool call had not ended when the turn did.
+    pub left_running: bool,
 }
 
 struct Watch {
@@ -91,9 +93,12 @@ impl Run<'_> {
             _ if self.stop.is_cancelled() => Ending::Stopped,
             (ending, None) => ending,
         };
-        let Watch { got_going, session, usage, .. } = watch.into_inner().expect("no panic under this lock");
+        let Watch { got_going, session, usage, open_calls, .. } =
+            watch.into_inner().expect("no panic under this lock");
         add(&mut locked(&self.spent), usage);
-        Ok(Played { ending, got_going, session })
+        // ACP agents do not all say when a call ends.
+        let left_running = driver != Driver::Acp && !open_calls.is_empty();
+        Ok(Played { ending, got_going, session, left_running })
     }
 
     fn record(&self, event: Event, watch: &mut Watch, call_ended: &Notify) {
@@ -146,14 +151,13 @@ impl Run<'_> {
             Some(limit)
         };
         tokio::select! {
-            limit = stalled => Fault {
-                reason: FailureReason::Stalled,
-                detail: format!("it showed no sign of life for {}.", spoken(limit)),
-            },
-            Some(limit) = out_of_time => Fault {
-                reason: FailureReason::Timeout,
-                detail: format!("the run reached this machine's limit of {}.", spoken(limit)),
-            },
+            limit = stalled => {
+                Fault::new(FailureReason::Stalled, format!("it showed no sign of life for {}.", spoken(limit)))
+            }
+            Some(limit) = out_of_time => {
+                let detail = format!("the run reached this machine's limit of {}.", spoken(limit));
+                Fault::new(FailureReason::Timeout, detail)
+            }
         }
     }
 }

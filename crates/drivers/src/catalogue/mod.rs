@@ -155,10 +155,12 @@ impl Cli {
                 format!("Read the transcript, and run `muster doctor` on {machine}"),
             ),
         };
+        // Runs that wait for an account go on by themselves.
+        let is_held = matches!(fault.reason, FailureReason::LoginRejected | FailureReason::QuotaExceeded);
         Failure {
             reason: fault.reason,
             message: format!("{what}: {}", fault.detail),
-            next_step: format!("{advice}, then run `{retry}`."),
+            next_step: if is_held { format!("{advice}.") } else { format!("{advice}, then run `{retry}`.") },
         }
     }
 }

@@ -13,7 +13,9 @@ use tokio_util::sync::CancellationToken;
 
 use self::usage::Meter;
 use crate::stdio::JsonLines;
-use crate::{Ending, Event, Events, Launch, Pipes, Survey, Task, elements, login_state, mcp, reason, text};
+use crate::{
+    Ending, Event, Events, Launch, Pipes, Survey, Task, elements, login_state, mcp, reason, reset, text,
+};
 
 pub const HEADLESS: &[&str] =
     &["--print", "--input-format", "stream-json", "--output-format", "stream-json", "--strict-mcp-config"];
@@ -67,6 +69,7 @@ pub async fn converse(
 
     let mut meter = Meter::new(task);
     let mut api_error = String::new();
+    let mut resets_at = None;
     let mut interrupted = false;
     loop {
         let message = tokio::select! {
@@ -83,11 +86,15 @@ pub async fn converse(
         match (text(&message, "type"), text(&message, "subtype")) {
             ("system", "init") => events(Event::Session(text(&message, "session_id").to_owned())),
             ("assistant", _) => text(&message, "error").clone_into(&mut api_error),
+            ("rate_limit_event", _) => {
+                let limit = &message["rate_limit_info"];
+                resets_at = reset::at(&limit["resetsAt"]).filter(|_| limit["status"] == "rejected");
+            }
             ("result", _) => {
                 lines.hang_up().await;
                 return match verdict(&message, &api_error) {
                     Ending::Failed(_) if interrupted => Ending::Stopped,
-                    ending => ending,
+                    ending => ending.resetting_at(resets_at),
                 };
             }
             _ => {}

@@ -6,7 +6,7 @@ mod steps;
 use std::collections::HashMap;
 
 use muster_api::daemon::{McpServer, Transport};
-use muster_api::{FailureReason, MessageType, ModelChoice, Step, Tokens};
+use muster_api::{FailureReason, MessageType, ModelChoice, Step, Timestamp, Tokens};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
@@ -14,7 +14,7 @@ use crate::brief::{INSTRUCTION_FILE_BYTES, replacement};
 use crate::rpc::{CallError, Incoming, Rpc, client_info};
 use crate::stdio::JsonLines;
 use crate::usage::Tally;
-use crate::{Ending, Event, Events, Pipes, Survey, Task, elements, login_state, mcp, reason, text};
+use crate::{Ending, Event, Events, Pipes, Survey, Task, elements, login_state, mcp, reason, reset, text};
 
 pub const SERVE: &[&str] = &["app-server"];
 
@@ -134,6 +134,7 @@ async fn start_turn<'a>(
         tally: Tally::new(task.cli.provider),
         totals: HashMap::new(),
         summary: String::new(),
+        resets_at: None,
     })
 }
 
@@ -157,6 +158,8 @@ struct Turn<'a> {
     /// The last total seen for each thread. Subagents have threads of their own.
     totals: HashMap<String, Value>,
     summary: String,
+    /// When the last of the account's limits that are used up resets.
+    resets_at: Option<Timestamp>,
 }
 
 impl Turn<'_> {
@@ -179,7 +182,8 @@ impl Turn<'_> {
                 return Some(match text(turn, "status") {
                     "completed" => Ending::Completed { summary: self.summary },
                     _ if interrupted => Ending::Stopped,
-                    "failed" => Ending::failed(cause(&turn["error"]), text(&turn["error"], "message")),
+                    "failed" => Ending::failed(cause(&turn["error"]), text(&turn["error"], "message"))
+                        .resetting_at(self.resets_at),
                     status => Ending::failed(FailureReason::AgentError, format!("its turn was {status}.")),
                 });
             } else {
@@ -204,6 +208,13 @@ impl Turn<'_> {
             }
             "mcpServer/startupStatus/updated" if params["status"] == "failed" => {
                 Some(mcp::unavailable(text(params, "name"), text(params, "error")))
+            }
+            "account/rateLimits/updated" => {
+                let windows = ["primary", "secondary"].map(|window| &params["rateLimits"][window]);
+                let used_up =
+                    windows.into_iter().filter(|window| window["usedPercent"].as_f64() >= Some(100.0));
+                self.resets_at = used_up.filter_map(|window| reset::at(&window["resetsAt"])).max();
+                None
             }
             "thread/tokenUsage/updated" => return self.count(params),
             _ => None,

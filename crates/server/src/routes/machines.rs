@@ -4,7 +4,7 @@ use axum::response::Response;
 use muster_api::daemon::{Enrolment, Join, MAX_FRAME_BYTES};
 use muster_api::{
     JoinToken, Machine, MachineId, PeriodQuery, Runtime, RuntimeActivity, RuntimeDeletion, RuntimeId,
-    RuntimeUsage, UnbindAgents, UpdateRuntime,
+    RuntimeUsage, UnbindAgents, UpdateMachine, UpdateRuntime,
 };
 use muster_core::access::Daemon;
 use muster_core::runs::usage;
@@ -21,13 +21,14 @@ use crate::socket::{Socket, Upgrade};
 pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(list_machines))
-        .routes(routes!(remove_machine))
+        .routes(routes!(update_machine, remove_machine))
         .routes(routes!(create_join_token))
         .routes(routes!(join))
         .routes(routes!(open_link))
         .routes(routes!(list_runtimes))
         .routes(routes!(update_runtime, delete_runtime))
         .routes(routes!(unbind_agents_and_delete_runtime))
+        .routes(routes!(resume_runtime))
         .routes(routes!(runtime_usage))
         .routes(routes!(runtime_activity))
 }
@@ -36,6 +37,22 @@ pub fn routes() -> Routes {
 #[utoipa::path(get, path = "/api/machines", responses((status = 200, body = Vec<Machine>)))]
 async fn list_machines(State(app): State<App>, actor: Actor) -> Result<Json<Vec<Machine>>> {
     Ok(Json(app.query(actor, machines::list).await?))
+}
+
+/// Drain a computer, or let it take runs again.
+#[utoipa::path(
+    patch,
+    path = "/api/machines/{id}",
+    params(("id" = MachineId, Path)),
+    responses((status = 200, body = Machine))
+)]
+async fn update_machine(
+    State(app): State<App>,
+    actor: Actor,
+    Path(id): Path<MachineId>,
+    Json(changes): Json<UpdateMachine>,
+) -> Result<Json<Machine>> {
+    Ok(Json(app.command(actor, move |tx, actor| machines::update(tx, actor, id, changes)).await?))
 }
 
 /// End a computer's credential and its runs.
@@ -101,6 +118,21 @@ async fn update_runtime(
     Json(changes): Json<UpdateRuntime>,
 ) -> Result<Json<Runtime>> {
     Ok(Json(app.command(actor, move |tx, actor| runtimes::update(tx, actor, id, changes)).await?))
+}
+
+/// Have a runtime that is held for its quota or its login try a run now.
+#[utoipa::path(
+    post,
+    path = "/api/runtimes/{id}/resume",
+    params(("id" = RuntimeId, Path)),
+    responses((status = 200, body = Runtime))
+)]
+async fn resume_runtime(
+    State(app): State<App>,
+    actor: Actor,
+    Path(id): Path<RuntimeId>,
+) -> Result<Json<Runtime>> {
+    Ok(Json(app.command(actor, move |tx, actor| runtimes::resume(tx, actor, id)).await?))
 }
 
 /// Delete a runtime that no agent uses. A daemon that still has the CLI will offer it anew.

@@ -1,7 +1,7 @@
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::Response;
-use muster_api::{Comment, IssueUsage, Message, MessageQuery, Run, RunId, RunQuery, RunStatement};
+use muster_api::{Comment, IssueUsage, Message, MessageQuery, RetryRun, Run, RunId, RunQuery, RunStatement};
 use muster_core::{Actor, runs};
 use utoipa_axum::routes;
 
@@ -15,6 +15,7 @@ pub fn routes() -> Routes {
         .routes(routes!(list_runs))
         .routes(routes!(get_run))
         .routes(routes!(cancel_run))
+        .routes(routes!(retry_run))
         .routes(routes!(list_messages))
         .routes(routes!(list_issue_runs))
         .routes(routes!(rerun))
@@ -49,6 +50,23 @@ async fn get_run(State(app): State<App>, actor: Actor, Path(id): Path<RunId>) ->
 )]
 async fn cancel_run(State(app): State<App>, actor: Actor, Path(id): Path<RunId>) -> Result<Json<Run>> {
     Ok(Json(app.command(actor, move |tx, actor| runs::cancel(tx, actor, id)).await?))
+}
+
+/// Run the same agent again, with the same files. A queued run stops waiting for its retry.
+#[utoipa::path(
+    post,
+    path = "/api/tasks/{id}/rerun",
+    params(("id" = RunId, Path)),
+    responses((status = 202, body = Run))
+)]
+async fn retry_run(
+    State(app): State<App>,
+    actor: Actor,
+    Path(id): Path<RunId>,
+    Json(how): Json<RetryRun>,
+) -> Result<(StatusCode, Json<Run>)> {
+    let run = app.command(actor, move |tx, actor| runs::retry(tx, actor, id, how)).await?;
+    Ok((StatusCode::ACCEPTED, Json(run)))
 }
 
 /// A run's transcript.

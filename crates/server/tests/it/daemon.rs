@@ -103,11 +103,15 @@ impl Daemon {
         orders
     }
 
+    pub async fn heartbeat(&mut self) {
+        self.socket.send(&FromDaemon::Heartbeat).await.unwrap();
+        self.expect(|message| matches!(message, ToDaemon::Heartbeat).then_some(())).await;
+    }
+
     /// Returns once the server has stored them.
     pub async fn report(&mut self, lease: Lease, progress: impl IntoIterator<Item = Progress>) {
         // However slowly the test goes, the machine must not be taken for offline.
-        self.socket.send(&FromDaemon::Heartbeat).await.unwrap();
-        self.expect(|message| matches!(message, ToDaemon::Heartbeat).then_some(())).await;
+        self.heartbeat().await;
         let reports = progress.into_iter().map(|progress| Report { lease, progress }).collect();
         self.socket.send(&FromDaemon::Reports(reports)).await.unwrap();
         self.expect(|message| matches!(message, ToDaemon::Ack).then_some(())).await;

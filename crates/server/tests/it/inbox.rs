@@ -191,7 +191,7 @@ async fn what_an_agent_waits_for_comes_first(world: World) {
     assert_eq!(ada.client.inbox_count().await.unwrap().needs_you, 0);
     let order = daemon.begin().await;
     let failure = Failure {
-        reason: FailureReason::LoginRejected,
+        reason: FailureReason::AgentError,
         message: "No login.".into(),
         next_step: "Log in.".into(),
     };

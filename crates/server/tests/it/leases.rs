@@ -14,7 +14,7 @@ on_both_databases!(
     a_lost_run_is_retried_and_its_first_attempt_is_refused,
     a_daemon_that_keeps_dying_fails_the_run,
     a_cancelled_run_keeps_its_work_and_usage,
-    a_machine_that_stays_away_fails_its_runs,
+    a_machine_that_stays_away_loses_its_runs,
 );
 
 async fn transcript(world: &World, run: RunId) -> Vec<(i64, String)> {
@@ -74,6 +74,7 @@ async fn a_daemon_that_keeps_dying_fails_the_run(world: World) {
     let (mut daemon, agent) = world.staffed().await;
     let key = world.assign("Fix", &agent).await;
     for _ in 0..3 {
+        world.owner.rerun(&key).await.unwrap();
         let order = daemon.begin().await;
         daemon.report(order.lease, [finished(Outcome::Interrupted)]).await;
     }
@@ -101,7 +102,7 @@ async fn a_cancelled_run_keeps_its_work_and_usage(world: World) {
     assert!(world.owner.comments(&key).await.unwrap().items.is_empty());
 }
 
-async fn a_machine_that_stays_away_fails_its_runs(world: World) {
+async fn a_machine_that_stays_away_loses_its_runs(world: World) {
     let (mut daemon, agent) = world.staffed().await;
     let key = world.assign("Fix", &agent).await;
     daemon.begin().await;
@@ -113,7 +114,7 @@ async fn a_machine_that_stays_away_fails_its_runs(world: World) {
                 link::sweep(tx, workspace, Duration::from_secs(uptime))
             })
             .await;
-        world.runs(&key).await[0].failure_reason
+        world.runs(&key).await[0].setbacks.first().map(|setback| setback.reason)
     };
     assert_eq!(after(60, 3_600).await, None);
     assert_eq!(world.owner.machines().await.unwrap()[0].status, Presence::Offline);

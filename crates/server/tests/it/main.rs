@@ -24,6 +24,8 @@ mod issues;
 mod leases;
 mod live;
 mod people;
+mod placement;
+mod recovery;
 mod replicas;
 mod runs;
 mod search;

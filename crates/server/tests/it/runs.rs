@@ -92,7 +92,7 @@ async fn comments_survive_a_run_that_fails_or_is_cancelled(world: World) {
     world.comment(&key, "Use cents").await;
     let order = daemon.begin().await;
     let failure = Failure {
-        reason: FailureReason::LoginRejected,
+        reason: FailureReason::AgentError,
         message: "No login.".into(),
         next_step: "Log in.".into(),
     };

@@ -26,7 +26,7 @@ use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::{Json, Router};
-use muster_api::Tokens;
+use muster_api::{Timestamp, Tokens};
 use serde_json::{Value, json};
 use tokio::sync::{oneshot, watch};
 
@@ -140,6 +140,7 @@ async fn respond(State(shared): State<Arc<Shared>>, head: Parts, body: Bytes) ->
     let reply = match due.play(dialect, &request.conversation.tools).await {
         Answer::Reply(reply) => reply,
         Answer::Error { status, kind, message } => return refuse(status, &kind, &message),
+        Answer::OutOfQuota(resets_at) => return out_of_quota(resets_at),
     };
     let (whole, mut events) = dialect.write(&reply, request.model());
     if reply.cut_short {
@@ -148,6 +149,20 @@ async fn respond(State(shared): State<Arc<Shared>>, head: Parts, body: Bytes) ->
         return Json(whole).into_response();
     }
     ([(header::CONTENT_TYPE, "text/event-stream")], dialect.stream(&events)).into_response()
+}
+
+/// With both vendors' headers. Each CLI reads its own.
+fn out_of_quota(resets_at: Timestamp) -> Response {
+    let reset = jiff::Timestamp::from(resets_at).as_second().to_string();
+    let headers = [
+        ("anthropic-ratelimit-unified-status", "rejected"),
+        ("anthropic-ratelimit-unified-representative-claim", "five_hour"),
+        ("anthropic-ratelimit-unified-reset", &reset),
+        ("x-codex-primary-used-percent", "100"),
+        ("x-codex-primary-window-minutes", "300"),
+        ("x-codex-primary-reset-at", &reset),
+    ];
+    (headers, refuse(429, "usage_limit_reached", "The usage limit has been reached.")).into_response()
 }
 
 fn refuse(status: u16, kind: &str, message: &str) -> Response {

@@ -1,6 +1,7 @@
 //! Which reply is due. The model keeps no state per conversation: the id of each call it makes
 //! names a place in a script, and comes back with the call's result.
 
+use muster_api::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 use tokio::sync::watch;
@@ -26,6 +27,10 @@ pub enum Step {
         status: u16,
         kind: String,
         message: String,
+    },
+    /// Answers as a subscription does that has reached its limit.
+    OutOfQuota {
+        resets_at: Timestamp,
     },
     /// Ends the stream before the reply is complete.
     CutShort,
@@ -108,6 +113,7 @@ pub struct Due {
 pub enum Answer {
     Reply(Reply),
     Error { status: u16, kind: String, message: String },
+    OutOfQuota(Timestamp),
 }
 
 impl Scripts {
@@ -163,6 +169,7 @@ impl Due {
                 Step::Shell(command) => dialect.shell_call(&command, tools),
                 Step::Tool { name, arguments } => dialect.tool_call(&name, &arguments, tools),
                 Step::Error { status, kind, message } => return Answer::Error { status, kind, message },
+                Step::OutOfQuota { resets_at } => return Answer::OutOfQuota(resets_at),
                 Step::CutShort => return Answer::Reply(Reply { cut_short: true, ..reply }),
                 Step::Think(text) => {
                     reply.blocks.push(Block::Thinking(text));

@@ -23,6 +23,12 @@ struct Fields {
     /// What runs it: claude, codex, a script's file name, or a runtime's name or id
     #[arg(long, visible_alias = "runtime-id")]
     runtime: Option<String>,
+    /// Another runtime that it may use, in place of all that it had; may be repeated, and "" clears them
+    #[arg(long, value_name = "RUNTIME")]
+    other_runtime: Vec<String>,
+    /// Run it on the machine of whoever asks, who thereby gets its variables and MCP keys
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    on_requesters_runtime: Option<bool>,
     /// What it is for, in a line
     #[arg(long, value_name = "TEXT")]
     description: Option<String>,
@@ -68,7 +74,13 @@ struct Fields {
 impl Fields {
     async fn settings(self, session: &Session<'_>) -> Result<AgentSettings> {
         let targets = self.targets(session).await?;
+        let mut other_runtimes = Vec::new();
+        for runtime in self.other_runtime.iter().filter(|runtime| !runtime.is_empty()) {
+            other_runtimes.push(session.runtime_id(runtime).await?);
+        }
         Ok(AgentSettings {
+            other_runtime_ids: (!self.other_runtime.is_empty()).then_some(other_runtimes),
+            on_requesters_runtime: self.on_requesters_runtime,
             name: self.name,
             runtime_id: match self.runtime {
                 Some(runtime) => Some(session.runtime_id(&runtime).await?),

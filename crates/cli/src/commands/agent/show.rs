@@ -88,6 +88,10 @@ fn status(agent: &Agent) -> String {
 }
 
 fn runtime(agent: &Agent, runtimes: &[Runtime]) -> String {
-    let runtime = runtimes.iter().find(|runtime| runtime.id == agent.runtime_id);
-    runtime.map_or_else(|| "none".to_owned(), |runtime| runtime_name(runtime).to_owned())
+    let name = |id| runtimes.iter().find(|runtime| runtime.id == id).map_or("none", runtime_name);
+    if agent.on_requesters_runtime {
+        return format!("the requester's own, like {}", name(agent.runtime_id));
+    }
+    let listed = [agent.runtime_id].into_iter().chain(agent.other_runtime_ids.iter().copied());
+    listed.map(name).collect::<Vec<_>>().join(", ")
 }

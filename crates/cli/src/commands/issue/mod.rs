@@ -92,6 +92,8 @@ pub enum Command {
     Runs(runs::ListArgs),
     /// Start the assigned agent again
     Rerun(runs::RerunArgs),
+    /// Retry a run with the same agent and files, or try a waiting one now
+    RerunTask(runs::RetryArgs),
     /// Print a run's transcript
     RunMessages(runs::MessagesArgs),
     /// Stop a run, keeping its work
@@ -136,6 +138,7 @@ pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
         Command::Watch(args) => watch::run(args, session).await,
         Command::Runs(args) => runs::list(args, session).await,
         Command::Rerun(args) => runs::rerun(args, session).await,
+        Command::RerunTask(args) => runs::retry(args, session).await,
         Command::RunMessages(args) => runs::messages(args, session).await,
         Command::CancelTask(args) => runs::cancel(args, session).await,
         Command::Usage(args) => usage::run(args, session).await,

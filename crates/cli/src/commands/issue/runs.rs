@@ -1,5 +1,5 @@
 use anyhow::Result;
-use muster_api::{Message, MessageQuery, RunId};
+use muster_api::{Message, MessageQuery, RetryRun, RunId};
 use muster_client::Client;
 
 use super::{Target, assign, parse_reference};
@@ -50,6 +50,24 @@ impl RunTarget {
     async fn id(&self, session: &Session<'_>) -> Result<RunId> {
         session.run_id(&self.run, self.issue.as_deref()).await
     }
+}
+
+#[derive(clap::Args)]
+pub struct RetryArgs {
+    #[command(flatten)]
+    run: RunTarget,
+    /// Start a new conversation, and do not wait for a branch on a machine that is away
+    #[arg(long)]
+    fresh: bool,
+    #[command(flatten)]
+    output: JsonByDefault,
+}
+
+pub async fn retry(args: RetryArgs, session: &Session<'_>) -> Result<()> {
+    let run = session.client.retry_run(args.run.id(session).await?, RetryRun { fresh: args.fresh }).await?;
+    args.output.show(&run, run_view::table(std::slice::from_ref(&run), IdStyle::default())).await?;
+    output::note(assign::progress(&run));
+    Ok(())
 }
 
 #[derive(clap::Args)]

@@ -2,7 +2,7 @@ mod secret;
 
 use anyhow::Result;
 use clap::Subcommand;
-use muster_api::{Machine, Presence};
+use muster_api::{Machine, Presence, UpdateMachine};
 
 use crate::output::{self, IdStyle, Table, TableByDefault, human};
 use crate::resolve::pick_exactly;
@@ -19,6 +19,16 @@ pub enum Command {
     },
     /// Print the command that joins another computer to the workspace
     Add(TableByDefault),
+    /// Let a machine finish its runs and take no new ones
+    Drain {
+        /// Its id or whole name
+        machine: String,
+        /// Let it take runs again
+        #[arg(long)]
+        undo: bool,
+        #[command(flatten)]
+        output: TableByDefault,
+    },
     /// Take a machine out of the workspace and revoke its credential
     Remove {
         /// Its id or whole name
@@ -51,6 +61,11 @@ pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
             }
             output.show(&join, async { output::print(join.command.expose()) }).await
         }
+        Command::Drain { machine, undo, output } => {
+            let id = pick_exactly(&machine, client.machines().await?)?.id;
+            let machine = client.update_machine(id, UpdateMachine { draining: !undo }).await?;
+            output.show(&machine, table(std::slice::from_ref(&machine), IdStyle::default(), session)).await
+        }
         Command::Remove { machine } => {
             let machine = pick_exactly(&machine, client.machines().await?)?;
             client.remove_machine(machine.id).await?;
@@ -69,7 +84,7 @@ async fn table(machines: &[Machine], ids: IdStyle, session: &Session<'_>) -> Res
         table.row([
             ids.of(machine.id),
             format!("{}{}", machine.name, if Some(machine.daemon_id) == here { " (this one)" } else { "" }),
-            machine.status.to_string(),
+            format!("{}{}", machine.status, if machine.draining { ", draining" } else { "" }),
             actors.name(None, Some(machine.owner_id.into())),
             machine.device_info.clone(),
             machine.max_concurrent_tasks.to_string(),

@@ -36,7 +36,12 @@ pub enum Command {
         /// Make it yours alone again
         #[arg(long)]
         private: bool,
+        /// Only for the runs that you ask for, of agents that run on their requester's own runtime
+        #[arg(long, conflicts_with = "private")]
+        own_requests: bool,
     },
+    /// Have a runtime that is held for its quota or its login try a run now
+    Resume(Target),
     /// List the models and thinking levels that a runtime offers
     Models(Target),
     /// Show a runtime's tokens and cost, by day and model
@@ -78,8 +83,18 @@ pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
         Command::Rename { target, name, machine } => {
             (target, UpdateRuntime { custom_name: Some(name), apply_to_machine: machine, visibility: None })
         }
-        Command::Share { target, private } => {
-            let visibility = if private { RuntimeVisibility::Private } else { RuntimeVisibility::Public };
+        Command::Resume(target) => {
+            let runtime = session.client.resume_runtime(session.runtime_id(&target.runtime).await?).await?;
+            let outcome = if runtime.holds.is_empty() { "is not held" } else { "will try its next run now" };
+            let sentence = format!("{} {outcome}.", runtime_name(&runtime));
+            return target.output.show(&runtime, async { output::print(sentence) }).await;
+        }
+        Command::Share { target, private, own_requests } => {
+            let visibility = match (private, own_requests) {
+                (true, _) => RuntimeVisibility::Private,
+                (_, true) => RuntimeVisibility::OwnRequests,
+                _ => RuntimeVisibility::Public,
+            };
             (target, UpdateRuntime { visibility: Some(visibility), ..UpdateRuntime::default() })
         }
     };
@@ -139,6 +154,9 @@ async fn table(runtimes: &[Runtime], ids: IdStyle) -> Result<()> {
         let signed_out = (runtime.login == LoginState::SignedOut).then_some("it is not signed in");
         if let Some(notice) = runtime.notice.as_deref().or(signed_out) {
             output::warn(format!("{}: {notice}", runtime_name(runtime)));
+        }
+        for hold in &runtime.holds {
+            output::warn(format!("{} {}", hold.message, hold.next_step));
         }
     }
     Ok(())

@@ -69,8 +69,12 @@ async fn silence_and_a_long_run_are_each_given_up_with_the_work_kept() {
         let computer = Computer::new(MUSTER);
         computer.add_script("builder", script);
         let (team, _services) = apart(&computer, &[flag, "1s"]).await;
-        let run =
-            team.ended(&team.assign("Wait", &team.agent("Builder", "builder").await, None).await, 1).await;
+        let key = team.assign("Wait", &team.agent("Builder", "builder").await, None).await;
+        for setbacks in 1..=2 {
+            team.run_where(&key, 1, |run| run.setbacks.len() >= setbacks).await;
+            team.client.rerun(&key).await.unwrap();
+        }
+        let run = team.ended(&key, 1).await;
         assert_eq!(run.failure_reason, Some(reason));
         assert!(run.next_step.unwrap().contains(flag) && run.work.is_some());
     }

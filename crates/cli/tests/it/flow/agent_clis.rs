@@ -187,17 +187,18 @@ async fn a_provider_error_fails_the_run_with_its_reason_and_keeps_the_usage() {
     for cli in AgentCli::CLAUDE_AND_CODEX {
         let model = Model::start();
         let shop = shop_with(cli, &model).await;
-        for (status, reason) in [(401, FailureReason::LoginRejected), (429, FailureReason::QuotaExceeded)] {
-            let title = format!("Meet status {status}");
-            model.script(&title, [Step::shell("echo 2 > price"), Step::error(status)]);
-            let key = shop.assign(&title).await;
-            let run = shop.team.ended(&key, 1).await;
-            assert_eq!((run.status, run.failure_reason), (RunStatus::Failed, Some(reason)), "{run:#?}");
-            assert!(run.next_step.as_ref().is_some_and(|step| !step.is_empty()));
-            assert_eq!(tokens(&run), cli.tokens(1), "{cli:?}");
-            assert_eq!(shop.team.issue(&key).await.status, "todo");
-            assert_eq!(shop.repo.read_at(&branch(&key), "price"), "2\n");
-        }
+        model.script("Meet an error", [Step::shell("echo 2 > price"), Step::error(400)]);
+        let key = shop.assign("Meet an error").await;
+        let run = shop.team.ended(&key, 1).await;
+        assert_eq!(
+            (run.status, run.failure_reason),
+            (RunStatus::Failed, Some(FailureReason::AgentError)),
+            "{run:#?}"
+        );
+        assert!(run.next_step.as_ref().is_some_and(|step| !step.is_empty()));
+        assert_eq!(tokens(&run), cli.tokens(1), "{cli:?}");
+        assert_eq!(shop.team.issue(&key).await.status, "todo");
+        assert_eq!(shop.repo.read_at(&branch(&key), "price"), "2\n");
     }
 }
 
