@@ -16,6 +16,7 @@ Usage: cargo xtask COMMAND
   test --full    Also run the tests that take minutes
   conformance    Install every agent CLI that can be had, about 6 GB, and test each
   bench [...]    Measure a release build against its targets; see `bench --help`
+  chaos [...]    Kill and cut off a release build's parts under load; see `chaos --help`
   model [...]    Serve the scripted model; see `model --help`";
 
 fn main() -> ExitCode {
@@ -24,7 +25,8 @@ fn main() -> ExitCode {
         ["test"] => test(false),
         ["test", "--full"] => test(true),
         ["conformance"] => conformance(),
-        ["bench", ref options @ ..] => bench(options),
+        ["bench", ref options @ ..] => on_release_build("bench", options),
+        ["chaos", ref options @ ..] => on_release_build("chaos", options),
         ["model", ref options @ ..] => {
             run(cargo(&["run", "--package=muster-testkit", "--example=model", "--"]).args(options))
         }
@@ -69,11 +71,12 @@ fn conformance() -> Result<()> {
     ]))
 }
 
-fn bench(options: &[&str]) -> Result<()> {
-    let mut build = cargo(&["build", "--locked", "--release", "--package=muster-bench", "--example=bench"]);
+fn on_release_build(tool: &str, options: &[&str]) -> Result<()> {
+    let mut build = cargo(&["build", "--locked", "--release"]);
+    build.args([format!("--package=muster-{tool}"), format!("--example={tool}")]);
     if !options.iter().any(|option| option.starts_with("--binary") || ["--help", "-h"].contains(option)) {
         build.args(["--package=muster", "--bin=muster"]);
     }
     run(&mut build)?;
-    run(Command::new(built("release/examples/bench")?).args(options))
+    run(Command::new(built(&format!("release/examples/{tool}"))?).args(options))
 }

@@ -4,6 +4,7 @@ mod agents;
 mod cli;
 mod compat;
 mod daemon;
+mod faults;
 mod fields;
 mod flow;
 mod names;
