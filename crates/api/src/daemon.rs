@@ -13,9 +13,9 @@ use serde_with::base64::Base64;
 use utoipa::ToSchema;
 
 use crate::{
-    AgentId, AnyId, AutopilotId, Branch, ChatId, DaemonId, Failure, FiringId, FoundSkill, Given, IssueId,
-    LoginState, MachineId, ModelChoice, ModelUsage, OrderedSkill, Profile, ProfileId, RequestId, RunId,
-    RuntimeId, SandboxReport, Secret, Step, Timestamp, Work, WorkspaceId,
+    AgentId, AnyId, AutopilotId, Branch, ChatId, DaemonId, Demands, Failure, FiringId, FoundSkill, Given,
+    IssueId, LoginState, MachineId, MergeOrder, ModelChoice, ModelUsage, OrderedSkill, Profile, ProfileId,
+    RequestId, RunId, RuntimeId, SandboxReport, Secret, Step, Timestamp, Work, WorkspaceId,
 };
 
 /// Raised only by a change that an older peer could not ignore.
@@ -175,6 +175,8 @@ pub struct Order {
     pub notices: Vec<String>,
     /// Without one, the run gets a plain directory.
     pub checkout: Option<Checkout>,
+    #[serde(default)]
+    pub demands: Demands,
 }
 
 /// What a run works on. It prints as an issue's key, or as a few words.
@@ -326,8 +328,12 @@ pub enum Outcome {
 pub enum Request {
     /// Answered with [`Reply::Reachable`].
     Probe { url: String, base: Option<String> },
-    /// Answered with [`Reply::Pushed`].
-    Push { url: String, branch: String },
+    /// Answered with [`Reply::Pushed`]. With a `commit`, refused unless the branch is there.
+    Push { url: String, branch: String, commit: Option<String> },
+    /// Answered with [`Reply::Conflicts`].
+    TryMerge { url: String, commits: Vec<String> },
+    /// Answered with [`Reply::Merged`].
+    Merge(MergeOrder),
     /// Answered with [`Reply::Chunk`], of at most [`CHUNK_BYTES`].
     Read { source: Source, offset: u64 },
     /// Answered with [`Reply::Skills`].
@@ -343,6 +349,13 @@ pub enum Source {
         url: String,
         branch: String,
         base_commit: String,
+    },
+    /// What differs between the temporary merges of two lists of commits.
+    Patch {
+        transfer: RequestId,
+        url: String,
+        from: Vec<String>,
+        to: Vec<String>,
     },
     Output {
         run_id: RunId,
@@ -362,6 +375,11 @@ pub enum Reply {
         default_branch: String,
     },
     Pushed {
+        commit: String,
+    },
+    Conflicts(Vec<String>),
+    Merged {
+        base: String,
         commit: String,
     },
     Chunk {

@@ -54,10 +54,12 @@ macro_rules! ids {
 ids! {
     AgentId,
     AttachmentId,
+    BranchId,
     AutopilotId,
     AutopilotTriggerId,
     ChatId,
     ChatMessageId,
+    CheckId,
     CommentId,
     /// A computer's own name for itself, the same in every workspace that it serves.
     DaemonId,
@@ -75,6 +77,7 @@ ids! {
     PropertyId,
     RequestId,
     ResourceId,
+    ReviewId,
     RunId,
     RuntimeId,
     SavedActionId,

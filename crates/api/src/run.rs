@@ -80,6 +80,8 @@ pub struct Run {
     pub wait: Option<Wait>,
     /// While running: what it is doing.
     pub step: Option<String>,
+    /// It has asked a question or declared itself blocked.
+    pub awaits_person: bool,
     /// Set once it has completed.
     pub result: Option<RunResult>,
     /// Why it failed, in plain words.
@@ -206,6 +208,10 @@ pub struct Work {
     pub publish_error: Option<String>,
     /// With no repository: the files that this run wrote.
     pub outputs: Vec<OutputFile>,
+    /// Only in a daemon's report. The server keeps it with the branch.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(ignore)]
+    pub evidence: Option<crate::Evidence>,
     /// The machine that holds it, which the run may since have left.
     pub machine_id: Option<MachineId>,
     /// The branches with commits in repositories that it got with `muster repo checkout`.
@@ -242,10 +248,19 @@ keyword! {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct ChangedFile {
     pub path: String,
+    /// Before a rename.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub previous_path: Option<String>,
     pub change: ChangeKind,
     /// Null for a binary file.
     pub additions: Option<i64>,
     pub deletions: Option<i64>,
+}
+
+impl ChangedFile {
+    pub fn paths(&self) -> impl Iterator<Item = &str> + Clone {
+        self.previous_path.as_deref().into_iter().chain([self.path.as_str()])
+    }
 }
 
 keyword! {

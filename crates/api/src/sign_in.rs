@@ -81,7 +81,7 @@ pub struct OidcFinish {
 /// Shows that its holder has an email address. It is good once, for 15 minutes.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Proof {
+pub struct AddressProof {
     #[serde(serialize_with = "Secret::reveal")]
     pub proof: Secret,
 }

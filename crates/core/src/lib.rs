@@ -41,6 +41,7 @@ pub mod mcp;
 pub mod members;
 pub mod profiles;
 pub mod projects;
+pub mod proof;
 pub mod properties;
 pub mod repositories;
 pub mod runs;

@@ -5,7 +5,7 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use muster_api::RequestId;
 use muster_api::daemon::{CHUNK_BYTES, Reply, Request, Source};
 use muster_drivers::untrusted;
@@ -27,8 +27,20 @@ pub async fn answer(workspace: &Workspace, request: Request) -> Result<Reply> {
             tokio::spawn(stopping.run_until_cancelled_owned(async move { mirror.refresh().await }));
             Ok(Reply::Reachable { default_branch })
         }
-        Request::Push { url, branch } => {
-            Ok(Reply::Pushed { commit: workspace.mirror(&url)?.publish(&branch).await? })
+        Request::Push { url, branch, commit } => {
+            let mirror = workspace.mirror(&url)?;
+            ensure!(
+                commit.is_none() || mirror.head(&branch).await == commit,
+                "its agent has added to it since"
+            );
+            Ok(Reply::Pushed { commit: mirror.publish(&branch).await? })
+        }
+        Request::TryMerge { url, commits } => {
+            Ok(Reply::Conflicts(workspace.mirror(&url)?.combine(&commits).await?.conflicts))
+        }
+        Request::Merge(order) => {
+            let (base, commit) = workspace.mirror(&order.url)?.merge_into_base(&order).await?;
+            Ok(Reply::Merged { base, commit })
         }
         Request::Skills => Ok(Reply::Skills(blocking(skills::own::list).await?)),
         Request::Read { source, offset } => {
@@ -52,6 +64,18 @@ async fn open(workspace: &Workspace, source: Source) -> Result<File> {
                 workspace.mirror(&url)?.bundle(&branch, &base_commit, &path).await?;
             }
             Ok(File::open(path)?)
+        }
+        Source::Patch { transfer, url, from, to } => {
+            let path = transfer_path(workspace, transfer)?;
+            if !path.exists() {
+                workspace.mirror(&url)?.write_patch(&from, &to, &path).await?;
+            }
+            let file = File::open(&path)?;
+            if file.metadata()?.len() <= CHUNK_BYTES as u64 {
+                // No second read will come.
+                std::fs::remove_file(path)?;
+            }
+            Ok(file)
         }
         Source::Skill { transfer, path: skill } => {
             let path = transfer_path(workspace, transfer)?;

@@ -52,6 +52,17 @@ impl<Input: Send + 'static> Creation<Input> {
     }
 }
 
+/// For a route that goes on after its command, and has more to say.
+impl<T: Serialize + DeserializeOwned> Created<T> {
+    pub fn of(value: &T) -> Result<Self> {
+        Ok(Self(serde_json::to_string(value).map_err(Error::internal)?, PhantomData))
+    }
+
+    pub fn value(&self) -> Result<T> {
+        Ok(serde_json::from_str(&self.0).map_err(Error::internal)?)
+    }
+}
+
 impl<T> IntoResponse for Created<T> {
     fn into_response(self) -> Response {
         (StatusCode::CREATED, [(CONTENT_TYPE, HeaderValue::from_static("application/json"))], self.0)

@@ -1,6 +1,7 @@
 //! HTTP routes, live streams, the daemon link and the web app's files, on one port.
 
 mod app;
+mod chores;
 mod creation;
 mod error;
 mod extract;

@@ -11,8 +11,8 @@ use tokio::time::{Instant, sleep_until, timeout};
 
 use crate::app::App;
 use crate::hub::Topic;
-use crate::relay;
 use crate::socket::Socket;
+use crate::{chores, relay};
 
 struct Connection {
     app: App,
@@ -50,7 +50,11 @@ pub async fn serve(app: App, daemon: Daemon, mut socket: Socket) -> Result<()> {
     let outcome = async {
         let runtimes = connection.command(move |link, tx| link.open(tx, &offer, &held)).await?;
         connection.socket.send(&ToDaemon::Welcome { runtimes }).await?;
-        connection.converse(requests).await
+        let chores = chores::attend(connection.app.clone(), connection.link.machine());
+        tokio::select! {
+            outcome = connection.converse(requests) => outcome,
+            () = chores => Ok(()),
+        }
     }
     .await;
     if let Some(error) = outcome.as_ref().err().and_then(|error| error.downcast_ref::<muster_core::Error>()) {

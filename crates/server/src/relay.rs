@@ -117,6 +117,21 @@ pub async fn download(app: App, machine: MachineId, source: Source) -> Result<Re
     Ok((headers, Body::from_stream(stream::iter([Ok::<_, Error>(first)]).chain(rest))).into_response())
 }
 
+/// The first `limit` bytes of a file, and whether it has more.
+pub async fn read_start(
+    app: &App,
+    machine: MachineId,
+    source: &Source,
+    limit: usize,
+) -> Result<(Vec<u8>, bool)> {
+    let (mut bytes, total) = chunk(app, machine, source, 0).await?;
+    while (bytes.len() as u64) < total.min(limit as u64) {
+        bytes.extend(chunk(app, machine, source, bytes.len() as u64).await?.0);
+    }
+    bytes.truncate(limit);
+    Ok((bytes, total > limit as u64))
+}
+
 /// The bytes at `offset`, and the size of the whole.
 pub async fn chunk(app: &App, machine: MachineId, source: &Source, offset: u64) -> Result<(Vec<u8>, u64)> {
     match ask(app, machine, Request::Read { source: source.clone(), offset }).await? {

@@ -6,8 +6,8 @@ use utoipa::ToSchema;
 
 pub use self::query::*;
 use crate::{
-    ActorType, AnyId, Attachment, AttachmentId, IssueId, JsonObject, Label, LabelId, Patch, ProjectId, RunId,
-    Timestamp, UserId, WorkspaceId,
+    ActorType, AnyId, Attachment, AttachmentId, CheckSettings, IssueId, JsonObject, Label, LabelId, Patch,
+    ProjectId, ProofSummary, RunId, Timestamp, UserId, WorkspaceId,
 };
 
 keyword! {
@@ -74,6 +74,8 @@ pub struct Issue {
     #[schema(value_type = HashMap<String, serde_json::Value>)]
     pub properties: JsonObject,
     pub notice: Option<Notice>,
+    /// Null until a run has left commits.
+    pub proof: Option<ProofSummary>,
     /// What its runs have cost, as far as they reported it; null if none did.
     pub cost_usd_ticks: Option<i64>,
     #[serde(serialize_with = "Timestamp::precise")]
@@ -120,6 +122,9 @@ pub struct CreateIssue {
     pub properties: Option<JsonObject>,
     /// Uploads to put on it.
     pub attachment_ids: Option<Vec<AttachmentId>>,
+    /// Beside those of its project.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checks: Vec<CheckSettings>,
     /// Create it even if an open issue has the same title, project and parent.
     #[serde(default)]
     pub allow_duplicate: bool,

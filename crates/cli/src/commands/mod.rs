@@ -4,6 +4,7 @@ mod admin;
 mod agent;
 mod attachment;
 mod auth;
+mod check;
 mod completion;
 mod config;
 mod daemon;

@@ -9,6 +9,7 @@ mod fields;
 mod flow;
 mod names;
 mod people;
+mod proof;
 mod runtimes;
 mod sandbox;
 mod skills;

@@ -11,6 +11,7 @@ mod issues;
 mod machines;
 mod mcp;
 mod projects;
+mod proof;
 mod runs;
 mod search;
 mod skills;

@@ -22,6 +22,8 @@ CREATE TABLE issues (
     created_at BIGINT NOT NULL,
     updated_at BIGINT NOT NULL,
     notice TEXT,
+    -- What its card shows of its branches.
+    proof TEXT,
     model TEXT,
     -- JSON, so that reading an issue needs no join. issue_values has the same to filter by.
     labels TEXT NOT NULL,

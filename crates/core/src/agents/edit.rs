@@ -9,7 +9,7 @@ use crate::events::Change;
 use crate::input::{self, set};
 use crate::store::Json;
 use crate::store::schema::agents;
-use crate::{Actor, Db, Error, Result, Tx, attachments, mcp, runs, runtimes, skills, workspaces};
+use crate::{Actor, Db, Error, Result, Tx, attachments, mcp, proof, runs, runtimes, skills, workspaces};
 
 const DEFAULT_CONCURRENCY: i32 = 6;
 
@@ -35,6 +35,8 @@ pub fn create(tx: &mut Tx, actor: &Actor, mut settings: AgentSettings) -> Result
         runtime_config: Json::new(JsonObject::new()),
         max_concurrent: DEFAULT_CONCURRENCY,
         strict_sandbox: false,
+        read_only: false,
+        allowed_paths: Json::new(Vec::new()),
         invocation_targets: Json::new(Vec::new()),
         sealed_env: None,
         env_key_count: 0,
@@ -65,8 +67,12 @@ pub fn update(tx: &mut Tx, actor: &Actor, id: AgentId, settings: AgentSettings) 
     if settings.skill_ids.is_some() {
         return Err(Error::invalid("skill_ids is not changed here").hint("Use `muster agent skills set`."));
     }
+    let limits = (row.allowed_paths.clone(), row.invocation_targets.clone());
     apply(tx, actor, &mut row, settings)?;
     row.save(tx, actor)?;
+    if (&limits.0, &limits.1) != (&row.allowed_paths, &row.invocation_targets) {
+        proof::follow_agent(tx, actor, id)?;
+    }
     runs::follow_agent(tx, actor, &row)?;
     get_in_full(tx, actor, id)
 }
@@ -147,6 +153,8 @@ fn apply(tx: &mut Tx, actor: &Actor, row: &mut AgentRow, settings: AgentSettings
             .map(|_| Json::new(config))
     })?;
     set(&mut row.strict_sandbox, settings.strict_sandbox, Ok)?;
+    set(&mut row.read_only, settings.read_only, Ok)?;
+    set(&mut row.allowed_paths, settings.allowed_paths, |paths| proof::paths::checked(paths).map(Json::new))?;
     set(&mut row.max_concurrent, settings.max_concurrent_tasks, |limit| {
         input::within("max_concurrent_tasks", limit, 1..=50)
     })?;

@@ -47,6 +47,8 @@ pub(crate) struct AgentRow {
     runtime_config: Json<JsonObject>,
     pub max_concurrent: i32,
     pub strict_sandbox: bool,
+    pub read_only: bool,
+    pub allowed_paths: Json<Vec<String>>,
     invocation_targets: Json<Vec<InvocationTarget>>,
     sealed_env: Option<Vec<u8>>,
     env_key_count: i32,
@@ -60,13 +62,17 @@ pub(crate) struct AgentRow {
 }
 
 impl AgentRow {
-    /// No role gives this right: an agent runs with its owner's logins, on its owner's computer.
     pub fn may_be_run_by(&self, person: UserId) -> bool {
+        self.archived_at.is_none() && self.admits(person)
+    }
+
+    /// No role gives this right: an agent runs with its owner's logins, on its owner's computer.
+    pub fn admits(&self, person: UserId) -> bool {
         let admits = |target: &InvocationTarget| match target.target_type {
             TargetType::Workspace => true,
             TargetType::Member => target.target_id == Some(person.into()),
         };
-        self.archived_at.is_none() && (self.owner_id == person || self.invocation_targets.iter().any(admits))
+        self.owner_id == person || self.invocation_targets.iter().any(admits)
     }
 
     pub fn is_runnable_by(&self, actor: &Actor) -> bool {
@@ -206,6 +212,8 @@ fn views(db: &mut Db, actor: &Actor, rows: Vec<AgentRow>) -> Result<Vec<Agent>> 
             custom_env_key_count: row.env_key_count,
             max_concurrent_tasks: row.max_concurrent,
             strict_sandbox: row.strict_sandbox,
+            read_only: row.read_only,
+            allowed_paths: row.allowed_paths.into_inner(),
             status,
             visibility: if everyone { AgentVisibility::Workspace } else { AgentVisibility::Private },
             permission_mode: if row.invocation_targets.is_empty() {

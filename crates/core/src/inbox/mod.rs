@@ -18,7 +18,7 @@ use muster_api::{
 use self::alerts::Wording;
 pub(crate) use self::alerts::{Alert, alert, alert_over};
 pub(crate) use self::news::{
-    comment_edited, commented, issue_changed, run_failed, run_requested, stranded, tell,
+    comment_edited, commented, issue_changed, run_failed, run_requested, stranded, tell, tell_one,
 };
 #[cfg(feature = "fixtures")]
 pub use self::triage::age;

@@ -124,6 +124,19 @@ pub(crate) fn tell(
     news.deliver(tx)
 }
 
+/// Tells one member, whether or not they follow the issue.
+pub(crate) fn tell_one(
+    tx: &mut Tx,
+    actor: &Actor,
+    issue: &IssueRow,
+    person: UserId,
+    kind: InboxKind,
+) -> Result<()> {
+    let mut news = News::on(tx, actor, issue)?;
+    news.tell([person], kind);
+    news.deliver(tx)
+}
+
 /// If no member follows the issue any more, the workspace's owners are told.
 pub(crate) fn stranded(tx: &mut Tx, agent: &Actor, issue: &IssueRow) -> Result<()> {
     let mut news = News::on(tx, agent, issue)?;

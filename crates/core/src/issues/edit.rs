@@ -15,11 +15,11 @@ use crate::comments::{self, Draft};
 use crate::error::Found;
 use crate::events::Change;
 use crate::input::{self, set};
-use crate::runs::wake;
+use crate::runs::{Origin, wake};
 use crate::store::Json;
 use crate::store::schema::issues;
 use crate::{
-    Actor, Db, Error, Result, Tx, agents, attachments, inbox, labels, projects, properties, statuses,
+    Actor, Db, Error, Result, Tx, agents, attachments, inbox, labels, projects, proof, properties, statuses,
     workspaces,
 };
 
@@ -61,6 +61,9 @@ pub fn create(tx: &mut Tx, actor: &Actor, new: CreateIssue) -> Result<Issue> {
     counts::add(tx, &issue, 1)?;
     values::added(tx, &issue)?;
     Change::new(SubjectType::Issue, issue.id, Action::Created).record(tx, actor)?;
+    for check in new.checks {
+        proof::checks::add(tx, actor, None, Some(issue.id), check)?;
+    }
     let files = new.attachment_ids.unwrap_or_default();
     attachments::attach(tx, actor, &files, issue.id, None)?;
     inbox::issue_changed(tx, actor, None, &issue)?;
@@ -109,13 +112,20 @@ fn change(tx: &mut Tx, actor: &Actor, before: IssueRow, mut changes: UpdateIssue
     let note = changes.note.take().filter(|note| !note.trim().is_empty());
     attachments::attach(tx, actor, changes.attachment_ids.as_deref().unwrap_or_default(), before.id, None)?;
     let mut after = apply(tx.db, actor, &before, changes)?;
+    proof::guard(tx.db, actor, &before, &after)?;
     if let Some(placement) = placement {
         after.position = position::find(tx, actor, &before, placement)?;
     }
     if (&after.status, after.assignee_id) != (&before.status, before.assignee_id) {
         after.notice = None;
     }
-    let after = save(tx, actor, &before, after)?;
+    let mut after = save(tx, actor, &before, after)?;
+    if after.category != before.category
+        && !suppress_run
+        && let Ok(origin) = Origin::of(actor)
+    {
+        after = proof::reviewers::call(tx, actor, after, origin)?;
+    }
     if let Some(note) = note {
         let content = input::text("note", note, input::BODY_CHARS)?;
         let run = actor.run().map(|run| run.id);
@@ -170,6 +180,7 @@ fn blank(actor: &Actor, number: i64, now: muster_api::Timestamp) -> IssueRow {
         created_at: now,
         updated_at: now,
         notice: None,
+        proof: None,
         model: None,
         labels: Json::new(BTreeSet::new()),
         properties: Json::new(JsonObject::new()),

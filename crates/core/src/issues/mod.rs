@@ -19,7 +19,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use diesel::prelude::*;
 use muster_api::{
     ActorType, AgentId, AnyId, Issue, IssueId, JsonObject, Label, LabelId, Notice, Priority, ProjectId,
-    StatusCategory, Timestamp, UserId, WorkspaceId,
+    ProofSummary, StatusCategory, Timestamp, UserId, WorkspaceId,
 };
 
 pub use self::edit::{create, update, update_many};
@@ -63,6 +63,7 @@ pub(crate) struct IssueRow {
     pub created_at: Timestamp,
     updated_at: Timestamp,
     pub notice: Option<Json<Notice>>,
+    pub proof: Option<Json<ProofSummary>>,
     pub model: Option<String>,
     /// It can name a label that has since been deleted, as deleting one rewrites no issue.
     labels: Json<BTreeSet<LabelId>>,
@@ -118,6 +119,7 @@ impl IssueRow {
             metadata: self.metadata.into_inner(),
             properties: self.properties.into_inner(),
             notice: self.notice.map(Json::into_inner),
+            proof: self.proof.map(Json::into_inner),
             cost_usd_ticks: self.cost_ticks,
             last_activity_at: self.last_activity_at,
             created_at: self.created_at,
@@ -211,7 +213,7 @@ pub(crate) fn forget_member(tx: &mut Tx, actor: &Actor, user: UserId) -> Result<
 }
 
 /// The names of the workspace's members and agents.
-fn teammates(db: &mut Db, actor: &Actor) -> Result<HashMap<AnyId, String>> {
+pub(crate) fn teammates(db: &mut Db, actor: &Actor) -> Result<HashMap<AnyId, String>> {
     let people =
         workspaces::members(db, actor)?.into_iter().map(|member| (member.user_id.into(), member.name));
     Ok(people.chain(agents::names(db, actor)?.into_iter().map(|(id, name)| (id.into(), name))).collect())

@@ -2,14 +2,15 @@ use std::collections::BTreeSet;
 
 use diesel::prelude::*;
 use muster_api::{
-    ActorType, AnyId, IssueId, JsonObject, LabelId, Notice, ProjectId, StatusCategory, Timestamp,
+    ActorType, AnyId, IssueId, JsonObject, LabelId, Notice, ProjectId, ProofSummary, StatusCategory,
+    Timestamp,
 };
 
 use super::filter::Filter;
 use super::{IssueRow, counts, history, values};
 use crate::store::Json;
 use crate::store::schema::issues;
-use crate::{Actor, Result, Tx, inbox};
+use crate::{Actor, Result, Tx, inbox, proof};
 
 /// How many issues [`change_some`] changes in one command.
 const CHUNK: i64 = 500;
@@ -47,6 +48,7 @@ changeable! {
     due_date: Option<String>,
     cost_ticks: Option<i64>,
     notice: Option<Json<Notice>>,
+    proof: Option<Json<ProofSummary>>,
     model: Option<String>,
     labels: Json<BTreeSet<LabelId>>,
     properties: Json<JsonObject>,
@@ -75,7 +77,7 @@ pub(crate) fn save(tx: &mut Tx, actor: &Actor, before: &IssueRow, mut after: Iss
         change.record(tx, actor)?;
     }
     inbox::issue_changed(tx, actor, Some(before), &after)?;
-    Ok(after)
+    proof::follow_issue(tx, actor, before, after)
 }
 
 /// Changes some of the issues that pass `filter`, so that they no longer do. True once none is left.

@@ -20,8 +20,8 @@ use crate::events::Change;
 use crate::store::Json;
 use crate::store::schema::{deleted_issues as deleted, events, issues};
 use crate::{
-    Actor, Db, Error, ErrorKind, Result, Tx, comments, inbox, labels, projects, properties, runs, statuses,
-    workspaces,
+    Actor, Db, Error, ErrorKind, Result, Tx, comments, inbox, labels, projects, proof, properties, runs,
+    statuses, workspaces,
 };
 
 const KEPT: Duration = Duration::from_hours(30 * 24);
@@ -69,6 +69,7 @@ pub fn delete(tx: &mut Tx, actor: &Actor, references: &[String]) -> Result<()> {
         selection(tx.db, actor, actor.workspace(), references)?.iter().map(|row| row.id).collect();
     for &id in &doomed {
         runs::cancel_on(tx, actor, id)?;
+        proof::follow_trash(tx, actor, id, false)?;
         inbox::follow_issue(tx, actor, id, trash_of(actor.workspace()))?;
         let issue = load(tx.db, actor, id)?;
         counts::add(tx, &issue, -1)?;
@@ -117,6 +118,7 @@ pub fn restore(tx: &mut Tx, actor: &Actor, references: &[String]) -> Result<Issu
         values::added(tx, &issue)?;
         Change::new(SubjectType::Issue, issue.id, Action::Restored).record(tx, actor)?;
         inbox::follow_issue(tx, actor, issue.id, actor.workspace())?;
+        proof::follow_trash(tx, actor, issue.id, !issue.category.is_closed())?;
         restored.push(issue);
     }
     for issue in restored {

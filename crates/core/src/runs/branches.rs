@@ -21,7 +21,11 @@ pub struct Located {
 
 impl Located {
     pub fn push(&self) -> Request {
-        Request::Push { url: self.branch.repository_url.clone(), branch: self.branch.name.clone() }
+        self.push_if_at(None)
+    }
+
+    pub fn push_if_at(&self, commit: Option<String>) -> Request {
+        Request::Push { url: self.branch.repository_url.clone(), branch: self.branch.name.clone(), commit }
     }
 
     pub fn bundle(&self) -> Source {

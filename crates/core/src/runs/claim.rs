@@ -13,9 +13,10 @@ use super::conversation::Conversation;
 use super::gate::{Candidate, Gate};
 use super::prompt::{Brief, News, Remark, Standing};
 use super::triggers;
-use super::{Claim, Ending, Leased, RunRow, checkouts, errand, load, settle};
+use super::{Claim, Ending, Leased, RunRow, checkouts, errand, load, proving, settle};
 use crate::issues::IssueRow;
 use crate::machines::MachineRow;
+use crate::proof::Terms;
 use crate::runtimes::Placed;
 use crate::store::Json;
 use crate::store::schema::{self, events, runs};
@@ -113,15 +114,18 @@ fn dispatch(
     moved: Option<String>,
 ) -> Result<Order> {
     let notices = run.begin_attempt(placed, moved);
-    let Briefing { subject, title, model, instructions, prompt, resume, checkout } = match run.issue_id {
-        Some(issue) => on_issue(tx, actor, gate, &run, issue)?,
-        None => errand::briefing(tx, actor, gate, &run)?,
-    };
+    let (Briefing { subject, title, model, instructions, prompt, resume, checkout }, terms) =
+        match run.issue_id {
+            Some(issue) => on_issue(tx, actor, gate, &run, issue)?,
+            None => (errand::briefing(tx, actor, gate, &run)?, Terms::default()),
+        };
     let (agent, _) = gate.agent(run.agent_id);
     run.status = RunStatus::Dispatched;
     run.dispatched_at = Some(tx.now);
     run.statement = None;
+    let demands = terms.demands.clone();
     run.claim = Some(Json::new(Claim {
+        terms,
         told_seq: tx.counters(actor.workspace())?.last_event,
         repository_url: checkout.as_ref().map(|checkout| checkout.url.clone()),
     }));
@@ -153,10 +157,17 @@ fn dispatch(
         notices,
         checkout,
         instructions,
+        demands,
     })
 }
 
-fn on_issue(tx: &mut Tx, actor: &Actor, gate: &Gate, run: &RunRow, issue: IssueId) -> Result<Briefing> {
+fn on_issue(
+    tx: &mut Tx,
+    actor: &Actor,
+    gate: &Gate,
+    run: &RunRow,
+    issue: IssueId,
+) -> Result<(Briefing, Terms)> {
     let issue = issues::load(tx.db, actor, issue)?;
     let project = issue.project_id.map(|id| projects::load(tx.db, actor, id)).transpose()?;
     let (agent, _) = gate.agent(run.agent_id);
@@ -169,7 +180,10 @@ fn on_issue(tx: &mut Tx, actor: &Actor, gate: &Gate, run: &RunRow, issue: IssueI
         run.runtime_id,
         repository.map(|repository| &*repository.url),
     )?;
+    let owed = triggers::owed(tx.db, issue.id, run.agent_id)?;
+    let terms = proving::terms(tx.db, actor, &issue, (agent, run.purpose), repository, &owed)?;
     let access = if run.purpose == Purpose::Lead { Access::ReadOnly { commit: None } } else { Access::Write };
+    let access = terms.access(agent, run.purpose).unwrap_or(access);
     let checkout = project.as_ref().zip(repository);
     let checkout =
         checkout.map(|code| checkouts::for_run(tx.db, issue.id, code, &conversation, access)).transpose()?;
@@ -185,7 +199,6 @@ fn on_issue(tx: &mut Tx, actor: &Actor, gate: &Gate, run: &RunRow, issue: IssueI
     let parent = issue.parent_id.map(|id| issues::load(tx.db, actor, id)).transpose()?;
     let parent = parent.map(|parent| (actor.issue_key(parent.number), parent.title));
     let files = attachments::of_issue(tx.db, issue.id)?;
-    let owed = triggers::owed(tx.db, issue.id, run.agent_id)?;
     let brief = Brief {
         key: &issue_key,
         title: &issue.title,
@@ -210,7 +223,7 @@ fn on_issue(tx: &mut Tx, actor: &Actor, gate: &Gate, run: &RunRow, issue: IssueI
     };
 
     triggers::give_to(tx, issue.id, run)?;
-    Ok(Briefing {
+    let briefing = Briefing {
         title: issue.title.clone(),
         model: issue.model.clone(),
         instructions,
@@ -218,7 +231,8 @@ fn on_issue(tx: &mut Tx, actor: &Actor, gate: &Gate, run: &RunRow, issue: IssueI
         resume,
         checkout,
         subject: Subject::Issue { id: issue.id, key: issue_key },
-    })
+    };
+    Ok((briefing, terms))
 }
 
 fn remarks(

@@ -89,6 +89,23 @@ impl Conversation {
     }
 }
 
+/// Has the agent's next run on the issue start a new branch, numbered after `merged`.
+pub(crate) fn retire_branch(tx: &mut Tx, issue: IssueId, agent: AgentId, merged: &str) -> Result<()> {
+    // A key is a prefix and a number, so a third part counts the branches.
+    let counted = merged
+        .rsplit_once('-')
+        .filter(|(start, _)| start.rsplit('/').next().is_some_and(|key| key.contains('-')));
+    let next = match counted.and_then(|(start, count)| Some((start, count.parse::<u32>().ok()?))) {
+        Some((start, count)) => format!("{start}-{}", u64::from(count) + 1),
+        None => format!("{merged}-2"),
+    };
+    let on_it = conversations::table.find((issue, agent)).filter(conversations::branch.eq(merged));
+    diesel::update(on_it)
+        .set((conversations::branch.eq(next), conversations::branch_used.eq(false)))
+        .execute(tx.db)?;
+    Ok(())
+}
+
 /// `agent/<agent>/<issue-key>` in lower case. Two names can have one slug; the id tells them apart.
 fn branch_name(agent: AgentId, name: &str, issue_key: &str, taken: impl Fn(&str) -> bool) -> String {
     let (slug, key) = (input::slug(name, |c| c.is_alphanumeric()), issue_key.to_lowercase());

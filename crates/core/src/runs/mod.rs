@@ -17,6 +17,7 @@ pub(crate) mod errand;
 mod gate;
 mod placement;
 pub(crate) mod prompt;
+mod proving;
 mod queries;
 mod recovery;
 mod reports;
@@ -42,8 +43,10 @@ pub(crate) use self::chain::Origin;
 pub(crate) use self::claim::claim;
 pub use self::commands::{ask, cancel, declare_blocked, rerun};
 pub(crate) use self::commands::{cancel_on, cancel_where, follow_agent, forget_comments, forget_issue};
+pub(crate) use self::conversation::retire_branch;
 use self::effects::Statement;
 pub(crate) use self::gate::{forecast, outlook};
+pub(crate) use self::proving::{active_terms, at_work_on};
 pub(crate) use self::queries::many;
 pub use self::queries::{get, list, of_agent, of_issue};
 use self::recovery::Course;
@@ -56,6 +59,7 @@ pub(crate) use self::triggers::{Cause, Trigger, fire, may_wake};
 use crate::agents::AgentRow;
 use crate::error::Found;
 use crate::events::Change;
+use crate::proof::Terms;
 use crate::store::schema::runs;
 use crate::store::{Backend, Json, Signal};
 use crate::{Actor, Db, Result, Tx, runtimes};
@@ -131,6 +135,7 @@ pub(crate) struct Claim {
     /// Its prompt held everything up to this event.
     told_seq: i64,
     repository_url: Option<String>,
+    terms: Terms,
 }
 
 impl RunRow {

@@ -108,6 +108,7 @@ pub(super) fn views(db: &mut Db, actor: &Actor, rows: Vec<RunRow>) -> Result<Vec
         Ok(Run {
             wait,
             step: if row.status == RunStatus::Running { transcript::headline(db, row.id)? } else { None },
+            awaits_person: row.statement.is_some(),
             id: row.id,
             workspace_id: row.workspace_id,
             agent_id: row.agent_id,

@@ -5,7 +5,7 @@ use muster_api::{Action, Failure, Given, MachineId, RunStatus, SandboxReport, Wo
 
 use super::conversation::Conversation;
 use super::settle::situation;
-use super::{Ending, RunRow, effects, fail, load, recovery, requeue, settle, usage};
+use super::{Ending, RunRow, effects, fail, load, proving, recovery, requeue, settle, usage};
 use crate::store::Json;
 use crate::{Actor, ErrorKind, Result, Tx, input, issues};
 
@@ -107,11 +107,14 @@ fn finished(
     actor: &Actor,
     mut run: RunRow,
     outcome: Outcome,
-    work: Option<Work>,
+    mut work: Option<Work>,
     sandbox: Option<SandboxReport>,
 ) -> Result<()> {
     let is_news =
         run.work.as_ref().is_none_or(|known| work.as_ref().is_some_and(|work| work.commit != known.commit));
+    if let Some(work) = work.as_mut().filter(|_| run.status.is_leased() || is_news) {
+        proving::take_in(tx, actor, &run, work)?;
+    }
     run.work = work.map(|work| Json::new(Work { machine_id: Some(run.machine_id), ..work })).or(run.work);
     run.amend_site(|site| site.sandbox = sandbox.or(site.sandbox.take()));
     let has_completed = matches!(outcome, Outcome::Completed { .. });

@@ -4,7 +4,7 @@ use muster_api::{Action, CommentType, Failure, Notice, RunStatus};
 
 use super::conversation::Conversation;
 use super::effects::{self, Situation};
-use super::{RunRow, chain, errand, triggers};
+use super::{RunRow, chain, errand, proving, triggers};
 use crate::comments::{self, Draft};
 use crate::issues::{self, IssueRow};
 use crate::store::Json;
@@ -50,7 +50,7 @@ pub(crate) fn settle(tx: &mut Tx, actor: &Actor, mut run: RunRow, ending: Ending
     if let Some(summary) = &run.summary {
         deliver(tx, agent, &run, &issue, summary)?;
     }
-    if triggers::follow_up(tx, agent, &issue, run.agent_id)? {
+    if triggers::follow_up(tx, agent, &issue, run.agent_id)? || proving::catch_up(tx, agent, &run, &issue)? {
         return Ok(());
     }
     let effects = effects::on_end(situation(&run, &issue), result);
@@ -63,7 +63,7 @@ pub(crate) fn settle(tx: &mut Tx, actor: &Actor, mut run: RunRow, ending: Ending
             Some(Json::new(Notice { kind, text: input::clip(&text, 500), task_id: Some(run.id) }));
     }
     chain::mark_stop(tx.db, agent, &mut settled, &run)?;
-    issues::save(tx, agent, &issue, settled).map(drop)
+    proving::conclude(tx, agent, &run, &issue, settled).map(drop)
 }
 
 pub(super) fn situation(run: &RunRow, issue: &IssueRow) -> Situation {
@@ -89,7 +89,8 @@ pub(super) fn release(tx: &mut Tx, actor: &Actor, run: &RunRow) -> Result<()> {
 /// A completed run has answered what it was given, and its final message is its comment.
 fn deliver(tx: &mut Tx, agent: &Actor, run: &RunRow, issue: &IssueRow, summary: &str) -> Result<()> {
     triggers::delivered_by(tx, issue.id, run)?;
-    if let Some(claim) = &run.claim {
+    // Upkeep may have ended with no word to the agent.
+    if let Some(claim) = run.claim.as_ref().filter(|claim| !claim.terms.demands.is_upkeep) {
         Conversation::amend(tx, run, |conversation| conversation.told_seq = claim.told_seq)?;
     }
     let just_posted = comments::last_from(tx.db, issue, run.id)?.is_some_and(|last| last.trim() == summary);

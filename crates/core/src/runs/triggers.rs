@@ -14,6 +14,7 @@ use super::{Reason, RunRow, active_for, wake};
 use crate::access::ActingRun;
 use crate::agents::AgentRow;
 use crate::issues::{self, IssueRow};
+use crate::proof::Upkeep;
 use crate::store::Json;
 use crate::store::schema::triggers;
 use crate::{Actor, Db, Error, Result, Tx, agents, inbox, input, runtimes, workspaces};
@@ -35,6 +36,7 @@ pub(crate) enum Cause {
         summary: String,
         text: String,
     },
+    Upkeep(Upkeep),
     /// How the runs that a leader delegated have ended.
     Delegates {
         runs: Vec<RunId>,
@@ -51,7 +53,7 @@ impl Cause {
     pub(super) fn text(&self) -> Option<&str> {
         match self {
             Self::Event { text, .. } | Self::Delegates { text, .. } => Some(text),
-            Self::Assigned | Self::Reopened | Self::Rerun | Self::Comment { .. } => None,
+            Self::Assigned | Self::Reopened | Self::Rerun | Self::Comment { .. } | Self::Upkeep(_) => None,
         }
     }
 
@@ -64,6 +66,7 @@ impl Cause {
             Self::Assigned => "Assigned",
             Self::Reopened => "Status changed",
             Self::Rerun => "Run again",
+            Self::Upkeep(upkeep) => upkeep.summary(),
             Self::Comment { excerpt: summary, .. } | Self::Event { summary, .. } => summary,
             Self::Delegates { .. } => "Its delegates have ended",
         }

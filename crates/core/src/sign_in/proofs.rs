@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use diesel::prelude::*;
 use muster_api::{
-    AnswerChallenge, Challenge, Proof, ProofSignIn, Secret, Session, SignInMethod, Timestamp, User, UserId,
+    AddressProof, AnswerChallenge, Challenge, ProofSignIn, Secret, Session, SignInMethod, Timestamp, User,
+    UserId,
 };
 
 use super::passwords::{Attempt, Guess};
@@ -79,12 +80,12 @@ impl Mailing {
         let (challenge, code) =
             (tokens::random("muc_"), format!("{:08}", rand::random_range(0..100_000_000)));
         let answer = Some(answer_hash(&challenge, &code));
-        let Proof { proof } = issue(tx, address.clone(), String::new(), SignInMethod::Email, answer)?;
+        let AddressProof { proof } = issue(tx, address.clone(), String::new(), SignInMethod::Email, answer)?;
         Ok(Self { address, challenge: Challenge { challenge }, code, proof })
     }
 }
 
-pub fn answer(tx: &mut Tx, answer: &AnswerChallenge) -> Result<Verdict<Proof>> {
+pub fn answer(tx: &mut Tx, answer: &AnswerChallenge) -> Result<Verdict<AddressProof>> {
     Bucket::answers(&answer.challenge).charge(tx).map_err(|error| error.hint("Or ask for a new code."))?;
     let digits: String = answer.code.expose().chars().filter(char::is_ascii_digit).collect();
     let right = proofs::answer_hash.eq(answer_hash(&answer.challenge, &digits));
@@ -102,7 +103,7 @@ pub fn count_provider_call(tx: &mut Tx, visitor: &Visitor) -> Result<()> {
 }
 
 /// For an address that the server's OpenID Connect provider says it has verified.
-pub fn from_provider(tx: &mut Tx, address: &str, name: &str) -> Result<Proof> {
+pub fn from_provider(tx: &mut Tx, address: &str, name: &str) -> Result<AddressProof> {
     issue(tx, accounts::email(address)?, input::clip(name, input::NAME_CHARS), SignInMethod::Oidc, None)
 }
 
@@ -165,12 +166,12 @@ fn issue(
     name: String,
     method: SignInMethod,
     answer_hash: Option<Vec<u8>>,
-) -> Result<Proof> {
+) -> Result<AddressProof> {
     let proof = tokens::random("mup_");
     let row =
         ProofRow { hash: tokens::hash(&proof), answer_hash, email, name, method, expires_at: tx.now + LIFE };
     diesel::insert_into(proofs::table).values(&row).execute(tx.db)?;
-    Ok(Proof { proof })
+    Ok(AddressProof { proof })
 }
 
 fn find(db: &mut Db, proof: &Secret) -> Result<ProofRow> {

@@ -219,6 +219,8 @@ diesel::table! {
         runtime_config -> Text,
         max_concurrent -> Integer,
         strict_sandbox -> Bool,
+        read_only -> Bool,
+        allowed_paths -> Text,
         invocation_targets -> Text,
         sealed_env -> Nullable<Binary>,
         env_key_count -> Integer,
@@ -408,6 +410,7 @@ diesel::table! {
         created_at -> BigInt,
         updated_at -> BigInt,
         notice -> Nullable<Text>,
+        proof -> Nullable<Text>,
         model -> Nullable<Text>,
         labels -> Text,
         properties -> Text,
@@ -537,6 +540,93 @@ diesel::table! {
         link_error -> Nullable<Text>,
         created_by -> Binary,
         created_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    checks (id) {
+        id -> Binary,
+        workspace_id -> Binary,
+        project_id -> Nullable<Binary>,
+        issue_id -> Nullable<Binary>,
+        name -> Text,
+        command -> Text,
+        timeout_seconds -> Integer,
+        author_id -> Binary,
+        seq -> BigInt,
+        created_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    review_settings (project_id) {
+        project_id -> Binary,
+        reviewers -> Text,
+        store_patches -> Bool,
+    }
+}
+
+diesel::table! {
+    branches (id) {
+        id -> Binary,
+        workspace_id -> Binary,
+        issue_id -> Binary,
+        agent_id -> Binary,
+        machine_id -> Binary,
+        repository_url -> Text,
+        base -> Nullable<Text>,
+        name -> Text,
+        state -> Text,
+        is_live -> Bool,
+        by_assignee -> Bool,
+        holds_issue -> Bool,
+        head -> Text,
+        base_commit -> Text,
+        foreign_commit -> Nullable<Text>,
+        file_count -> BigInt,
+        additions -> BigInt,
+        deletions -> BigInt,
+        moved_at -> BigInt,
+        past_heads -> Text,
+        files -> Text,
+        flags -> Text,
+        results -> Text,
+        merge_test -> Nullable<Text>,
+    }
+}
+
+diesel::table! {
+    branch_overlaps (branch_id, other_id) {
+        branch_id -> Binary,
+        other_id -> Binary,
+        asks_machine -> Nullable<Binary>,
+        files -> Text,
+        conflicts -> Nullable<Text>,
+    }
+}
+
+diesel::table! {
+    patches (branch_id) {
+        branch_id -> Binary,
+        asks_machine -> Nullable<Binary>,
+        content -> Nullable<Binary>,
+    }
+}
+
+diesel::table! {
+    reviews (id) {
+        id -> Binary,
+        issue_id -> Binary,
+        reviewer_type -> Text,
+        reviewer_id -> Binary,
+        verdict -> Text,
+        comment_id -> Nullable<Binary>,
+        run_id -> Nullable<Binary>,
+        seq -> BigInt,
+        created_at -> BigInt,
+        commits -> Text,
+        body -> Text,
+        line_comments -> Text,
     }
 }
 
@@ -697,8 +787,11 @@ diesel::allow_tables_to_appear_in_same_query!(
     agents,
     attachments,
     attempts,
+    branch_overlaps,
+    branches,
     chat_messages,
     chats,
+    checks,
     comments,
     conversations,
     counters,
@@ -718,12 +811,15 @@ diesel::allow_tables_to_appear_in_same_query!(
     mcp_servers,
     members,
     messages,
+    patches,
     profiles,
     projects,
     proofs,
     properties,
     replies,
     resources,
+    review_settings,
+    reviews,
     run_usage,
     runs,
     runtimes,

@@ -11,8 +11,9 @@ pub fn parse(output: &[u8]) -> Vec<ChangedFile> {
             Some('R') => ChangeKind::Renamed,
             _ => ChangeKind::Modified,
         };
-        let path = fields.nth(usize::from(change == ChangeKind::Renamed)).unwrap_or_default().into_owned();
-        files.push(ChangedFile { path, change, additions: None, deletions: None });
+        let mut path = || fields.next().unwrap_or_default().into_owned();
+        let previous_path = (change == ChangeKind::Renamed).then(&mut path);
+        files.push(ChangedFile { path: path(), previous_path, change, additions: None, deletions: None });
     }
     for file in &mut files {
         let record = fields.next().unwrap_or_default();

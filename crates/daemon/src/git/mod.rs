@@ -5,6 +5,7 @@
 
 mod changes;
 mod checkout;
+mod merge;
 mod mirror;
 mod save;
 
@@ -16,6 +17,7 @@ use anyhow::{Context, Result, bail};
 
 pub use self::checkout::{Checkout, Merge};
 pub use self::mirror::{Mirror, Upstream};
+pub use self::save::Saved;
 use crate::process::{Cell, Job};
 
 const DEADLINE: Duration = Duration::from_mins(30);

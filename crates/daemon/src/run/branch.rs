@@ -7,8 +7,9 @@ use muster_api::Work;
 use muster_api::daemon::Checkout as Wanted;
 
 use super::Run;
-use super::place::{Branch, Place, Start};
-use crate::git::{Checkout, Merge, Upstream};
+use super::place::{Branch, Place, Start, TakenIn};
+use super::proof::Findings;
+use crate::git::{Checkout, Merge, Saved, Upstream};
 
 /// A new file above this is not committed. Git hosts begin to refuse files around here.
 const MAX_FILE_BYTES: u64 = 50 << 20;
@@ -96,6 +97,12 @@ impl Run<'_> {
             None => true,
         };
         if let Some(theirs) = theirs.filter(|_| is_clean) {
+            if let Some(ours) = latest.filter(|ours| *ours != theirs) {
+                let before = mirror.fork_point(ours, theirs).await;
+                if before.as_deref() != Some(theirs) {
+                    place.memory.taken_in.push(TakenIn { before, theirs: theirs.to_owned() });
+                }
+            }
             ready.take_in(theirs, "that people added").await?;
         }
         let is_untouched = !exists && wanted.branch_is_new && place.memory.start.is_none();
@@ -154,24 +161,37 @@ impl Run<'_> {
         Ok(branch)
     }
 
-    /// Commits what is left, copies the branch to the mirror, and publishes it if that is due.
-    pub(super) async fn hand_over(&self, place: &mut Place, ready: &Ready<'_>) -> Result<Work> {
+    /// Commits what is left, and copies the branch to the mirror.
+    pub(super) async fn save(&self, ready: &Ready<'_>) -> Result<Saved> {
         let Ready { checkout, branch, head, .. } = ready;
         let saved = checkout
             .save(&branch.name, head.as_deref(), &self.commit_message(), self.screen(MAX_FILE_BYTES))
             .await?;
+        saved.notices.iter().for_each(|notice| self.reporter.notice(notice));
+        Ok(saved)
+    }
+
+    /// Saves the branch, and publishes it if that is due.
+    pub(super) async fn hand_over(
+        &self,
+        place: &mut Place,
+        ready: &Ready<'_>,
+        findings: Findings,
+    ) -> Result<Work> {
+        let Ready { checkout, branch, .. } = ready;
+        let saved = self.save(ready).await?;
         place.memory.has_unsaved_work = false;
         place.remember()?;
-        saved.notices.into_iter().for_each(|notice| self.reporter.notice(notice));
         let mut work = Work { added_files: saved.added_files, left_out: saved.left_out, ..Work::default() };
         let Some(commit) = saved.commit else { return Ok(work) };
 
         let start = place.start_of(self.order.lease.run_id).and_then(|start| start.commit.as_deref());
-        let fork_point = async { checkout.mirror.fork_point(branch.base.as_deref()?, &commit).await };
-        let (changes, base_commit) = tokio::join!(checkout.mirror.changes(start, &commit), fork_point);
+        let (changes, base_commit) =
+            tokio::join!(checkout.mirror.changes(start, &commit), ready.fork_point(&commit));
         work.changed_files = changes?;
         work.changed_file_count = work.changed_files.len().try_into()?;
-        (work.commit, work.base_commit) = (Some(commit), base_commit);
+        let mut is_whole_branch = start == base_commit.as_deref();
+        (work.commit, work.base_commit) = (Some(commit.clone()), base_commit);
 
         // A stopping daemon does not wait for a remote. The run's next attempt will.
         let may_push = ready.wanted.publish && !self.workspace.machine.stopping.is_cancelled();
@@ -184,6 +204,12 @@ impl Run<'_> {
                 }
             }
         }
+        if let Some(theirs) = work.commit.clone().filter(|now| *now != commit) {
+            place.memory.taken_in.push(TakenIn { before: Some(commit), theirs });
+            place.remember()?;
+            is_whole_branch = false;
+        }
+        self.attest(&checkout.mirror, &mut work, findings, is_whole_branch).await?;
         Ok(work)
     }
 
@@ -194,6 +220,10 @@ impl Run<'_> {
 }
 
 impl Ready<'_> {
+    pub async fn fork_point(&self, commit: &str) -> Option<String> {
+        self.checkout.mirror.fork_point(self.branch.base.as_deref()?, commit).await
+    }
+
     /// False if that leaves conflicts.
     async fn take_in(&mut self, commit: &str, which: &str) -> Result<bool> {
         let name = &self.branch.name;

@@ -29,7 +29,7 @@ pub struct Stage<'a> {
     pub equipment: Equipment,
     pub scratch: &'a Path,
     /// Follows the prompt.
-    pub briefing: Option<&'a str>,
+    pub briefing: String,
 }
 
 /// What the agent is about to be told.
@@ -39,10 +39,13 @@ struct Opening<'a> {
 }
 
 impl Run<'_> {
-    pub(super) async fn converse(&self, place: &mut Place, stage: &Stage<'_>, notices: &[String]) -> Outcome {
-        let mut opening =
-            self.open(place, stage, self.order.resume.as_ref().filter(|_| stage.runtime.cli.resumes));
-        self.order.notices.iter().chain(notices).for_each(|notice| self.reporter.notice(notice));
+    pub(super) async fn converse(
+        &self,
+        place: &mut Place,
+        stage: &Stage<'_>,
+        earlier: Option<&Earlier>,
+    ) -> Outcome {
+        let mut opening = self.open(place, stage, earlier.filter(|_| stage.runtime.cli.resumes));
         if let Some(failed) = self.set_up(place, stage).await {
             return failed;
         }
@@ -122,6 +125,7 @@ impl Run<'_> {
         if played.session.is_some() {
             note_instructions(place, &brief.instructions, opening.resume.is_some());
         }
+        self.session.lock().expect("no panic under this lock").clone_from(&played.session);
         Ok(played)
     }
 
@@ -151,7 +155,7 @@ impl Run<'_> {
             instructions_changed_since_last_turn: told.is_none_or(|told| told.latest != now),
         });
         let news = earlier.map_or(&self.order.prompt, |earlier| &earlier.prompt);
-        let prompt = paragraphs([news, stage.briefing.unwrap_or_default()]);
+        let prompt = paragraphs([news, &stage.briefing]);
         let is_told = resume.is_none_or(|resume| resume.instructions_changed_since_last_turn);
         let given = paragraphs([if is_told { instructions } else { "" }, &prompt]);
         self.reporter.step(Step::saying(MessageType::Prompt, given));

@@ -58,7 +58,7 @@ impl Run<'_> {
     }
 
     /// For every process in the work directory, the daemon's git included.
-    fn common_env(&self, inherited_path: Option<&String>, temporary: &Path) -> Env {
+    pub(super) fn common_env(&self, inherited_path: Option<&String>, temporary: &Path) -> Env {
         let bin = self.workspace.machine.settings.bin_dir().to_string_lossy().into_owned();
         let path = inherited_path.map_or_else(|| bin.clone(), |rest| format!("{bin}:{rest}"));
         let mut env = Env::from([("PATH".to_owned(), path)]);
@@ -71,13 +71,18 @@ impl Run<'_> {
         env
     }
 
-    fn order_env(&self, slot: u16, temporary: &Path) -> Env {
-        let order = self.order;
-        let settings = order
+    /// The agent's own variables.
+    pub(super) fn settings_env(&self) -> Env {
+        let settings = self
+            .order
             .env
             .iter()
             .filter(|(name, _)| !is_ours(name) && !RESERVED_VARIABLES.contains(&name.as_str()));
-        let mut env: Env = settings.map(|(name, value)| (name.clone(), value.expose().to_owned())).collect();
+        settings.map(|(name, value)| (name.clone(), value.expose().to_owned())).collect()
+    }
+
+    fn order_env(&self, slot: u16, temporary: &Path) -> Env {
+        let (order, mut env) = (self.order, self.settings_env());
         let mut ours = vec![
             ("SERVER_URL", self.server.as_str().trim_end_matches('/').to_owned()),
             ("TOKEN", order.token.expose().to_owned()),

@@ -7,6 +7,7 @@ mod equipment;
 mod mask;
 mod outputs;
 mod place;
+mod proof;
 mod reporter;
 mod screen;
 mod shapes;
@@ -31,6 +32,7 @@ use tokio_util::sync::CancellationToken;
 use self::conversation::Stage;
 pub use self::mask::mask_in_run;
 use self::place::{Place, Start};
+use self::proof::Findings;
 use self::reporter::Reporter;
 pub use self::screen::Screen;
 use self::workplace::{Kind, Workplace};
@@ -50,6 +52,8 @@ struct Run<'a> {
     began: Instant,
     /// By the processes that have ended.
     spent: Mutex<Vec<ModelUsage>>,
+    /// The conversation that the last turn was in.
+    session: Mutex<Option<String>>,
 }
 
 struct Finish {
@@ -75,6 +79,7 @@ pub async fn carry_out(workspace: &Workspace, order: &Order, client: &Client, st
         reporter,
         began: Instant::now(),
         spent: Mutex::default(),
+        session: Mutex::default(),
     };
     tracing::debug!(run = %order.lease.run_id, "{} starts on {}", order.agent_name, order.subject);
     let Finish { outcome, work, sandbox } =
@@ -185,6 +190,7 @@ impl Run<'_> {
             sandbox: Some(enclosure.report()),
         });
 
+        let mut findings = Findings::default();
         let outcome = match self.stop.run_until_cancelled(self.equip(&place, runtime.cli, &enclosure)).await {
             Some(Ok(equipment)) => {
                 if let Some((policy, skills)) = cell.policy.as_mut().zip(equipment.skills.as_deref()) {
@@ -192,9 +198,8 @@ impl Run<'_> {
                 }
                 let briefing = workplace.briefing.join("\n\n");
                 let (enclosure, scratch) = (&enclosure, temporary.path());
-                let stage =
-                    Stage { runtime, enclosure, cell: &cell, equipment, scratch, briefing: Some(&briefing) };
-                self.converse(&mut place, &stage, &workplace.notices).await
+                let stage = Stage { runtime, enclosure, cell: &cell, equipment, scratch, briefing };
+                self.work(&mut place, stage, &workplace, &mut findings).await
             }
             Some(Err(error)) => {
                 let advice = format!("Check that {} reaches the server, and its disk", self.machine_name());
@@ -203,7 +208,7 @@ impl Run<'_> {
             }
             None => self.stopped(),
         };
-        let finish = self.keep_work(&mut place, &workplace, outcome).await;
+        let finish = self.keep_work(&mut place, &workplace, outcome, findings).await;
         tokio::task::spawn_blocking(move || drop(temporary));
         Ok(Some(Finish { sandbox: Some(enclosure.report()), ..finish }))
     }
@@ -221,9 +226,15 @@ impl Run<'_> {
     }
 
     /// Work that cannot be kept makes a failure of a success, and is mentioned otherwise.
-    async fn keep_work(&self, place: &mut Place, workplace: &Workplace<'_>, outcome: Outcome) -> Finish {
+    async fn keep_work(
+        &self,
+        place: &mut Place,
+        workplace: &Workplace<'_>,
+        outcome: Outcome,
+        findings: Findings,
+    ) -> Finish {
         let kept = match &workplace.kind {
-            Kind::Branch(ready) => self.hand_over(place, ready).await,
+            Kind::Branch(ready) => self.hand_over(place, ready, findings).await,
             Kind::Plain => self.collect_outputs(place).await,
             Kind::ReadOnly => return outcome.into(),
         };

@@ -34,6 +34,7 @@ pub struct Memory {
     pub has_unsaved_work: bool,
     pub start: Option<Start>,
     pub instructions: Option<Instructions>,
+    pub taken_in: Vec<TakenIn>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -43,6 +44,13 @@ pub struct Branch {
     pub name: String,
     /// The base's commit at the last contact with the repository.
     pub base: Option<String>,
+}
+
+/// Commits that people added to the branch, which are not held against the agent's paths.
+#[derive(Serialize, Deserialize)]
+pub struct TakenIn {
+    pub before: Option<String>,
+    pub theirs: String,
 }
 
 /// What a run's first attempt found, so that a later one can still say what the run changed.
@@ -86,6 +94,11 @@ impl Place {
     /// The run can read it and not change it.
     pub fn skills_dir(&self) -> PathBuf {
         self.root.join("skills")
+    }
+
+    /// For the clean checkouts that checks run in. The run cannot reach it.
+    pub fn checks_dir(&self) -> PathBuf {
+        self.root.join("checks")
     }
 
     pub fn remember(&self) -> Result<()> {

@@ -64,8 +64,14 @@ impl Run<'_> {
         let checkout = Checkout::new(mirror, cell.clone());
         let mut workplace = match &wanted.access {
             Access::ReadOnly { commit } => {
+                let mut workplace = Workplace::of(Kind::ReadOnly);
                 let commit = match commit {
-                    Some(commit) => Some(present(&checkout, commit, &branches).await?),
+                    Some(commit) => {
+                        let commit = present(&checkout, commit, &branches).await?;
+                        let (commit, note) = self.under_review(&checkout, commit).await?;
+                        workplace.briefing.extend(note);
+                        Some(commit)
+                    }
                     None => base(&checkout, wanted, &*upstream?).await?,
                 };
                 place.park().await?;
@@ -73,7 +79,7 @@ impl Run<'_> {
                 if let Some(commit) = commit {
                     checkout.detach(&commit).await?;
                 }
-                Workplace::of(Kind::ReadOnly)
+                workplace
             }
             Access::Write => {
                 place.unpark().await?;

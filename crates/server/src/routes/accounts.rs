@@ -1,7 +1,8 @@
 use axum::extract::State;
 use axum::http::StatusCode;
 use muster_api::{
-    Challenge, CreateToken, IssuedToken, Proof, RequestCode, SetPassword, Token, TokenId, UpdateUser, User,
+    AddressProof, Challenge, CreateToken, IssuedToken, RequestCode, SetPassword, Token, TokenId, UpdateUser,
+    User,
 };
 use muster_core::access::{Account, Identity};
 use muster_core::sign_in::passwords::{self, Attempt};
@@ -78,7 +79,7 @@ async fn request_confirmation(
 async fn confirm_email(
     State(app): State<App>,
     account: Account,
-    Json(Proof { proof }): Json<Proof>,
+    Json(AddressProof { proof }): Json<AddressProof>,
 ) -> Result<Json<User>> {
     Ok(Json(app.account(move |tx| proofs::confirm(tx, &account, &proof)).await?))
 }

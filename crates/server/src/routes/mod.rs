@@ -4,6 +4,7 @@ mod accounts;
 mod agents;
 mod attachments;
 mod branches;
+mod checks;
 mod comments;
 mod fields;
 mod inbox;
@@ -14,6 +15,7 @@ mod mcp;
 mod members;
 mod profiles;
 mod projects;
+mod reviews;
 mod runs;
 mod search;
 mod sign_in;
@@ -66,6 +68,8 @@ fn documented() -> Routes {
         .merge(comments::routes())
         .merge(runs::routes())
         .merge(branches::routes())
+        .merge(checks::routes())
+        .merge(reviews::routes())
         .merge(attachments::routes())
         .merge(fields::routes())
         .merge(inbox::routes())

@@ -1,8 +1,8 @@
 use axum::extract::State;
 use axum::http::StatusCode;
 use muster_api::{
-    AnswerChallenge, BrowserSession, Challenge, IssuedToken, OidcFinish, OidcStart, PasswordSignIn, Proof,
-    ProofSignIn, RedeemSignInLink, RequestCode, Session, SignInLink, SignInMethods, TokenId,
+    AddressProof, AnswerChallenge, BrowserSession, Challenge, IssuedToken, OidcFinish, OidcStart,
+    PasswordSignIn, ProofSignIn, RedeemSignInLink, RequestCode, Session, SignInLink, SignInMethods, TokenId,
 };
 use muster_core::access::Account;
 use muster_core::sign_in::passwords::{self, Attempt};
@@ -75,8 +75,11 @@ async fn request_code(
 }
 
 /// Trade a mailed code for a proof of the address.
-#[utoipa::path(post, path = "/api/auth/codes/check", security(), responses((status = 200, body = Proof)))]
-async fn check_code(State(app): State<App>, Json(answer): Json<AnswerChallenge>) -> Result<Json<Proof>> {
+#[utoipa::path(post, path = "/api/auth/codes/check", security(), responses((status = 200, body = AddressProof)))]
+async fn check_code(
+    State(app): State<App>,
+    Json(answer): Json<AnswerChallenge>,
+) -> Result<Json<AddressProof>> {
     Ok(Json(app.write(Lock::Accounts, move |tx| proofs::answer(tx, &answer)).await??))
 }
 
@@ -88,12 +91,12 @@ async fn start_oidc(State(app): State<App>, visitor: Visitor) -> Result<Json<Oid
 }
 
 /// Trade what the provider sent back for a proof of the address.
-#[utoipa::path(post, path = "/api/auth/oidc/finish", security(), responses((status = 200, body = Proof)))]
+#[utoipa::path(post, path = "/api/auth/oidc/finish", security(), responses((status = 200, body = AddressProof)))]
 async fn finish_oidc(
     State(app): State<App>,
     visitor: Visitor,
     Json(answer): Json<OidcFinish>,
-) -> Result<Json<Proof>> {
+) -> Result<Json<AddressProof>> {
     let (provider, return_to) = provider(&app, visitor).await?;
     let person = provider.finish(return_to, &answer).await.map_err(|error| failed_at(provider, &error))?;
     Ok(Json(

@@ -25,6 +25,7 @@ mod leases;
 mod live;
 mod people;
 mod placement;
+mod proof;
 mod recovery;
 mod replicas;
 mod runs;

@@ -57,6 +57,12 @@ struct Fields {
     /// Let its runs reach only the hosts that their machine allows
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     strict_sandbox: Option<bool>,
+    /// Give it a checkout that it cannot change, and no branch
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    read_only: Option<bool>,
+    /// Let it change only this, such as 'services/orders/**'; may be repeated, and empty for anywhere
+    #[arg(long, value_name = "PATTERN")]
+    allow_path: Option<Vec<String>>,
     /// Who may give it work: its owner, or every member
     #[arg(long, value_parser = one_of::<AgentVisibility>(AgentVisibility::NAMES))]
     visibility: Option<AgentVisibility>,
@@ -100,6 +106,10 @@ impl Fields {
             )?,
             max_concurrent_tasks: self.max_concurrent_tasks,
             strict_sandbox: self.strict_sandbox,
+            read_only: self.read_only,
+            allowed_paths: self
+                .allow_path
+                .map(|paths| paths.into_iter().filter(|it| !it.is_empty()).collect()),
             visibility: self.visibility,
             permission_mode: self.permission_mode.or(targets.as_ref().map(|_| PermissionMode::PublicTo)),
             invocation_targets: targets,
@@ -208,6 +218,8 @@ fn take_after(settings: &mut AgentSettings, original: Agent, with_skills: bool) 
     settings.instructions.get_or_insert(original.instructions);
     settings.max_concurrent_tasks.get_or_insert(original.max_concurrent_tasks);
     settings.strict_sandbox.get_or_insert(original.strict_sandbox);
+    settings.read_only.get_or_insert(original.read_only);
+    settings.allowed_paths.get_or_insert(original.allowed_paths);
     settings.avatar_url = original.avatar_url;
     settings.skill_ids = with_skills.then(|| original.skills.iter().map(|skill| skill.id).collect());
 }

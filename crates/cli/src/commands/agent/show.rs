@@ -71,6 +71,10 @@ pub async fn details(agent: &Agent, session: &Session<'_>) -> Result<()> {
         .field("Arguments", shlex::try_join(agent.custom_args.iter().map(String::as_str))?)
         .field("Runs at once", agent.max_concurrent_tasks)
         .optional("Sandbox", agent.strict_sandbox.then_some("strict"))
+        .field(
+            "May change",
+            if agent.read_only { "nothing".to_owned() } else { agent.allowed_paths.join(", ") },
+        )
         .field("Used by", users.join(", "))
         .optional(
             "Environment",

@@ -1,5 +1,5 @@
 use anyhow::{Context, Result};
-use muster_api::{AttachmentId, CreateIssue, Priority, UpdateIssue, UpdateIssues};
+use muster_api::{AttachmentId, CheckSettings, CreateIssue, Priority, UpdateIssue, UpdateIssues};
 
 use super::assign::{Assignee, Start, announce, assignment};
 use super::get::details;
@@ -114,6 +114,9 @@ pub struct CreateArgs {
     /// Attach this earlier upload; may be repeated
     #[arg(long, value_name = "ID")]
     attachment_id: Vec<AttachmentId>,
+    /// A command that must pass before it goes to review; may be repeated
+    #[arg(long, value_name = "COMMAND")]
+    check: Vec<String>,
     /// Make it even if an open issue has the same title, project and parent
     #[arg(long)]
     allow_duplicate: bool,
@@ -125,6 +128,7 @@ pub async fn create(args: CreateArgs, session: &Session<'_>) -> Result<()> {
     let description = args.description.source().prose(args.files)?;
     let fields = args.fields.changes(session).await?;
     let uploads = args.attachments.upload(args.files, &session.client).await?;
+    let check = |command| CheckSettings { command: Some(command), ..CheckSettings::default() };
     let new = CreateIssue {
         title: args.title,
         description,
@@ -142,6 +146,7 @@ pub async fn create(args: CreateArgs, session: &Session<'_>) -> Result<()> {
         properties: fields.properties,
         metadata: fields.metadata,
         attachment_ids: Some([args.attachment_id, uploads].concat()),
+        checks: args.check.into_iter().map(check).collect(),
         allow_duplicate: args.allow_duplicate,
         suppress_run: fields.suppress_run,
     };

@@ -3,6 +3,7 @@ mod checkout;
 mod children;
 mod comment;
 mod count;
+mod diff;
 mod download;
 mod edit;
 mod editor;
@@ -13,10 +14,12 @@ mod label;
 mod list;
 mod mentions;
 mod metadata;
+mod proof;
 mod property;
 mod pull_requests;
 mod push;
 mod reorder;
+mod review;
 mod runs;
 mod search;
 mod subscriber;
@@ -27,9 +30,11 @@ mod watch;
 
 use anyhow::Result;
 use clap::Subcommand;
+use muster_api::Verdict;
 
 pub use self::filter::Filter;
 pub use self::watch::follow;
+use super::check;
 use crate::session::Session;
 
 #[derive(Subcommand)]
@@ -100,6 +105,25 @@ pub enum Command {
     CancelTask(runs::CancelArgs),
     /// Add up the tokens and cost of an issue's runs
     Usage(usage::Args),
+    /// Commands that must pass before this issue goes to review, beside its project's
+    #[command(subcommand)]
+    Check(check::Command<Target>),
+    /// Show the results of its checks, what to look at, and its reviews
+    Proof(proof::Args),
+    /// Show what the agent's branch changes; in a pipe, as a patch for `git apply`
+    Diff(diff::Args),
+    /// Approve the branch's commit and push it; closes the issue if there is nothing to merge
+    Approve(review::VerdictArgs),
+    /// Send the work back to its agent with your comments
+    RequestChanges(review::VerdictArgs),
+    /// Merge the work into a local repository's base branch, and close the issue
+    Merge(review::MergeArgs),
+    /// Bring the base into the agent's branch; conflicts go to the agent
+    UpdateBranch(review::BranchArgs),
+    /// Run the checks again; a failure goes to the agent
+    Recheck(review::BranchArgs),
+    /// Leave a branch out of checks, reviews and merges
+    SetAside(review::SetAsideArgs),
     /// Push the agent's branch to the remote
     Push(push::Args),
     /// List an issue's pull requests
@@ -142,6 +166,17 @@ pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
         Command::RunMessages(args) => runs::messages(args, session).await,
         Command::CancelTask(args) => runs::cancel(args, session).await,
         Command::Usage(args) => usage::run(args, session).await,
+        Command::Check(command) => {
+            check::run(command, session, async |issue: Target| Ok(check::List::Issue(issue.key))).await
+        }
+        Command::Proof(args) => proof::run(args, session).await,
+        Command::Diff(args) => diff::run(args, session).await,
+        Command::Approve(args) => review::give(Verdict::Approved, args, session).await,
+        Command::RequestChanges(args) => review::give(Verdict::ChangesRequested, args, session).await,
+        Command::Merge(args) => review::merge(args, session).await,
+        Command::UpdateBranch(args) => review::update_from_base(args, session).await,
+        Command::Recheck(args) => review::recheck(args, session).await,
+        Command::SetAside(args) => review::set_aside(args, session).await,
         Command::Push(args) => push::run(args, session).await,
         Command::PullRequests(args) => pull_requests::run(args, session).await,
         Command::Checkout(args) => checkout::run(args, session).await,

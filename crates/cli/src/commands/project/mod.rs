@@ -1,11 +1,13 @@
 mod edit;
 mod repository;
 mod resource;
+mod review;
 mod show;
 
 use anyhow::Result;
 use clap::Subcommand;
 
+use super::check;
 use crate::session::Session;
 
 #[derive(Subcommand)]
@@ -25,6 +27,17 @@ pub enum Command {
     /// A project's repositories; runs check out the first
     #[command(subcommand)]
     Resource(resource::Command),
+    /// Commands that must pass before an agent's work goes to review
+    #[command(subcommand)]
+    Check(check::Command<Target>),
+    /// Show or change who reviews a project's work, and whether its patches are stored
+    Review(review::Args),
+}
+
+#[derive(clap::Args)]
+pub struct Target {
+    /// The project's title or id
+    project: String,
 }
 
 pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
@@ -36,5 +49,10 @@ pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
         Command::Status(args) => edit::set_status(args, session).await,
         Command::Delete(args) => edit::delete(args, session).await,
         Command::Resource(command) => resource::run(command, session).await,
+        Command::Check(command) => {
+            let find = async |it: Target| Ok(check::List::Project(session.project_id(&it.project).await?));
+            check::run(command, session, find).await
+        }
+        Command::Review(args) => review::run(args, session).await,
     }
 }

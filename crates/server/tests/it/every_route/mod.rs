@@ -67,6 +67,10 @@ impl Furnished {
         let ids = HashMap::from([
             ("agents", agent.id.to_string()),
             ("attachments", id(&upload.send().await.unwrap().json().await.unwrap())),
+            (
+                "checks",
+                id(&make(&format!("projects/{}/checks", project.id), json!({"command": "true"})).await),
+            ),
             ("comments", world.comment(&order.subject.to_string(), "Hello").await.id.to_string()),
             ("files", id(&skill["files"][0])),
             ("groups", "status".into()),
@@ -153,6 +157,9 @@ impl Furnished {
             "POST /api/workspaces/{id}/runtime-profiles" => {
                 json!({"display_name": "Another", "protocol_family": "claude", "command_name": "another"})
             }
+            "POST /api/projects/{id}/checks" | "POST /api/issues/{id}/checks" => json!({"command": "true"}),
+            // An approval would close the issue.
+            "POST /api/issues/{id}/reviews" => json!({"verdict": "changes_requested", "body": "Again"}),
             // Refused by the server without being fetched.
             "POST /api/skills/import" => json!({"url": "no address"}),
             _ => self.sample("", self.body_schema(route)),

@@ -82,6 +82,14 @@ const ANY_MEMBER: &[&str] = &[
     "/api/tasks/{id}/cancel",
     "/api/issues/{id}/branch/push",
     "POST /api/views",
+    "POST /api/projects/{id}/checks",
+    "PATCH /api/projects/{id}/review-settings",
+    "/api/checks/{id}",
+    "PATCH /api/issues/{id}/branch",
+    "/api/issues/{id}/branch/check",
+    "/api/issues/{id}/branch/update",
+    "/api/issues/{id}/merge",
+    "/api/issues/{id}/reviews",
     "/api/workspaces/{id}/leave",
 ];
 const GUARDED_READS: &[&str] = &[

@@ -1,0 +1,189 @@
+//! The lists of checks. Only people edit them.
+
+use diesel::prelude::*;
+use muster_api::{
+    Action, Check, CheckId, CheckSettings, IssueId, OrderedCheck, ProjectId, SubjectType, Timestamp, UserId,
+    WorkspaceId,
+};
+
+use super::standing;
+use crate::agents::AgentRow;
+use crate::error::Found;
+use crate::events::Change;
+use crate::input::{self, set};
+use crate::issues::IssueRow;
+use crate::store::schema::checks;
+use crate::{Actor, Db, Error, Result, Tx, issues, projects, runs};
+
+const PER_LIST: usize = 20;
+const COMMAND_CHARS: usize = 10_000;
+const DEFAULT_SECONDS: i32 = 30 * 60;
+const MAX_SECONDS: i32 = 4 * 60 * 60;
+
+#[derive(Debug, Clone, Queryable, Insertable, AsChangeset)]
+#[diesel(table_name = checks, treat_none_as_default_value = false)]
+pub(super) struct CheckRow {
+    pub id: CheckId,
+    workspace_id: WorkspaceId,
+    project_id: Option<ProjectId>,
+    issue_id: Option<IssueId>,
+    pub name: String,
+    pub command: String,
+    timeout_seconds: i32,
+    pub author_id: UserId,
+    seq: i64,
+    pub created_at: Timestamp,
+}
+
+impl CheckRow {
+    /// A project's checks run wherever its set-up command does. An issue's are an instruction to one
+    /// computer, which only someone who may run the agent there can give.
+    pub fn may_run_for(&self, agent: &AgentRow) -> bool {
+        self.issue_id.is_none() || agent.admits(self.author_id)
+    }
+
+    pub fn ordered(&self) -> OrderedCheck {
+        let Self { id, name, command, timeout_seconds, .. } = self.clone();
+        OrderedCheck { id, name, command, timeout_seconds }
+    }
+
+    fn change(&self, action: Action) -> Change {
+        let change = Change::new(SubjectType::Check, self.id, action).on(self.issue_id);
+        change.with("project_id", self.project_id).with("name", &self.name)
+    }
+}
+
+impl From<CheckRow> for Check {
+    fn from(row: CheckRow) -> Self {
+        let CheckRow {
+            id, project_id, issue_id, name, command, timeout_seconds, author_id, created_at, ..
+        } = row;
+        Self { id, project_id, issue_id, name, command, timeout_seconds, author_id, created_at }
+    }
+}
+
+pub fn of_project(db: &mut Db, actor: &Actor, project: ProjectId) -> Result<Vec<Check>> {
+    projects::require(db, actor, project)?;
+    Ok(rows(db, Some(project), None)?.into_iter().map(Check::from).collect())
+}
+
+pub fn of_issue(db: &mut Db, actor: &Actor, issue: &str) -> Result<Vec<Check>> {
+    let issue = issues::resolve(db, actor, issue)?;
+    Ok(applying_to(db, &issue)?.into_iter().map(Check::from).collect())
+}
+
+pub fn add_to_project(tx: &mut Tx, actor: &Actor, project: ProjectId, new: CheckSettings) -> Result<Check> {
+    projects::require(tx.db, actor, project)?;
+    add(tx, actor, Some(project), None, new)
+}
+
+pub fn add_to_issue(tx: &mut Tx, actor: &Actor, issue: &str, new: CheckSettings) -> Result<Check> {
+    let issue = issues::resolve(tx.db, actor, issue)?;
+    add(tx, actor, None, Some(issue.id), new)
+}
+
+pub(crate) fn add(
+    tx: &mut Tx,
+    actor: &Actor,
+    project_id: Option<ProjectId>,
+    issue_id: Option<IssueId>,
+    mut new: CheckSettings,
+) -> Result<Check> {
+    let author_id = actor.require_person()?;
+    let command = new.command.as_deref().ok_or_else(|| Error::invalid("command is required"))?;
+    let siblings = rows(tx.db, project_id, issue_id)?;
+    input::at_most("checks in one list", siblings.len() + 1, PER_LIST)?;
+    new.name.get_or_insert_with(|| name_for(command, &siblings));
+    let mut row = CheckRow {
+        id: CheckId::random(),
+        workspace_id: actor.workspace(),
+        project_id,
+        issue_id,
+        name: String::new(),
+        command: String::new(),
+        timeout_seconds: DEFAULT_SECONDS,
+        author_id,
+        seq: 0,
+        created_at: tx.now,
+    };
+    apply(tx.db, actor, &mut row, new)?;
+    row.seq = row.change(Action::Created).record(tx, actor)?;
+    diesel::insert_into(checks::table).values(&row).execute(tx.db)?;
+    list_changed(tx, actor, &row, Action::CheckAdded)?;
+    Ok(row.into())
+}
+
+pub fn update(tx: &mut Tx, actor: &Actor, id: CheckId, changes: CheckSettings) -> Result<Check> {
+    let mut row = load(tx.db, actor, id)?;
+    apply(tx.db, actor, &mut row, changes)?;
+    diesel::update(checks::table.find(id)).set(&row).execute(tx.db)?;
+    row.change(Action::Updated).record(tx, actor)?;
+    list_changed(tx, actor, &row, Action::CheckChanged)?;
+    Ok(row.into())
+}
+
+pub fn remove(tx: &mut Tx, actor: &Actor, id: CheckId) -> Result<()> {
+    actor.require_person()?;
+    let row = load(tx.db, actor, id)?;
+    diesel::delete(checks::table.find(id)).execute(tx.db)?;
+    row.change(Action::Deleted).record(tx, actor)?;
+    list_changed(tx, actor, &row, Action::CheckRemoved)
+}
+
+/// The project's, then the issue's own.
+pub(super) fn applying_to(db: &mut Db, issue: &IssueRow) -> Result<Vec<CheckRow>> {
+    rows(db, issue.project_id, Some(issue.id))
+}
+
+pub(super) fn rows(db: &mut Db, project: Option<ProjectId>, issue: Option<IssueId>) -> Result<Vec<CheckRow>> {
+    let listed = checks::project_id.eq(project).or(checks::issue_id.eq(issue));
+    let mut rows: Vec<CheckRow> = checks::table.filter(listed).load(db)?;
+    rows.sort_by_key(|row| (row.issue_id.is_some(), row.seq));
+    Ok(rows)
+}
+
+fn load(db: &mut Db, actor: &Actor, id: CheckId) -> Result<CheckRow> {
+    let own = checks::table.find(id).filter(checks::workspace_id.eq(actor.workspace()));
+    own.get_result(db).or_not_found("check")
+}
+
+fn apply(db: &mut Db, actor: &Actor, row: &mut CheckRow, changes: CheckSettings) -> Result<()> {
+    let person = actor.require_person()?;
+    if let Some(command) = changes.command {
+        // A shell would take a pasted carriage return as part of the last word.
+        let command = command.trim_start_matches('\u{feff}').trim().replace("\r\n", "\n");
+        (row.command, row.author_id) = (input::filled("command", command, COMMAND_CHARS)?, person);
+        if let Some(issue) = row.issue_id {
+            let issue = issues::load(db, actor, issue)?;
+            if let Some(agent) = runs::wake::responsible(db, actor, &issue)?.filter(|it| !it.admits(person)) {
+                let sentence = format!("a check runs on {}'s computer, and you may not run it", agent.name);
+                return Err(Error::forbidden(sentence).hint("Ask its owner for access, or to add the check."));
+            }
+        }
+    }
+    let (id, siblings) = (row.id, rows(db, row.project_id, row.issue_id)?);
+    let taken = siblings.iter().filter(|other| other.id != id).map(|other| other.name.as_str());
+    set(&mut row.name, changes.name, |name| input::unused_name("check", &name, taken))?;
+    set(&mut row.timeout_seconds, changes.timeout_seconds, |seconds| {
+        input::within("timeout_seconds", seconds, 1..=MAX_SECONDS)
+    })
+}
+
+/// The start of the command, numbered if another check starts alike.
+fn name_for(command: &str, siblings: &[CheckRow]) -> String {
+    let start = input::clip(
+        command.trim_start_matches('\u{feff}').trim().split(['\r', '\n']).next().unwrap_or_default().trim(),
+        60,
+    );
+    let is_taken = |name: &String| siblings.iter().any(|it| it.name.to_lowercase() == name.to_lowercase());
+    let numbered = (2..).map(|number| format!("{start} ({number})"));
+    [start.clone()].into_iter().chain(numbered).find(|name| !is_taken(name)).unwrap_or_default()
+}
+
+fn list_changed(tx: &mut Tx, actor: &Actor, row: &CheckRow, action: Action) -> Result<()> {
+    if let Some(issue) = row.issue_id {
+        Change::new(SubjectType::Issue, issue, action).with("name", &row.name).record(tx, actor)?;
+        standing::refresh(tx, actor, issue)?;
+    }
+    row.project_id.map_or(Ok(()), |project| standing::refresh_project(tx, actor, project))
+}
