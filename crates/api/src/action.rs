@@ -27,6 +27,8 @@ keyword! {
         Subscriber,
         Inbox,
         Skill,
+        Budget,
+        Price,
         McpServer,
         Runtime,
         Profile,

@@ -55,6 +55,7 @@ ids! {
     AgentId,
     AttachmentId,
     BranchId,
+    BudgetId,
     AutopilotId,
     AutopilotTriggerId,
     ChatId,

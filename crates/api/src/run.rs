@@ -141,6 +141,7 @@ keyword! {
     pub enum WaitReason {
         NoAccess,
         RuntimeGone,
+        OverBudget,
         ChainLimit,
         Blocked,
         RepositoryElsewhere,
@@ -170,6 +171,7 @@ keyword! {
         Timeout,
         CheckoutFailed,
         SetupFailed,
+        BudgetExceeded,
         SecretUnavailable,
         SaveFailed,
         DiskFull,

@@ -31,6 +31,12 @@ impl AddAssign for Tokens {
     }
 }
 
+keyword! {
+    /// A cost is `reported` by the CLI, or `estimated` from the workspace's prices.
+    #[derive(Default)]
+    pub enum CostSource { Reported, Estimated, #[default] Unknown }
+}
+
 /// What one run spent on one model.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct ModelUsage {
@@ -38,9 +44,13 @@ pub struct ModelUsage {
     pub model: String,
     #[serde(flatten)]
     pub tokens: Tokens,
-    /// 10^10 to the dollar. Absent if the CLI reported no cost.
+    /// 10^10 to the dollar. Absent if it is unknown.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cost_usd_ticks: Option<i64>,
+    /// The server decides it; a daemon's is ignored.
+    #[serde(default)]
+    #[schema(required)]
+    pub cost_source: CostSource,
 }
 
 /// The sum of an issue's runs. `uncosted_*` is the part of `total_*` whose cost is unknown.
@@ -55,6 +65,8 @@ pub struct IssueUsage {
     pub uncosted_cache_read_tokens: i64,
     pub uncosted_cache_write_tokens: i64,
     pub cost_usd_ticks: i64,
+    /// The part of the cost that is estimated.
+    pub estimated_usd_ticks: i64,
     /// The runs that reported usage.
     pub task_count: i64,
     /// The runs that started and reported none. What they spent is unknown, and in no total.

@@ -26,11 +26,13 @@ pub struct WorkspaceSettings {
     pub agents_may_close_issues: bool,
     /// How many runs agents may cause after one act of a person.
     pub chain_limit: i32,
+    /// How many days after a run ends its transcript is deleted; never if null.
+    pub transcript_retention_days: Option<u16>,
 }
 
 impl Default for WorkspaceSettings {
     fn default() -> Self {
-        Self { agents_may_close_issues: false, chain_limit: 12 }
+        Self { agents_may_close_issues: false, chain_limit: 12, transcript_retention_days: None }
     }
 }
 
@@ -41,6 +43,10 @@ pub struct UpdateWorkspaceSettings {
     pub agents_may_close_issues: Option<bool>,
     /// 1 to 1,000.
     pub chain_limit: Option<i32>,
+    /// 1 to 3,650, or null to keep transcripts.
+    #[serde(default, with = "serde_with::rust::double_option", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<u16>)]
+    pub transcript_retention_days: crate::Patch<u16>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]

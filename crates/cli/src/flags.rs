@@ -39,11 +39,26 @@ impl TypedValueParser for AnyCase {
 
 /// Works out `today`, `today+7` and `today-7` in UTC, as filters do. The server checks any other text.
 pub fn day(text: &str) -> Result<String> {
+    day_in(text, &jiff::tz::TimeZone::UTC)
+}
+
+pub fn day_in(text: &str, zone: &jiff::tz::TimeZone) -> Result<String> {
     let Some(shift) = text.strip_prefix("today") else { return Ok(text.to_owned()) };
     let days = if shift.is_empty() { Ok(0) } else { shift.parse::<i16>() };
     let days = days.ok().context("expected a day like today, today+7 or today-7")?;
-    let today = jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).date();
+    let today = zone.to_datetime(jiff::Timestamp::now()).date();
     Ok(today.checked_add(jiff::Span::new().days(days))?.to_string())
+}
+
+/// `None` is no end.
+#[derive(Clone, Copy)]
+pub struct Days(pub Option<u16>);
+
+pub fn days_or_never(text: &str) -> Result<Days> {
+    if ["never", "none", ""].contains(&text.to_lowercase().as_str()) {
+        return Ok(Days(None));
+    }
+    Ok(Days(Some(text.parse().ok().context("expected a number of days, or never")?)))
 }
 
 pub fn timestamp(text: &str) -> Result<Timestamp> {

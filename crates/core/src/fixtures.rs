@@ -30,3 +30,25 @@ pub fn drop_notice(tx: &mut Tx, issue: IssueId) -> Result<()> {
 pub fn read<T>(tx: &mut Tx, query: impl FnOnce(&mut Db) -> Result<T>) -> Result<T> {
     query(tx.db)
 }
+
+/// Gives a run that is in the ledger so many twins, each a second older than the last.
+pub fn multiply_run(tx: &mut Tx, run: muster_api::RunId, twins: u64) -> Result<()> {
+    let mut entry = crate::ledger::find(tx.db, run)?.ok_or_else(|| crate::Error::not_found("run"))?;
+    for _ in 0..twins {
+        (entry.run_id, entry.began_at) =
+            (muster_api::RunId::random(), entry.began_at - Duration::from_secs(1));
+        entry.insert(tx)?;
+    }
+    Ok(())
+}
+
+/// Has the rest of the command happen that much later.
+pub fn pass(tx: &mut Tx, span: Duration) {
+    tx.now = tx.now + span;
+}
+
+/// One step of the sweeper's chore, at the command's time.
+pub fn delete_old_transcripts(tx: &mut Tx) -> Result<()> {
+    use crate::runs::retention;
+    retention::expired(tx.db, tx.now)?.map_or(Ok(()), |expired| retention::delete(tx, expired))
+}

@@ -83,8 +83,13 @@ impl Link {
     pub fn sync(&self, tx: &mut Tx, reports: Vec<Report>, held: &[Lease]) -> Result<Instructions> {
         let machine = self.current(tx.db)?;
         let actor = &Actor::system(tx.db, machine.workspace_id)?;
+        let has_news = !reports.is_empty();
         for report in reports {
             runs::apply_report(tx, actor, machine.id, report)?;
+        }
+        // Only now, so that a run which ends with the report that takes it over is not stopped for it.
+        if has_news {
+            crate::budgets::enforce(tx, actor)?;
         }
         let current: Vec<Lease> = runs::leases(tx.db, actor)?.iter().map(runs::Leased::lease).collect();
         let stop = held.iter().copied().filter(|lease| !current.contains(lease)).collect();

@@ -119,6 +119,9 @@ pub fn update(tx: &mut Tx, actor: &Actor, changes: UpdateWorkspace) -> Result<Wo
     set(&mut settings.chain_limit, chosen.chain_limit, |limit| {
         input::within("chain_limit", limit, 1..=1_000)
     })?;
+    set(&mut settings.transcript_retention_days, chosen.transcript_retention_days, |days| {
+        days.map(|days| input::within("transcript_retention_days", days, 1..=3_650)).transpose()
+    })?;
     row.settings = Json::new(settings);
     set(&mut row.repos, changes.repos, |repos| {
         input::within("the number of repos", repos.len(), 0..=500)?;

@@ -27,6 +27,7 @@ impl<'a> Tally<'a> {
                 model: model.to_owned(),
                 tokens,
                 cost_usd_ticks,
+                cost_source: Default::default(),
             }),
         }
     }

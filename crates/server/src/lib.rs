@@ -1,5 +1,6 @@
 //! HTTP routes, live streams, the daemon link and the web app's files, on one port.
 
+mod accountant;
 mod app;
 mod chores;
 mod creation;

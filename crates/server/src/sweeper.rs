@@ -9,6 +9,7 @@ use muster_core::runs::watch;
 use muster_core::{Lock, Result, attachments, idempotency, inbox, link, tokens};
 use tokio::time::{Instant, sleep};
 
+use crate::accountant;
 use crate::app::App;
 use crate::files::Files;
 
@@ -25,11 +26,13 @@ pub async fn run(app: App) {
         let outcomes = [
             end_lapsed_runs(&app, started).await,
             watch_for_stalls(&app, &mut watched).await,
+            accountant::meter_runs(&app).await,
             app.write(Lock::Nothing, idempotency::forget_expired).await,
             app.write(Lock::Accounts, tokens::forget_expired).await,
             tend_inboxes(&app).await,
             purge_deleted_issues(&app).await,
             remove_unused_files(&app).await,
+            accountant::delete_old_transcripts(&app).await,
         ];
         for error in outcomes.into_iter().filter_map(Result::err) {
             tracing::warn!(%error, "a sweep failed");

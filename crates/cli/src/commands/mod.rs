@@ -4,6 +4,7 @@ mod admin;
 mod agent;
 mod attachment;
 mod auth;
+mod budget;
 mod check;
 mod completion;
 mod config;
@@ -30,6 +31,7 @@ mod statement;
 mod status;
 mod token;
 mod up;
+mod usage;
 mod user;
 mod version;
 mod view;
@@ -100,6 +102,12 @@ enum Command {
     /// Skills: instructions and files that agents load when they need them
     #[command(subcommand)]
     Skill(skill::Command),
+    /// What runs have spent, and the prices that estimate it
+    #[command(subcommand)]
+    Usage(usage::Command),
+    /// Limits on what runs spend, in money, tokens or time
+    #[command(subcommand)]
+    Budget(budget::Command),
     /// Runtimes: the agent CLIs and scripts that machines offer
     #[command(subcommand)]
     Runtime(runtime::Command),
@@ -181,6 +189,8 @@ pub fn run() -> Result<()> {
         Command::View(command) => in_session(settings, command, view::run),
         Command::Attachment(command) => in_session(settings, command, attachment::run),
         Command::Skill(command) => in_session(settings, command, skill::run),
+        Command::Usage(command) => in_session(settings, command, usage::run),
+        Command::Budget(command) => in_session(settings, command, budget::run),
         Command::Repo(command) => in_session(settings, command, repo::run),
         Command::Admin(command) => block_on(admin::run(command, settings)),
         Command::Setup(command) => block_on(setup::run(command, settings)),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use muster_api::{ModelUsage, TICKS_PER_DOLLAR, Timestamp, Tokens};
+use muster_api::{CostSource, ModelUsage, TICKS_PER_DOLLAR, Timestamp, Tokens, UsageTotals};
 
 /// "3 min ago", or "in 2 days".
 pub fn when(time: Timestamp) -> String {
@@ -48,7 +48,17 @@ pub fn cost(known_ticks: Option<i64>, is_partial: bool) -> String {
 
 pub fn run_cost(usage: &[ModelUsage]) -> String {
     let known = usage.iter().filter_map(|model| model.cost_usd_ticks).reduce(i64::saturating_add);
-    cost(known, usage.iter().any(|model| model.cost_usd_ticks.is_none()))
+    let is_estimate = usage.iter().any(|model| model.cost_source == CostSource::Estimated);
+    marked(cost(known, usage.iter().any(|model| model.cost_usd_ticks.is_none())), is_estimate)
+}
+
+pub fn total_cost(totals: &UsageTotals) -> String {
+    marked(cost(Some(totals.cost_usd_ticks), totals.is_partial()), totals.estimated_usd_ticks > 0)
+}
+
+/// "~$1.20", for a cost of which any part is estimated.
+pub fn marked(cost: String, is_estimate: bool) -> String {
+    if is_estimate { cost.replace('$', "~$") } else { cost }
 }
 
 pub fn tokens(tokens: Tokens) -> String {

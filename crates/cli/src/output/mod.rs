@@ -3,6 +3,7 @@
 //! Only [`Text`], tables and JSON can be printed, and each makes control characters inert, so nothing
 //! that a server or an agent wrote can drive the terminal.
 
+mod csv_file;
 pub mod human;
 mod table;
 mod text;
@@ -14,6 +15,7 @@ use clap::{Args, ValueEnum};
 use muster_api::AnyId;
 use serde::Serialize;
 
+pub use self::csv_file::CsvFile;
 pub use self::table::{Details, Table};
 pub use self::text::{Text, style};
 use crate::error::Silent;

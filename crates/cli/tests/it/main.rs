@@ -13,4 +13,5 @@ mod proof;
 mod runtimes;
 mod sandbox;
 mod skills;
+mod spending;
 mod talk;

@@ -15,6 +15,7 @@ mod proof;
 mod runs;
 mod search;
 mod skills;
+mod usage;
 mod workspaces;
 
 use bytes::Bytes;

@@ -1,21 +1,19 @@
 //! Issues as CSV, made a chunk at a time so that no export holds a connection or its whole text.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 
 use diesel::prelude::*;
-use muster_api::{AnyId, Issue, IssueId, IssueQuery, ProjectId, Property, Timestamp};
+use jiff::tz::TimeZone;
+use muster_api::{AnyId, Issue, IssueId, IssueQuery, ProjectId, Property};
 use serde_json::Value;
 
 use super::filter::Filter;
 use super::{Sort, numbered, teammates, views};
+use crate::spreadsheet::{self, text, time};
 use crate::store::schema::issues;
-use crate::{Actor, Db, Error, Result, projects, properties, statuses};
+use crate::{Actor, Db, Result, projects, properties, statuses};
 
 const CHUNK: usize = 200;
-
-/// Without it, Excel reads the file in the computer's own encoding.
-const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 const HEADINGS: [&str; 17] = [
     "Key",
@@ -64,7 +62,7 @@ impl Export {
 
     pub fn heading(&self) -> Result<Vec<u8>> {
         let names = HEADINGS.into_iter().chain(self.properties.iter().map(|property| property.name.as_str()));
-        encode(BYTE_ORDER_MARK.into(), [names.map(text).collect()])
+        spreadsheet::heading(names)
     }
 
     pub fn next_rows(&mut self, db: &mut Db, actor: &Actor) -> Result<Option<Vec<u8>>> {
@@ -80,7 +78,7 @@ impl Export {
             let parent = issue.parent_issue_id.and_then(|id| parents.get(&id));
             self.row(issue, parent.map(|number| actor.issue_key(*number)))
         });
-        encode(Vec::new(), rows).map(Some)
+        spreadsheet::rows(rows).map(Some)
     }
 
     fn row(&self, issue: Issue, parent: Option<String>) -> Vec<String> {
@@ -100,8 +98,8 @@ impl Export {
             Some(labels.join(", ")),
             issue.start_date,
             issue.due_date,
-            Some(time(issue.created_at)),
-            Some(time(issue.updated_at)),
+            Some(time(issue.created_at, &TimeZone::UTC)),
+            Some(time(issue.updated_at, &TimeZone::UTC)),
             issue.description,
             (!issue.metadata.is_empty()).then(|| Value::Object(issue.metadata).to_string()),
         ];
@@ -113,26 +111,4 @@ impl Export {
             });
         cells.into_iter().map(|cell| text(cell.unwrap_or_default())).chain(values).collect()
     }
-}
-
-/// In UTC, as spreadsheets read times.
-fn time(time: Timestamp) -> String {
-    jiff::Timestamp::from(time).strftime("%Y-%m-%d %H:%M:%S").to_string()
-}
-
-/// An apostrophe goes before what a spreadsheet would take for a formula.
-fn text<'a>(text: impl Into<Cow<'a, str>>) -> String {
-    let text = text.into();
-    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
-    if is_formula || text.starts_with(['\t', '\r', '\n']) { format!("'{text}") } else { text.into_owned() }
-}
-
-/// Every cell is quoted, so that a spreadsheet that splits at semicolons cannot start a cell inside one.
-fn encode(start: Vec<u8>, rows: impl IntoIterator<Item = Vec<String>>) -> Result<Vec<u8>> {
-    let mut csv = csv::WriterBuilder::new()
-        .terminator(csv::Terminator::CRLF)
-        .quote_style(csv::QuoteStyle::Always)
-        .from_writer(start);
-    rows.into_iter().try_for_each(|row| csv.write_record(row)).map_err(Error::internal)?;
-    csv.into_inner().map_err(Error::internal)
 }

@@ -14,7 +14,7 @@ use crate::agents::{self, AgentRow};
 use crate::holds::{self, Held};
 use crate::runtimes::{self, Placed};
 use crate::store::Json;
-use crate::{Actor, Db, Result, machines, repositories};
+use crate::{Actor, Db, Result, budgets, machines, repositories};
 
 /// Everything that the decision depends on.
 #[derive(Debug, Clone)]
@@ -30,6 +30,8 @@ struct Facts<'a> {
     chain_past: Option<i32>,
     /// The keys of the open issues that the run's own has to wait for.
     blockers: Option<&'a str>,
+    /// Which budget is used up.
+    over_budget: Option<&'a str>,
     /// The other machine that has the repository.
     repository_elsewhere: Option<&'a str>,
     machine_online: bool,
@@ -58,6 +60,7 @@ impl<'a> Facts<'a> {
             runs_on_requesters: agent.placement.on_requesters_runtime,
             chain_past: None,
             blockers: None,
+            over_budget: None,
             repository_elsewhere: None,
             machine_online: machine.is_online(),
             cli_installed: runtime.installed,
@@ -114,6 +117,8 @@ fn admit(facts: &Facts) -> Result<(), Wait> {
             WaitReason::ChainLimit,
             format!("Agents have started {limit} runs with no act by a person, who can let them go on"),
         )
+    } else if let Some(budget) = facts.over_budget {
+        (WaitReason::OverBudget, budget.to_owned())
     } else if let Some(other) = facts.repository_elsewhere {
         (
             WaitReason::RepositoryElsewhere,
@@ -196,6 +201,7 @@ pub(super) struct Gate {
     leases: Vec<Leased>,
     chain_limit: i32,
     blockers: HashMap<IssueId, String>,
+    budgets: budgets::Holds,
     resources: HashMap<ProjectId, Vec<Resource>>,
     machine_names: HashMap<DaemonId, String>,
     agents: HashMap<AgentId, (AgentRow, Placed)>,
@@ -218,6 +224,7 @@ impl Gate {
             leases: leases(db, actor)?,
             chain_limit: chain::limit(db, actor)?,
             blockers: HashMap::new(),
+            budgets: budgets::Holds::load(db, actor)?,
             resources: repositories::by_project(db, actor)?,
             machine_names: machines::all(db, actor)?
                 .into_iter()
@@ -245,6 +252,7 @@ impl Gate {
         let repository_home = self.repository(run.project).and_then(|repository| repository.daemon_id);
         admit(&Facts {
             requester_may_run: agent.may_be_run_by(run.requested_by),
+            over_budget: self.budgets.on(run.agent, run.issue),
             chain_past: (run.chain_depth > self.chain_limit).then_some(self.chain_limit),
             blockers: run
                 .issue
@@ -297,7 +305,7 @@ mod tests {
 
         #[test]
         fn a_run_starts_only_when_nothing_stands_in_its_way(
-            obstacles in prop::array::uniform10(prop::bool::weighted(0.15)),
+            obstacles in prop::array::uniform11(prop::bool::weighted(0.15)),
             (past_limit, blocked) in (prop::bool::weighted(0.15), prop::bool::weighted(0.15)),
             (agent_running, agent_limit, machine_running, machine_limit) in (0..4_usize, 1..5, 0..4_usize, 0..6),
         ) {
@@ -308,6 +316,7 @@ mod tests {
                 cli: "Codex",
                 requester_may_run: !obstacles[0],
                 runtime_gone: obstacles[6],
+                over_budget: obstacles[10].then_some("Used up"),
                 runtime_open_to_owner: !obstacles[1],
                 chain_past: past_limit.then_some(12),
                 blockers: blocked.then_some("A-1"),

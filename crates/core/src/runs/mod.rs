@@ -15,12 +15,14 @@ mod conversation;
 mod effects;
 pub(crate) mod errand;
 mod gate;
+mod overspending;
 mod placement;
 pub(crate) mod prompt;
 mod proving;
 mod queries;
 mod recovery;
 mod reports;
+pub mod retention;
 mod settle;
 mod stranded;
 pub mod transcript;
@@ -46,6 +48,7 @@ pub(crate) use self::commands::{cancel_on, cancel_where, follow_agent, forget_co
 pub(crate) use self::conversation::retire_branch;
 use self::effects::Statement;
 pub(crate) use self::gate::{forecast, outlook};
+pub(crate) use self::overspending::stop_overspending;
 pub(crate) use self::proving::{active_terms, at_work_on};
 pub(crate) use self::queries::many;
 pub use self::queries::{get, list, of_agent, of_issue};
@@ -200,6 +203,7 @@ impl RunRow {
 
     fn save(&self, tx: &mut Tx, actor: &Actor, action: Action) -> Result<()> {
         diesel::update(runs::table.find(self.id)).set(self).execute(tx.db)?;
+        usage::track(tx, actor, self)?;
         self.change(action).record(tx, actor).map(drop)
     }
 

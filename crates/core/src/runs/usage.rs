@@ -1,4 +1,4 @@
-//! Tokens and cost. A daemon reports an attempt's totals, so a repeat adds nothing.
+//! Keeping the ledger in step with runs. A daemon reports an attempt's totals, so a repeat adds nothing.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -7,41 +7,41 @@ use jiff::ToSpan;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use muster_api::{
-    Action, IssueId, IssueUsage, ModelUsage, PeriodQuery, RunId, RuntimeActivity, RuntimeId, RuntimeUsage,
-    Timestamp, Tokens,
+    Action, CostSource, IssueId, IssueUsage, ModelUsage, PeriodQuery, RunId, RunKind, RunStatus,
+    RuntimeActivity, RuntimeId, RuntimeUsage, Timestamp, Tokens, UsageTotals,
 };
 
 use super::RunRow;
+use crate::ledger::{self, Entry};
 use crate::store::Json;
-use crate::store::schema::{run_usage, runs};
-use crate::{Actor, Db, Error, ErrorKind, Result, Tx, input, issues, runtimes};
+use crate::store::schema::{self, run_usage, runs};
+use crate::{Actor, Db, Error, ErrorKind, Result, Tx, budgets, input, issues, prices, runtimes};
+
+const MODELS_PER_ATTEMPT: usize = 100;
 
 pub fn of_issue(db: &mut Db, actor: &Actor, issue: &str) -> Result<IssueUsage> {
     let issue = issues::resolve(db, actor, issue)?;
-    let runs = of_runs_on(db, issue.id)?;
-    let started: Vec<RunId> = runs::table
-        .filter(runs::issue_id.eq(issue.id).and(runs::started_at.is_not_null()))
-        .select(runs::id)
-        .load(db)?;
-    let (mut total, mut uncosted) = (Tokens::default(), Tokens::default());
-    for model in runs.values().flatten() {
-        total += model.tokens;
-        if model.cost_usd_ticks.is_none() {
-            uncosted += model.tokens;
+    let entries = ledger::of_issue(db, issue.id)?;
+    let total: UsageTotals = entries.iter().map(Entry::totals).sum();
+    let mut uncosted = Tokens::default();
+    for usage in entries.iter().flat_map(|entry| entry.models.iter()) {
+        if usage.cost_usd_ticks.is_none() {
+            uncosted += usage.tokens;
         }
     }
     Ok(IssueUsage {
-        total_input_tokens: total.input_tokens,
-        total_output_tokens: total.output_tokens,
-        total_cache_read_tokens: total.cache_read_tokens,
-        total_cache_write_tokens: total.cache_write_tokens,
+        total_input_tokens: total.tokens.input_tokens,
+        total_output_tokens: total.tokens.output_tokens,
+        total_cache_read_tokens: total.tokens.cache_read_tokens,
+        total_cache_write_tokens: total.tokens.cache_write_tokens,
         uncosted_input_tokens: uncosted.input_tokens,
         uncosted_output_tokens: uncosted.output_tokens,
         uncosted_cache_read_tokens: uncosted.cache_read_tokens,
         uncosted_cache_write_tokens: uncosted.cache_write_tokens,
-        cost_usd_ticks: known_cost(&runs).unwrap_or(0),
-        task_count: runs.len() as i64,
-        unreported_task_count: started.iter().filter(|run| !runs.contains_key(run)).count() as i64,
+        cost_usd_ticks: total.cost_usd_ticks,
+        estimated_usd_ticks: total.estimated_usd_ticks,
+        task_count: entries.iter().filter(|entry| !entry.models.is_empty()).count() as i64,
+        unreported_task_count: total.unreported_task_count,
     })
 }
 
@@ -98,15 +98,34 @@ fn started_on(
     Ok(runs.into_iter().map(|(run, start)| (run, in_utc(start))).collect())
 }
 
-pub(super) fn record(tx: &mut Tx, actor: &Actor, run: &RunRow, mut models: Vec<ModelUsage>) -> Result<()> {
-    models.truncate(100);
-    let models = Json::new(models);
+/// Follows every change to a run. One that is cancelled before it starts gets no entry.
+pub(super) fn track(tx: &mut Tx, actor: &Actor, run: &RunRow) -> Result<()> {
+    if run.started_at.is_none() && run.status.is_active() {
+        return Ok(());
+    }
+    let mut entry = match ledger::find(tx.db, run.id)? {
+        Some(entry) => entry,
+        None if run.started_at.is_none() && run.status == RunStatus::Cancelled => return Ok(()),
+        None => open(tx, run)?,
+    };
+    if (entry.status, entry.started) == (run.status, run.started_at.is_some()) {
+        return Ok(());
+    }
+    let now = tx.now;
+    let added = entry.amend(tx, now, |entry| {
+        entry.meter(now);
+        follow(entry, run, now);
+    })?;
+    budgets::charged(tx, actor, &entry, added)
+}
+
+pub(super) fn record(tx: &mut Tx, actor: &Actor, run: &RunRow, models: Vec<ModelUsage>) -> Result<()> {
+    let models =
+        Json::new(Vec::from_iter(models.into_iter().take(MODELS_PER_ATTEMPT).filter_map(believable)));
     let row = run_usage::table.find((run.id, run.attempt));
-    let spent =
-        |models: &[ModelUsage]| models.iter().map(|model| model.tokens.total()).fold(0, i64::saturating_add);
     match row.select(run_usage::models).get_result::<Json<Vec<ModelUsage>>>(tx.db).optional()? {
         // A daemon that restarts sends a run's reports again from the first.
-        Some(stored) if stored == models || spent(&stored) > spent(&models) => return Ok(()),
+        Some(stored) if stored == models || progress(&stored) > progress(&models) => return Ok(()),
         Some(_) => diesel::update(row).set(run_usage::models.eq(&models)).execute(tx.db)?,
         None => diesel::insert_into(run_usage::table)
             .values((
@@ -117,41 +136,95 @@ pub(super) fn record(tx: &mut Tx, actor: &Actor, run: &RunRow, mut models: Vec<M
             ))
             .execute(tx.db)?,
     };
-    run.change(Action::Updated).record(tx, actor)?;
 
-    let Some(issue) = run.issue_id else { return Ok(()) };
-    let issue = match issues::load(tx.db, actor, issue) {
-        // It was deleted while the run was stopping.
-        Err(error) if error.kind == ErrorKind::NotFound => return Ok(()),
-        loaded => loaded?,
-    };
-    let mut costed = issue.clone();
-    costed.cost_ticks = known_cost(&of_runs_on(tx.db, issue.id)?);
-    issues::save(tx, actor, &issue, costed).map(drop)
+    let (models, now) = (priced(tx.db, actor, run.id)?, tx.now);
+    let mut entry = ledger::find(tx.db, run.id)?.map_or_else(|| open(tx, run), Ok)?;
+    let added = entry.amend(tx, now, |entry| entry.models = Json::new(models))?;
+    run.change(Action::Updated).record(tx, actor)?;
+    budgets::charged(tx, actor, &entry, added)?;
+    run.issue_id.map_or(Ok(()), |issue| show_cost(tx, actor, issue))
 }
 
-/// A row per model for each of these runs that reported any, with its attempts added up.
+/// A row per model for each of these runs that has an entry.
 pub(super) fn by_run(db: &mut Db, ids: Vec<RunId>) -> Result<HashMap<RunId, Vec<ModelUsage>>> {
-    let attempts: Vec<(RunId, Json<Vec<ModelUsage>>)> = run_usage::table
-        .filter(run_usage::run_id.eq_any(ids))
-        .order(run_usage::attempt)
-        .select((run_usage::run_id, run_usage::models))
-        .load(db)?;
-    let mut runs = HashMap::<RunId, Vec<ModelUsage>>::new();
-    for (run, models) in attempts {
-        add(runs.entry(run).or_default(), models.into_inner());
+    use schema::ledger::dsl::{ledger, models, run_id};
+    let rows: Vec<(RunId, Json<Vec<ModelUsage>>)> =
+        ledger.filter(run_id.eq_any(ids)).select((run_id, models)).load(db)?;
+    Ok(rows.into_iter().map(|(run, usage)| (run, usage.into_inner())).collect())
+}
+
+fn open(tx: &mut Tx, run: &RunRow) -> Result<Entry> {
+    let project =
+        |issue| schema::issues::table.find(issue).select(schema::issues::project_id).get_result(tx.db);
+    let mut entry = Entry {
+        run_id: run.id,
+        workspace_id: run.workspace_id,
+        agent_id: run.agent_id,
+        issue_id: run.issue_id,
+        project_id: run.issue_id.map(project).transpose()?.flatten().or(run.project_id),
+        user_id: run.requested_by,
+        is_chat: run.kind == RunKind::Chat,
+        began_at: run.started_at.unwrap_or(tx.now),
+        started: false,
+        status: run.status,
+        failure_reason: None,
+        millis: 0,
+        metered_at: None,
+        transcript_since: None,
+        models: Json::new(Vec::new()),
+    };
+    follow(&mut entry, run, tx.now);
+    entry.insert(tx)?;
+    Ok(entry)
+}
+
+fn follow(entry: &mut Entry, run: &RunRow, now: Timestamp) {
+    entry.status = run.status;
+    entry.started = run.started_at.is_some();
+    entry.failure_reason =
+        run.failure.as_ref().filter(|_| run.status == RunStatus::Failed).map(|it| it.reason);
+    entry.metered_at = (run.status == RunStatus::Running).then_some(now);
+    entry.transcript_since = run.completed_at;
+}
+
+/// A CLI on a subscription, or with a model that it does not know, says that tokens cost nothing.
+fn believable(mut usage: ModelUsage) -> Option<ModelUsage> {
+    let Tokens { input_tokens, output_tokens, cache_read_tokens, cache_write_tokens } = &mut usage.tokens;
+    for count in [input_tokens, output_tokens, cache_read_tokens, cache_write_tokens] {
+        *count = (*count).max(0);
     }
-    runs.retain(|_, models| !models.is_empty());
-    Ok(runs)
+    usage.provider = input::clip(&usage.provider, input::NAME_CHARS);
+    usage.model = input::clip(&usage.model, 200);
+    usage.cost_usd_ticks.take_if(|cost| *cost <= 0);
+    usage.cost_source = usage.cost_usd_ticks.map_or(CostSource::Unknown, |_| CostSource::Reported);
+    (usage.tokens.total() > 0 || usage.cost_usd_ticks.is_some()).then_some(usage)
+}
+
+/// Of two reports of one attempt, the later has more tokens, or as many and their cost.
+fn progress(models: &[ModelUsage]) -> (i64, i64) {
+    let totals = ledger::totals_of(models);
+    (totals.tokens.total(), totals.cost_usd_ticks)
+}
+
+/// The run's attempts added up, in order of model.
+fn priced(db: &mut Db, actor: &Actor, run: RunId) -> Result<Vec<ModelUsage>> {
+    let attempts = run_usage::table.filter(run_usage::run_id.eq(run)).order(run_usage::attempt);
+    let mut models = Vec::new();
+    for attempt in attempts.select(run_usage::models).load::<Json<Vec<ModelUsage>>>(db)? {
+        add(&mut models, attempt.into_inner());
+    }
+    if models.iter().any(|usage| usage.cost_usd_ticks.is_none()) {
+        let table = prices::table(db, actor)?;
+        models.iter_mut().for_each(|usage| table.estimate(usage));
+    }
+    models.sort_by(|one, other| one.model.cmp(&other.model));
+    Ok(models)
 }
 
 fn add(rows: &mut Vec<ModelUsage>, models: Vec<ModelUsage>) {
     for more in models {
         // Tokens whose cost is unknown keep a row of their own, or they would look paid for.
-        let alike = |row: &&mut ModelUsage| {
-            row.model == more.model && row.cost_usd_ticks.is_some() == more.cost_usd_ticks.is_some()
-        };
-        match rows.iter_mut().find(alike) {
+        match rows.iter_mut().find(|row| row.model == more.model && row.cost_source == more.cost_source) {
             Some(row) => {
                 row.tokens += more.tokens;
                 row.cost_usd_ticks =
@@ -162,11 +235,13 @@ fn add(rows: &mut Vec<ModelUsage>, models: Vec<ModelUsage>) {
     }
 }
 
-fn of_runs_on(db: &mut Db, issue: IssueId) -> Result<HashMap<RunId, Vec<ModelUsage>>> {
-    let ids = runs::table.filter(runs::issue_id.eq(issue)).select(runs::id).load(db)?;
-    by_run(db, ids)
-}
-
-fn known_cost(runs: &HashMap<RunId, Vec<ModelUsage>>) -> Option<i64> {
-    runs.values().flatten().filter_map(|model| model.cost_usd_ticks).reduce(i64::saturating_add)
+fn show_cost(tx: &mut Tx, actor: &Actor, issue: IssueId) -> Result<()> {
+    let issue = match issues::load(tx.db, actor, issue) {
+        // It was deleted while the run was stopping.
+        Err(error) if error.kind == ErrorKind::NotFound => return Ok(()),
+        loaded => loaded?,
+    };
+    let mut costed = issue.clone();
+    costed.cost_ticks = ledger::cost_of_issue(tx.db, issue.id)?;
+    issues::save(tx, actor, &issue, costed).map(drop)
 }

@@ -780,6 +780,59 @@ diesel::table! {
     }
 }
 
+diesel::table! {
+    ledger (run_id) {
+        run_id -> Binary,
+        workspace_id -> Binary,
+        agent_id -> Binary,
+        issue_id -> Nullable<Binary>,
+        project_id -> Nullable<Binary>,
+        user_id -> Binary,
+        is_chat -> Bool,
+        began_at -> BigInt,
+        started -> Bool,
+        status -> Text,
+        failure_reason -> Nullable<Text>,
+        millis -> BigInt,
+        metered_at -> Nullable<BigInt>,
+        transcript_since -> Nullable<BigInt>,
+        models -> Text,
+    }
+}
+
+diesel::table! {
+    daily_spending (workspace_id, day, agent_id) {
+        workspace_id -> Binary,
+        day -> BigInt,
+        agent_id -> Binary,
+        cost_ticks -> BigInt,
+        tokens -> BigInt,
+        unpriced_tokens -> BigInt,
+        millis -> BigInt,
+    }
+}
+
+diesel::table! {
+    prices (workspace_id, model) {
+        workspace_id -> Binary,
+        model -> Text,
+        rates -> Text,
+    }
+}
+
+diesel::table! {
+    budgets (id) {
+        id -> Binary,
+        workspace_id -> Binary,
+        scope -> Text,
+        agent_id -> Nullable<Binary>,
+        issue_id -> Nullable<Binary>,
+        period -> Nullable<Text>,
+        limits -> Text,
+        updated_at -> BigInt,
+    }
+}
+
 diesel::allow_tables_to_appear_in_same_query!(
     account_events,
     agent_mcp_servers,
@@ -789,12 +842,14 @@ diesel::allow_tables_to_appear_in_same_query!(
     attempts,
     branch_overlaps,
     branches,
+    budgets,
     chat_messages,
     chats,
     checks,
     comments,
     conversations,
     counters,
+    daily_spending,
     deleted_issues,
     devices,
     events,
@@ -806,12 +861,14 @@ diesel::allow_tables_to_appear_in_same_query!(
     issue_values,
     issues,
     labels,
+    ledger,
     machines,
     mail,
     mcp_servers,
     members,
     messages,
     patches,
+    prices,
     profiles,
     projects,
     proofs,

@@ -20,6 +20,7 @@ mod runs;
 mod search;
 mod sign_in;
 mod skills;
+mod usage;
 mod views;
 mod workspaces;
 
@@ -79,6 +80,7 @@ fn documented() -> Routes {
         .merge(search::routes())
         .merge(sign_in::routes())
         .merge(skills::routes())
+        .merge(usage::routes())
         .merge(views::routes())
         .merge(live::routes())
 }

@@ -174,5 +174,6 @@ pub fn usage(input_tokens: i64, cost_usd_ticks: Option<i64>) -> Progress {
         model: "opus".into(),
         tokens,
         cost_usd_ticks,
+        cost_source: CostSource::Unknown,
     }])
 }

@@ -31,6 +31,7 @@ mod replicas;
 mod runs;
 mod search;
 mod skills;
+mod spending;
 mod storm;
 mod world;
 

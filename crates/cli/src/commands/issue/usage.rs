@@ -43,5 +43,6 @@ pub fn cost(usage: &IssueUsage) -> String {
         usage.uncosted_cache_read_tokens,
         usage.uncosted_cache_write_tokens,
     ];
-    human::cost(Some(usage.cost_usd_ticks), uncosted != [0; 4] || usage.unreported_task_count > 0)
+    let cost = human::cost(Some(usage.cost_usd_ticks), uncosted != [0; 4] || usage.unreported_task_count > 0);
+    human::marked(cost, usage.estimated_usd_ticks > 0)
 }

@@ -19,7 +19,8 @@ pub async fn by_day(Args { target, days }: Args, session: &Session<'_>) -> Resul
     let rows = session.client.runtime_usage(id, &PeriodQuery { days }).await?;
     let mut table = Table::new(["DATE", "MODEL", "TOKENS", "COST"]);
     for row in &rows {
-        let (tokens, cost) = (human::tokens(row.usage.tokens), human::cost(row.usage.cost_usd_ticks, false));
+        let (tokens, cost) =
+            (human::tokens(row.usage.tokens), human::run_cost(std::slice::from_ref(&row.usage)));
         table.row([row.date.clone(), row.usage.model.clone(), tokens, cost]);
     }
     target.output.show(&rows, async { table.print_or("No run has reported usage in that time.") }).await

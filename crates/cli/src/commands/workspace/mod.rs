@@ -118,6 +118,9 @@ pub struct UpdateArgs {
     /// How many runs agents may cause before a person has to let them go on
     #[arg(long, value_name = "N")]
     chain_limit: Option<i32>,
+    /// Delete a run's transcript this many days after it ends; never keeps them
+    #[arg(long, value_name = "DAYS", value_parser = crate::flags::days_or_never)]
+    transcript_retention_days: Option<crate::flags::Days>,
     #[command(flatten)]
     output: JsonByDefault,
 }
@@ -208,6 +211,7 @@ async fn update(args: UpdateArgs, client: &Client, settings: &Settings) -> Resul
     let chosen = UpdateWorkspaceSettings {
         agents_may_close_issues: args.agents_may_close_issues,
         chain_limit: args.chain_limit,
+        transcript_retention_days: args.transcript_retention_days.map(|days| days.0),
     };
     let changes = UpdateWorkspace {
         name: args.name,
@@ -233,6 +237,7 @@ async fn details(workspace: &Workspace) -> Result<()> {
             if workspace.settings.agents_may_close_issues { "people and agents" } else { "people" },
         )
         .field("Chain limit", workspace.settings.chain_limit)
+        .optional("Days of transcripts", workspace.settings.transcript_retention_days)
         .field("Description", &workspace.description)
         .field("Context", &workspace.context)
         .print()

@@ -71,6 +71,10 @@ impl Furnished {
                 "checks",
                 id(&make(&format!("projects/{}/checks", project.id), json!({"command": "true"})).await),
             ),
+            (
+                "budgets",
+                id(&world.send(Method::PUT, "/api/budgets", json!({"scope": "run", "tokens": 900})).await.1),
+            ),
             ("comments", world.comment(&order.subject.to_string(), "Hello").await.id.to_string()),
             ("files", id(&skill["files"][0])),
             ("groups", "status".into()),

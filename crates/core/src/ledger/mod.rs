@@ -1,0 +1,256 @@
+//! What each run has spent. Reports and budgets read only this, so they agree with the runs.
+
+mod calendar;
+pub mod export;
+mod names;
+mod report;
+mod week;
+
+use std::ops::{AddAssign, Sub};
+
+use diesel::prelude::*;
+use muster_api::{
+    AgentId, CostSource, FailureReason, IssueId, ModelUsage, ProjectId, RunId, RunStatus, Timestamp,
+    UsageTotals, UserId, WorkspaceId,
+};
+
+pub(crate) use self::calendar::utc_period;
+pub use self::report::{report, runs};
+pub use self::week::week;
+use crate::store::Json;
+use crate::store::schema::{daily_spending, ledger};
+use crate::{Actor, Db, Result, Tx};
+
+#[derive(Debug, Clone, Queryable, Insertable, AsChangeset)]
+#[diesel(table_name = ledger, primary_key(run_id), treat_none_as_default_value = false, treat_none_as_null = true)]
+pub(crate) struct Entry {
+    pub run_id: RunId,
+    #[diesel(skip_update)]
+    pub workspace_id: WorkspaceId,
+    pub agent_id: AgentId,
+    #[diesel(skip_update)]
+    pub issue_id: Option<IssueId>,
+    pub project_id: Option<ProjectId>,
+    pub user_id: UserId,
+    pub is_chat: bool,
+    #[diesel(skip_update)]
+    pub began_at: Timestamp,
+    pub started: bool,
+    pub status: RunStatus,
+    pub failure_reason: Option<FailureReason>,
+    pub millis: i64,
+    pub metered_at: Option<Timestamp>,
+    pub transcript_since: Option<Timestamp>,
+    /// With its attempts added up.
+    pub models: Json<Vec<ModelUsage>>,
+}
+
+/// What a budget counts, or a change in that.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Queryable, Selectable, Insertable, AsChangeset)]
+#[diesel(table_name = daily_spending, treat_none_as_default_value = false)]
+pub(crate) struct Amount {
+    pub cost_ticks: i64,
+    pub tokens: i64,
+    pub unpriced_tokens: i64,
+    pub millis: i64,
+}
+
+impl Amount {
+    fn combine(self, other: Self, each: fn(i64, i64) -> i64) -> Self {
+        Self {
+            cost_ticks: each(self.cost_ticks, other.cost_ticks),
+            tokens: each(self.tokens, other.tokens),
+            unpriced_tokens: each(self.unpriced_tokens, other.unpriced_tokens),
+            millis: each(self.millis, other.millis),
+        }
+    }
+}
+
+impl AddAssign for Amount {
+    fn add_assign(&mut self, more: Self) {
+        *self = self.combine(more, i64::saturating_add);
+    }
+}
+
+impl Sub for Amount {
+    type Output = Self;
+
+    fn sub(self, less: Self) -> Self {
+        self.combine(less, i64::saturating_sub)
+    }
+}
+
+impl std::iter::Sum for Amount {
+    fn sum<I: Iterator<Item = Self>>(amounts: I) -> Self {
+        amounts.fold(Self::default(), |sum, more| sum.combine(more, i64::saturating_add))
+    }
+}
+
+impl Entry {
+    pub fn amount(&self) -> Amount {
+        let totals = totals_of(&self.models);
+        Amount {
+            cost_ticks: totals.cost_usd_ticks,
+            tokens: totals.tokens.total(),
+            unpriced_tokens: totals.unpriced_tokens,
+            millis: self.millis,
+        }
+    }
+
+    /// Counts the time that it has been running since it was last metered.
+    pub fn meter(&mut self, now: Timestamp) {
+        if let Some(since) = &mut self.metered_at {
+            self.millis += now.since(*since).as_millis() as i64;
+            *since = now.max(*since);
+        }
+    }
+
+    pub fn totals(&self) -> UsageTotals {
+        UsageTotals {
+            seconds: (self.millis + 500) / 1_000,
+            task_count: 1,
+            completed_task_count: (self.status == RunStatus::Completed).into(),
+            failed_task_count: (self.status == RunStatus::Failed).into(),
+            unreported_task_count: (self.started && self.models.is_empty()).into(),
+            ..totals_of(&self.models)
+        }
+    }
+
+    pub fn insert(&self, tx: &mut Tx) -> Result<()> {
+        diesel::insert_into(ledger::table).values(self).execute(tx.db)?;
+        Ok(())
+    }
+
+    /// Stores a change, and returns the difference that it makes to the day of `booked_at`.
+    pub fn amend(
+        &mut self,
+        tx: &mut Tx,
+        booked_at: Timestamp,
+        change: impl FnOnce(&mut Self),
+    ) -> Result<Amount> {
+        let before = self.amount();
+        change(self);
+        diesel::update(ledger::table.find(self.run_id)).set(&*self).execute(tx.db)?;
+        let difference = self.amount() - before;
+        if difference != Amount::default() {
+            self.book(tx, booked_at, difference)?;
+        }
+        Ok(difference)
+    }
+
+    fn book(&self, tx: &mut Tx, at: Timestamp, amount: Amount) -> Result<()> {
+        use daily_spending::dsl::{agent_id, day, workspace_id};
+        let (midnight, _) = utc_period(muster_api::BudgetPeriod::Day, at)?;
+        let row = daily_spending::table.find((self.workspace_id, midnight, self.agent_id));
+        match row.select(Amount::as_select()).get_result(tx.db).optional()? {
+            Some(earlier) => {
+                let sum: Amount = [earlier, amount].into_iter().sum();
+                diesel::update(row).set(&sum).execute(tx.db)?
+            }
+            None => diesel::insert_into(daily_spending::table)
+                .values((
+                    workspace_id.eq(self.workspace_id),
+                    day.eq(midnight),
+                    agent_id.eq(self.agent_id),
+                    &amount,
+                ))
+                .execute(tx.db)?,
+        };
+        Ok(())
+    }
+}
+
+/// Only tokens and cost.
+pub(crate) fn totals_of(models: &[ModelUsage]) -> UsageTotals {
+    let each = models.iter().map(|usage| {
+        let cost = usage.cost_usd_ticks.unwrap_or(0);
+        UsageTotals {
+            tokens: usage.tokens,
+            cost_usd_ticks: cost,
+            estimated_usd_ticks: if usage.cost_source == CostSource::Estimated { cost } else { 0 },
+            unpriced_tokens: if usage.cost_usd_ticks.is_none() { usage.tokens.total() } else { 0 },
+            ..UsageTotals::default()
+        }
+    });
+    each.sum()
+}
+
+pub(crate) fn find(db: &mut Db, run: RunId) -> Result<Option<Entry>> {
+    Ok(ledger::table.find(run).get_result(db).optional()?)
+}
+
+pub(crate) fn of_issue(db: &mut Db, issue: IssueId) -> Result<Vec<Entry>> {
+    Ok(ledger::table.filter(ledger::issue_id.eq(issue)).load(db)?)
+}
+
+/// `None` if no part of it is known.
+pub(crate) fn cost_of_issue(db: &mut Db, issue: IssueId) -> Result<Option<i64>> {
+    let entries = of_issue(db, issue)?;
+    let costs = entries.iter().flat_map(|entry| entry.models.iter()).filter_map(|usage| usage.cost_usd_ticks);
+    Ok(costs.reduce(i64::saturating_add))
+}
+
+pub(crate) fn running(db: &mut Db, actor: &Actor) -> Result<Vec<Entry>> {
+    let running = ledger::workspace_id.eq(actor.workspace()).and(ledger::metered_at.is_not_null());
+    Ok(ledger::table.filter(running).load(db)?)
+}
+
+/// What each agent spent on each day from `since` on.
+pub(crate) fn by_day(
+    db: &mut Db,
+    actor: &Actor,
+    since: Timestamp,
+) -> Result<Vec<(Timestamp, AgentId, Amount)>> {
+    use daily_spending::dsl::{agent_id, day, workspace_id};
+    let days = daily_spending::table.filter(workspace_id.eq(actor.workspace()).and(day.ge(since)));
+    Ok(days.select((day, agent_id, Amount::as_select())).load(db)?)
+}
+
+/// Walks the entries of a span of time, newest first, without holding them all.
+#[derive(Debug, Clone)]
+pub(crate) struct Cursor {
+    since: Timestamp,
+    /// The entries to come sort before this.
+    before: Option<(Timestamp, RunId)>,
+    agent: Option<AgentId>,
+    project: Option<ProjectId>,
+    user: Option<UserId>,
+}
+
+impl Cursor {
+    pub fn between(since: Timestamp, until: Timestamp) -> Self {
+        Self {
+            since,
+            before: Some((until, RunId(uuid::Uuid::nil()))),
+            agent: None,
+            project: None,
+            user: None,
+        }
+    }
+
+    /// Empty once there are no more.
+    pub fn next(&mut self, db: &mut Db, actor: &Actor, limit: i64) -> Result<Vec<Entry>> {
+        let Some((time, run)) = self.before else { return Ok(Vec::new()) };
+        let mut query = ledger::table
+            .filter(ledger::workspace_id.eq(actor.workspace()))
+            .filter(ledger::began_at.ge(self.since).and(ledger::began_at.le(time)))
+            .filter(ledger::began_at.lt(time).or(ledger::run_id.lt(run)))
+            .order((ledger::began_at.desc(), ledger::run_id.desc()))
+            .limit(limit)
+            .into_boxed();
+        query = any_of!(query, ledger::agent_id, self.agent.as_slice());
+        query = any_of!(query, ledger::project_id, self.project.as_slice());
+        query = any_of!(query, ledger::user_id, self.user.as_slice());
+        let entries: Vec<Entry> = query.load(db)?;
+        let last = entries.last().filter(|_| entries.len() as i64 == limit);
+        self.before = last.map(|entry| (entry.began_at, entry.run_id));
+        Ok(entries)
+    }
+
+    fn for_each(mut self, db: &mut Db, actor: &Actor, mut visit: impl FnMut(Entry)) -> Result<()> {
+        while self.before.is_some() {
+            self.next(db, actor, 2_000)?.into_iter().for_each(&mut visit);
+        }
+        Ok(())
+    }
+}
