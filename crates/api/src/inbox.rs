@@ -5,7 +5,7 @@ use utoipa::{IntoParams, ToSchema};
 use crate::{ActorType, AnyId, CommentId, InboxId, IssueId, Patch, RunId, StatusCategory, Timestamp};
 
 keyword! {
-    pub enum SubscriberReason { Creator, Assignee, Commenter, Mentioned, Manual, Delegated, Reviewer }
+    pub enum SubscriberReason { Creator, Assignee, Commenter, Mentioned, Manual, Autopilot, Delegated, Reviewer }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]

@@ -21,6 +21,12 @@ impl Timestamp {
         Duration::from_micros(self.0.saturating_sub(earlier.0).try_into().unwrap_or(0))
     }
 
+    /// When the following minute begins.
+    pub fn next_minute(self) -> Self {
+        const MINUTE: i64 = 60_000_000;
+        Self(self.0 - self.0.rem_euclid(MINUTE) + MINUTE)
+    }
+
     /// For `#[serde(serialize_with)]` on the fields that keep their fraction of a second.
     pub fn precise<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)

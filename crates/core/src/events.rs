@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use diesel::prelude::*;
 use muster_api::{
-    Action, ActorType, AnyId, Event, EventPage, IssueId, JsonObject, Role, SubjectType, Timestamp, UserId,
-    WorkspaceId,
+    Action, ActorType, AnyId, Event, EventPage, IssueId, JsonObject, Role, RunId, SubjectType, Timestamp,
+    UserId, WorkspaceId,
 };
 use serde::Serialize;
 
@@ -27,6 +27,7 @@ pub(crate) struct EventRow {
     pub issue_id: Option<IssueId>,
     pub actor_type: ActorType,
     pub actor_id: Option<AnyId>,
+    pub run_id: Option<RunId>,
     pub audience: Role,
     recipient_id: Option<UserId>,
     pub created_at: Timestamp,
@@ -92,6 +93,7 @@ impl Change {
             issue_id: self.issue_id,
             actor_type,
             actor_id,
+            run_id: actor.run().map(|run| run.id),
             audience: self.audience,
             recipient_id: self.recipient_id,
             created_at: tx.now,

@@ -16,6 +16,8 @@ const NONCE_BYTES: usize = 24;
 const SEALED: &[(&str, &str, &str)] = &[
     ("agents", "sealed_env", "id"),
     ("agents", "sealed_mcp", "id"),
+    ("autopilot_triggers", "sealed_secret", "id"),
+    ("autopilot_triggers", "sealed_token", "id"),
     ("mcp_servers", "sealed_config", "id"),
     ("replies", "sealed_reply", "hash"),
     ("mail", "sealed_text", "id"),

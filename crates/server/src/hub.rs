@@ -12,6 +12,8 @@ use crate::relay::Switchboard;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Topic {
     Events(WorkspaceId),
+    /// Of any workspace.
+    AnyEvents,
     /// Any of the workspace's transcripts.
     Steps(WorkspaceId),
     Transcript(RunId),
@@ -36,7 +38,10 @@ impl Hub {
 
     pub fn hear(&self, signal: Signal) {
         match signal {
-            Signal::Events(workspace) => self.wake(Topic::Events(workspace)),
+            Signal::Events(workspace) => {
+                self.wake(Topic::Events(workspace));
+                self.wake(Topic::AnyEvents);
+            }
             Signal::Work(machine) => self.wake(Topic::Work(machine)),
             Signal::Transcript(workspace, run) => {
                 self.wake(Topic::Transcript(run));

@@ -12,6 +12,7 @@ mod home;
 mod hub;
 mod indexer;
 mod link;
+mod pilot;
 mod postman;
 mod relay;
 mod rotation;
@@ -119,6 +120,7 @@ impl Server {
         let Self { app, listener, .. } = self;
         let _stop_if_dropped = app.stopping.clone().drop_guard();
         app.tasks.spawn(sweeper::run(app.clone()));
+        app.tasks.spawn(pilot::run(app.clone()));
         app.tasks.spawn(postman::run(app.clone()));
         app.tasks.spawn(indexer::run(app.clone()));
         // Replies and frames are small, and each is awaited.

@@ -142,7 +142,7 @@ pub struct WebhookDelivery {
     pub created_at: Timestamp,
 }
 
-/// The newest 100, newest first.
+/// The newest 100, and the newest 20 that were rejected, newest first.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct WebhookDeliveryList {
     pub deliveries: Vec<WebhookDelivery>,

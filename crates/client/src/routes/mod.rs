@@ -3,6 +3,8 @@
 mod accounts;
 mod agents;
 mod attachments;
+mod autopilots;
+mod chats;
 mod comments;
 mod events;
 mod fields;
@@ -13,6 +15,7 @@ mod mcp;
 mod projects;
 mod proof;
 mod runs;
+mod saved_actions;
 mod search;
 mod skills;
 mod usage;

@@ -8,6 +8,8 @@ CREATE TABLE events (
     issue_id BYTEA,
     actor_type TEXT NOT NULL,
     actor_id BYTEA,
+    -- The run whose token did it.
+    run_id BYTEA,
     -- The lowest role that may see it.
     audience TEXT NOT NULL,
     -- The one person who may see it, if it is private.

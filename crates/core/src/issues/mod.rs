@@ -79,6 +79,10 @@ impl IssueRow {
         self.assignee_id.filter(|_| self.assignee_type == Some(ActorType::Agent)).map(|id| AgentId(id.0))
     }
 
+    pub fn has_label(&self, label: LabelId) -> bool {
+        self.labels.contains(&label)
+    }
+
     /// Gives it the built-in status of `category`.
     pub fn move_to(&mut self, category: StatusCategory) {
         self.status = category.as_str().to_owned();

@@ -2,17 +2,19 @@
 
 use diesel::prelude::*;
 use muster_api::daemon::{Access, Checkout, Resume, Subject};
-use muster_api::{ChatId, Priority, ProjectId, Purpose, Run, RunId, RunKind, RunStatus, RuntimeId, UserId};
+use muster_api::{
+    ChatId, FiringId, Priority, ProjectId, Purpose, Run, RunId, RunKind, RunStatus, RuntimeId, UserId,
+};
 
 use super::claim::Briefing;
 use super::gate::Gate;
 use super::prompt::paragraph;
-use super::{Ending, Reason, RunRow, queries, settle};
+use super::{Ending, Origin, Reason, RunRow, chain, load, queries, settle};
 use crate::agents::AgentRow;
 use crate::error::Found;
 use crate::store::Json;
 use crate::store::schema::{messages, runs};
-use crate::{Actor, Db, Error, Result, Tx, chats, projects, workspaces};
+use crate::{Actor, Db, Error, Result, Tx, autopilots, chats, projects, workspaces};
 
 /// Someone is waiting for the reply, but an urgent issue still goes first.
 const CHAT_PRIORITY: Priority = Priority::High;
@@ -44,6 +46,42 @@ pub(crate) struct Turn<'a> {
     /// Its prompt held every message up to this event.
     pub told_seq: Option<i64>,
     pub session: Option<(&'a str, Venue)>,
+}
+
+/// The run of an autopilot that only runs.
+pub(crate) struct Job<'a> {
+    pub firing: FiringId,
+    pub title: &'a str,
+    pub priority: Priority,
+    pub project: Option<ProjectId>,
+    pub origin: Origin,
+}
+
+/// It gets one attempt: what it did before failing may not be safe to do twice.
+pub(crate) fn queue_job(tx: &mut Tx, actor: &Actor, agent: &AgentRow, job: &Job) -> Result<RunId> {
+    let blank = RunRow::queued(tx, actor, agent, job.origin.person)?;
+    let (chain_id, chain_depth) = chain::next_link(tx.db, job.origin.run)?.unwrap_or((blank.id, 0));
+    let run = RunRow {
+        errand_id: Some(job.firing.into()),
+        project_id: job.project,
+        kind: RunKind::Autopilot,
+        priority: job.priority.rank(),
+        max_attempts: 1,
+        chain_id,
+        chain_depth,
+        reason: Json::new(Reason {
+            summary: job.title.to_owned(),
+            caused_by: job.origin.run,
+            ..Reason::default()
+        }),
+        ..blank
+    };
+    Ok(run.insert(tx, actor)?.id)
+}
+
+/// Whether the loop breaker holds the run.
+pub(crate) fn is_past_limit(db: &mut Db, actor: &Actor, run: RunId) -> Result<bool> {
+    Ok(load(db, actor, run)?.chain_depth > chain::limit(db, actor)?)
 }
 
 pub(crate) fn queue_turn(
@@ -103,9 +141,10 @@ pub(super) fn briefing(tx: &mut Tx, actor: &Actor, gate: &Gate, run: &RunRow) ->
         runtime: run.runtime_id,
         repository_url: repository.map(|repository| repository.url.clone()),
     };
-    let Errand { subject, title, role, prompt, resume, branch } = match run.chat() {
-        Some(chat) => chats::turns::errand(tx, actor, chat, run.id, &venue)?,
-        None => return Err(Error::not_found("issue")),
+    let Errand { subject, title, role, prompt, resume, branch } = match (run.chat(), run.firing()) {
+        (Some(chat), _) => chats::turns::errand(tx, actor, chat, run.id, &venue)?,
+        (_, Some(firing)) => autopilots::firing::errand(tx.db, actor, firing)?,
+        (None, None) => return Err(Error::internal("a run needs an issue, a chat or a firing")),
     };
     let place = if repository.is_some() && branch.is_none() { " This checkout is read-only." } else { "" };
     let mut instructions = format!("You are {}, {role}{place} More: `muster --help`.", agent.name);

@@ -146,7 +146,7 @@ pub(super) fn record(tx: &mut Tx, actor: &Actor, run: &RunRow, models: Vec<Model
 }
 
 /// A row per model for each of these runs that has an entry.
-pub(super) fn by_run(db: &mut Db, ids: Vec<RunId>) -> Result<HashMap<RunId, Vec<ModelUsage>>> {
+pub(crate) fn by_run(db: &mut Db, ids: Vec<RunId>) -> Result<HashMap<RunId, Vec<ModelUsage>>> {
     use schema::ledger::dsl::{ledger, models, run_id};
     let rows: Vec<(RunId, Json<Vec<ModelUsage>>)> =
         ledger.filter(run_id.eq_any(ids)).select((run_id, models)).load(db)?;

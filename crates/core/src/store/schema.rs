@@ -257,6 +257,101 @@ diesel::table! {
 }
 
 diesel::table! {
+    autopilots (id) {
+        id -> Binary,
+        workspace_id -> Binary,
+        title -> Text,
+        project_id -> Nullable<Binary>,
+        assignee_type -> Text,
+        assignee_id -> Binary,
+        priority -> Text,
+        status -> Text,
+        pause_reason -> Nullable<Text>,
+        mode -> Text,
+        issue_title_template -> Nullable<Text>,
+        created_by -> Binary,
+        acts_as -> Binary,
+        subscribers -> Text,
+        failures -> Integer,
+        created_at -> BigInt,
+        updated_at -> BigInt,
+        runbook -> Nullable<Text>,
+    }
+}
+
+diesel::table! {
+    autopilot_triggers (id) {
+        id -> Binary,
+        workspace_id -> Binary,
+        autopilot_id -> Binary,
+        enabled -> Bool,
+        label -> Nullable<Text>,
+        rule -> Text,
+        next_run_at -> Nullable<BigInt>,
+        seen_seq -> Nullable<BigInt>,
+        token_hash -> Nullable<Binary>,
+        sealed_token -> Nullable<Binary>,
+        sealed_secret -> Nullable<Binary>,
+        last_fired_at -> Nullable<BigInt>,
+        created_at -> BigInt,
+        updated_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    firings (id) {
+        id -> Binary,
+        workspace_id -> Binary,
+        autopilot_id -> Binary,
+        trigger_id -> Nullable<Binary>,
+        occurrence -> Nullable<Text>,
+        source -> Text,
+        status -> Text,
+        issue_id -> Nullable<Binary>,
+        created_issue -> Bool,
+        run_id -> Nullable<Binary>,
+        agent_id -> Nullable<Binary>,
+        seq -> BigInt,
+        triggered_at -> BigInt,
+        completed_at -> Nullable<BigInt>,
+        reason -> Nullable<Text>,
+        output -> Nullable<Text>,
+        prompt -> Nullable<Text>,
+        payload -> Nullable<Text>,
+    }
+}
+
+diesel::table! {
+    webhook_deliveries (id) {
+        id -> Binary,
+        autopilot_id -> Binary,
+        trigger_id -> Binary,
+        status -> Text,
+        reason -> Nullable<Text>,
+        event -> Nullable<Text>,
+        idempotency_key -> Nullable<Text>,
+        firing_id -> Nullable<Binary>,
+        replay_of -> Nullable<Binary>,
+        seq -> BigInt,
+        created_at -> BigInt,
+        body -> Nullable<Text>,
+    }
+}
+
+diesel::table! {
+    saved_actions (id) {
+        id -> Binary,
+        workspace_id -> Binary,
+        name -> Text,
+        agent_id -> Binary,
+        created_by -> Binary,
+        created_at -> BigInt,
+        updated_at -> BigInt,
+        prompt -> Text,
+    }
+}
+
+diesel::table! {
     chats (id) {
         id -> Binary,
         workspace_id -> Binary,
@@ -337,6 +432,7 @@ diesel::table! {
         issue_id -> Nullable<Binary>,
         actor_type -> Text,
         actor_id -> Nullable<Binary>,
+        run_id -> Nullable<Binary>,
         audience -> Text,
         recipient_id -> Nullable<Binary>,
         created_at -> BigInt,
@@ -840,6 +936,8 @@ diesel::allow_tables_to_appear_in_same_query!(
     agents,
     attachments,
     attempts,
+    autopilot_triggers,
+    autopilots,
     branch_overlaps,
     branches,
     budgets,
@@ -853,6 +951,7 @@ diesel::allow_tables_to_appear_in_same_query!(
     deleted_issues,
     devices,
     events,
+    firings,
     former_members,
     inbox_entries,
     inbox_preferences,
@@ -880,6 +979,7 @@ diesel::allow_tables_to_appear_in_same_query!(
     run_usage,
     runs,
     runtimes,
+    saved_actions,
     search_progress,
     skill_blobs,
     skill_versions,
@@ -890,5 +990,6 @@ diesel::allow_tables_to_appear_in_same_query!(
     triggers,
     users,
     views,
+    webhook_deliveries,
     workspaces
 );

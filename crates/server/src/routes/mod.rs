@@ -3,7 +3,9 @@
 mod accounts;
 mod agents;
 mod attachments;
+mod autopilots;
 mod branches;
+mod chats;
 mod checks;
 mod comments;
 mod fields;
@@ -17,6 +19,7 @@ mod profiles;
 mod projects;
 mod reviews;
 mod runs;
+mod saved_actions;
 mod search;
 mod sign_in;
 mod skills;
@@ -72,6 +75,9 @@ fn documented() -> Routes {
         .merge(checks::routes())
         .merge(reviews::routes())
         .merge(attachments::routes())
+        .merge(autopilots::routes())
+        .merge(chats::routes())
+        .merge(saved_actions::routes())
         .merge(fields::routes())
         .merge(inbox::routes())
         .merge(mcp::routes())

@@ -64,7 +64,18 @@ impl Furnished {
             );
         let link = world.owner.create_sign_in_link().await.unwrap().url;
         make("auth/session", json!({"code": crate::world::code_of(&link).expose()})).await;
+        let hook = json!({"title": "Report", "assignee_id": agent.id, "triggers": [{"kind": "webhook"}]});
+        let autopilot = id(&make("autopilots", hook).await);
+        let hook = world.owner.autopilot(autopilot.parse().unwrap()).await.unwrap().triggers.remove(0);
+        let receipt = make(&hook.webhook_path.unwrap().replacen("/api/", "", 1), json!({})).await;
+        let action = json!({"name": "Explain", "agent_id": agent.id, "prompt": "Explain it."});
         let ids = HashMap::from([
+            ("autopilots", autopilot),
+            ("chats", id(&make("chats", json!({"agent_id": agent.id})).await)),
+            ("deliveries", receipt["delivery_id"].as_str().unwrap().into()),
+            ("runs", receipt["run_id"].as_str().unwrap().into()),
+            ("saved-actions", id(&make("saved-actions", action).await)),
+            ("triggers", hook.id.to_string()),
             ("agents", agent.id.to_string()),
             ("attachments", id(&upload.send().await.unwrap().json().await.unwrap())),
             (

@@ -22,6 +22,7 @@ pub const PUBLIC: &[&str] = &[
     "POST /api/auth/session",
     "POST /api/auth/sign-up",
     "POST /api/daemon/join",
+    "POST /api/webhooks/autopilots/{token}",
 ];
 const DAEMON: &[&str] = &["/api/daemon/link", "/api/daemon/skills/{id}/{version}"];
 /// Outside any workspace.
@@ -42,6 +43,16 @@ const OWN_ACCOUNT: &[&str] = &[
     "/api/workspaces",
 ];
 const ONLY_A_RUN: &[&str] = &["/api/run/ask", "/api/run/blocked"];
+/// An issue's run may not, and a person may not.
+const ONLY_A_CHATS_RUN: &[&str] = &["/api/chat/history", "/api/chat/thread"];
+/// They say nothing to anyone but the chat's person, as if it were not there.
+const PRIVATE: &[&str] = &[
+    "/api/chats/{id}",
+    "/api/chats/{id}/issue",
+    "/api/chats/{id}/messages",
+    "/api/chats/{id}/resume",
+    "/api/chats/{id}/stop",
+];
 const ALSO_A_RUN: &[&str] = &[
     "GET /api/me",
     "GET /api/workspaces",
@@ -60,6 +71,10 @@ const ALSO_A_RUN: &[&str] = &[
 ];
 const ANY_MEMBER: &[&str] = &[
     "POST /api/agents",
+    "POST /api/autopilots",
+    "/api/chats",
+    "POST /api/saved-actions",
+    "/api/issues/{id}/actions",
     "/api/comments/{id}/reactions",
     "/api/comments/{id}/reactions/{emoji}",
     "/api/inbox",
@@ -105,7 +120,9 @@ pub const GO_ELSEWHERE: &[&str] =
 
 fn a_run_may(route: &Route) -> bool {
     let is_open_read = route.method == Method::GET
-        && ![DAEMON, OWN_ACCOUNT, ANY_MEMBER, GUARDED_READS].iter().any(|routes| route.is_among(routes));
+        && ![DAEMON, OWN_ACCOUNT, ANY_MEMBER, GUARDED_READS, ONLY_A_CHATS_RUN, PRIVATE]
+            .iter()
+            .any(|routes| route.is_among(routes));
     is_open_read || route.is_among(ALSO_A_RUN) || route.is_among(ONLY_A_RUN)
 }
 
@@ -123,7 +140,18 @@ async fn no_route_serves_someone_without_the_right(world: World) {
     assert_eq!(place.world.send(Method::PATCH, &shared, r#"{"visibility": "public"}"#).await.0, 200);
     let (here, run, daemon) = (place.world.workspace, &place.order.token, &place.daemon.enrolment.credential);
     let mut routes = place.routes();
-    let listed = [PUBLIC, DAEMON, OWN_ACCOUNT, ONLY_A_RUN, ALSO_A_RUN, ANY_MEMBER, GUARDED_READS].concat();
+    let listed = [
+        PUBLIC,
+        DAEMON,
+        OWN_ACCOUNT,
+        ONLY_A_RUN,
+        ALSO_A_RUN,
+        ANY_MEMBER,
+        GUARDED_READS,
+        ONLY_A_CHATS_RUN,
+        PRIVATE,
+    ]
+    .concat();
     let unknown = listed.iter().filter(|pattern| !routes.iter().any(|route| route.matches(pattern)));
     let mut faults: Vec<_> = unknown.map(|pattern| format!("{pattern} is not a route")).collect();
     routes.retain(|route| !route.is_among(PUBLIC));
@@ -160,7 +188,9 @@ async fn no_route_serves_someone_without_the_right(world: World) {
         if !a_run_may(route) {
             expect(route, "a run", run, here, |status| status == 403).await;
         }
-        if !a_member_may(route) && !route.is_among(OWN_ACCOUNT) {
+        if route.is_among(PRIVATE) {
+            expect(route, "a member", &member, here, |status| status == 404).await;
+        } else if !a_member_may(route) && !route.is_among(OWN_ACCOUNT) {
             expect(route, "a member", &member, here, |status| status == 403).await;
         }
     }
