@@ -49,7 +49,7 @@ pub struct UploadArgs {
     /// Attach it to this issue; otherwise it is kept for a week, or for good once some text links to it
     #[arg(long, value_name = "ISSUE")]
     issue: Option<String>,
-    /// Attach it to this run's issue
+    /// Attach it to this run's issue. In a chat's run, it goes with the reply anyway
     #[arg(long, value_name = "ID", conflicts_with = "issue")]
     task: Option<RunId>,
 }

@@ -1,10 +1,13 @@
 //! The command line: a file per command, with its arguments and its function.
 
+mod action;
 mod admin;
 mod agent;
 mod attachment;
 mod auth;
+mod autopilot;
 mod budget;
+mod chat;
 mod check;
 mod completion;
 mod config;
@@ -99,6 +102,15 @@ enum Command {
     /// Agents: saved settings for an agent CLI
     #[command(subcommand)]
     Agent(agent::Command),
+    /// Private chats with agents
+    #[command(subcommand)]
+    Chat(chat::Command),
+    /// Autopilots: runbooks that fire on a schedule, for a webhook or for an event
+    #[command(subcommand)]
+    Autopilot(autopilot::Command),
+    /// Saved actions: an agent and a prompt, to run on any issue
+    #[command(subcommand)]
+    Action(action::Command),
     /// Skills: instructions and files that agents load when they need them
     #[command(subcommand)]
     Skill(skill::Command),
@@ -188,6 +200,9 @@ pub fn run() -> Result<()> {
         Command::Status(command) => in_session(settings, command, status::run),
         Command::View(command) => in_session(settings, command, view::run),
         Command::Attachment(command) => in_session(settings, command, attachment::run),
+        Command::Chat(command) => in_session(settings, command, chat::run),
+        Command::Autopilot(command) => in_session(settings, command, autopilot::run),
+        Command::Action(command) => in_session(settings, command, action::run),
         Command::Skill(command) => in_session(settings, command, skill::run),
         Command::Usage(command) => in_session(settings, command, usage::run),
         Command::Budget(command) => in_session(settings, command, budget::run),

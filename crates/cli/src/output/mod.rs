@@ -90,6 +90,13 @@ pub fn note(text: impl Into<Text>) {
     _ = anstream::stderr().write_all(format!("{}\n", text.into().as_str()).as_bytes());
 }
 
+/// Asks on stderr. Anything but a yes on stdin is a no.
+pub fn confirm(question: impl Into<Text>) -> Result<bool> {
+    note(question.into() + " [y/N]");
+    let answer = std::io::stdin().lines().next().transpose()?.unwrap_or_default();
+    Ok(matches!(&*answer.trim().to_lowercase(), "y" | "yes"))
+}
+
 pub fn warn(text: impl Into<Text>) {
     note(Text::styled(style::CAUTION, "warning: ") + text);
 }

@@ -14,7 +14,7 @@ use muster_daemon::profiles::Choices;
 pub use self::actors::{Actor, Actors, Among};
 
 pub use self::fields::{Pair, infer, pair};
-pub use self::matching::{Named, pick, pick_exactly};
+pub use self::matching::{Named, best, choose, pick, pick_exactly};
 use crate::error::Problem;
 use crate::output;
 use crate::session::Session;
@@ -166,7 +166,7 @@ impl Session<'_> {
 }
 
 /// Only the preferred items, if there are any.
-fn prefer<T>(mut items: Vec<T>, is_preferred: impl Fn(&T) -> bool) -> Vec<T> {
+pub fn prefer<T>(mut items: Vec<T>, is_preferred: impl Fn(&T) -> bool) -> Vec<T> {
     if items.iter().any(&is_preferred) {
         items.retain(is_preferred);
     }
@@ -201,6 +201,9 @@ macro_rules! named {
 }
 
 named!(Agent, "agent", "agent list", |agent| &agent.name);
+named!(Autopilot, "autopilot", "autopilot list", |autopilot| &autopilot.title);
+named!(AutopilotTrigger, "trigger", "autopilot get AUTOPILOT", |it| it.label.as_deref().unwrap_or_default());
+named!(Chat, "chat", "chat list", |chat| &chat.title);
 named!(Label, "label", "label list", |label| &label.name);
 named!(Invitation, "invitation", "workspace invitation list", |invitation| &invitation.invitee_email);
 named!(Machine, "machine", "machine list", |machine| &machine.name);
@@ -209,6 +212,8 @@ named!(Property, "property", "property list", |property| &property.name);
 named!(Resource, "resource", "project resource list PROJECT", |resource| &resource.resource_ref.url);
 named!(Run, "run", "issue runs KEY", |_run| "");
 named!(Runtime, "runtime", "runtime list", |runtime| runtime_name(runtime));
+named!(SavedAction, "saved action", "action list", |action| &action.name);
 named!(Token, "token", "token list", |token| &token.name);
 named!(View, "view", "view list", |view| &view.name);
+named!(WebhookDelivery, "delivery", "autopilot deliveries AUTOPILOT", |_delivery| "");
 named!(Workspace, "workspace", "workspace list", |workspace| &workspace.name, &workspace.slug);

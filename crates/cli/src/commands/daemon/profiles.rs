@@ -57,10 +57,8 @@ pub fn accept(args: AcceptArgs, settings: &Settings) -> Result<()> {
         .field("Command", Choices::load(&settings.home)?.command_line(&profile)?)
         .print()?;
     if !args.yes {
-        output::note("Let this computer run that command, with the login of that protocol's CLI? [y/N]");
-        let answer = std::io::stdin().lines().next().transpose()?.unwrap_or_default();
         ensure!(
-            matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"),
+            output::confirm("Let this computer run that command, with the login of that protocol's CLI?")?,
             Problem::new("the profile was not accepted").hint("Answer `y`, or pass --yes.")
         );
     }

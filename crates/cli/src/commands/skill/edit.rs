@@ -63,10 +63,8 @@ pub async fn delete(skill: &str, yes: bool, session: &Session<'_>) -> Result<()>
     let (name, agents) = (&skill.name, show::agents(&skill));
     if !yes {
         let used = if agents.is_empty() { String::new() } else { format!(" It is used by {agents}.") };
-        output::note(format!("Delete {name} and all its versions?{used} [y/N]"));
-        let answer = std::io::stdin().lines().next().transpose()?.unwrap_or_default();
         ensure!(
-            matches!(&*answer.trim().to_lowercase(), "y" | "yes"),
+            output::confirm(format!("Delete {name} and all its versions?{used}"))?,
             Problem::new(format!("{name} was not deleted"))
                 .hint("Pass --yes to delete it without being asked.")
         );
