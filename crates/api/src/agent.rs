@@ -72,6 +72,8 @@ pub struct Agent {
     pub max_concurrent_tasks: i32,
     /// Its runs reach only the hosts that their machine allows.
     pub strict_sandbox: bool,
+    /// Its runs on an issue are read-only, and end in a plan, until a person has approved one.
+    pub requires_plan_approval: bool,
     /// It gets a checkout that it cannot change, and no branch.
     pub read_only: bool,
     /// Patterns such as `services/orders/**`. A change outside them fails like a check. Empty for anywhere.
@@ -124,6 +126,7 @@ pub struct AgentSettings {
     /// 1 to 50; 6 for a new agent.
     pub max_concurrent_tasks: Option<i32>,
     pub strict_sandbox: Option<bool>,
+    pub requires_plan_approval: Option<bool>,
     pub read_only: Option<bool>,
     pub allowed_paths: Option<Vec<String>>,
     /// Short for `permission_mode` and `invocation_targets`, which win over it.

@@ -1,10 +1,12 @@
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::{ActorType, AnyId, Attachment, AttachmentId, CommentId, IssueId, RunId, Timestamp};
+use crate::{
+    ActorType, AgentId, AnyId, Attachment, AttachmentId, CommentId, IssueId, Question, RunId, Timestamp, Wake,
+};
 
 keyword! {
-    pub enum CommentType { Comment, Question, Blocker }
+    pub enum CommentType { Comment, Question, Blocker, Plan, Delegation }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -29,6 +31,12 @@ pub struct Comment {
     pub resolved_by_id: Option<AnyId>,
     pub reactions: Vec<Reaction>,
     pub attachments: Vec<Attachment>,
+    /// On a question or a plan.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub question: Option<Question>,
+    /// What it meant for agents. Only in the reply to posting it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub wakes: Vec<Wake>,
     /// 1 until its text is edited.
     pub revision: i64,
     pub created_at: Timestamp,
@@ -109,6 +117,9 @@ pub struct CreateComment {
     /// Files that the caller has uploaded.
     #[serde(default)]
     pub attachment_ids: Vec<AttachmentId>,
+    /// Agents that it is not to wake.
+    #[serde(default)]
+    pub skip_agent_ids: Vec<AgentId>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]

@@ -3,7 +3,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use crate::{
     Action, ActorType, Agent, AnyId, Attachment, Comment, CommentId, CommentType, InboxEntry, Issue, IssueId,
-    JsonObject, Project, Reaction, Run, RunId, SubjectType, Timestamp,
+    JsonObject, Project, Question, Reaction, Run, RunId, SubjectType, Timestamp,
 };
 
 /// An entry of a workspace's log.
@@ -121,5 +121,7 @@ pub enum TimelineBody {
         resolved_by_id: Option<AnyId>,
         reactions: Vec<Reaction>,
         attachments: Vec<Attachment>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        question: Option<Question>,
     },
 }

@@ -85,6 +85,7 @@ ids! {
     SkillFileId,
     SkillId,
     SquadId,
+    SquadMemberId,
     StatusId,
     TokenId,
     TriggerId,

@@ -2,7 +2,9 @@ use serde::{Deserialize, Serialize};
 use serde_with::rust::double_option;
 use utoipa::{IntoParams, ToSchema};
 
-use crate::{ActorType, AnyId, CommentId, InboxId, IssueId, Patch, RunId, StatusCategory, Timestamp};
+use crate::{
+    ActorType, AnyId, Comment, CommentId, InboxId, IssueId, Patch, RunId, StatusCategory, Timestamp,
+};
 
 keyword! {
     pub enum SubscriberReason { Creator, Assignee, Commenter, Mentioned, Manual, Autopilot, Delegated, Reviewer }
@@ -96,6 +98,8 @@ pub struct InboxEntry {
     pub task_id: Option<RunId>,
     /// With the need `chain_stopped`: the run to continue.
     pub held_task_id: Option<RunId>,
+    /// The issue's questions and plans that wait for an answer, oldest first.
+    pub questions: Vec<Comment>,
     /// The start of that comment, or why the run failed, as plain text.
     pub excerpt: Option<String>,
     pub unread: bool,

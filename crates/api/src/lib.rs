@@ -35,12 +35,14 @@ mod search;
 mod secret;
 mod sign_in;
 mod skill;
+mod squad;
 mod status;
 mod time;
 mod transcript;
 mod usage;
 mod usage_report;
 mod view;
+mod wake;
 mod workspace;
 
 pub use account::*;
@@ -72,12 +74,14 @@ pub use search::*;
 pub use secret::*;
 pub use sign_in::*;
 pub use skill::*;
+pub use squad::*;
 pub use status::*;
 pub use time::*;
 pub use transcript::*;
 pub use usage::*;
 pub use usage_report::*;
 pub use view::*;
+pub use wake::*;
 pub use workspace::*;
 
 /// A field of a partial update: absent leaves it, `null` clears it, a value sets it.

@@ -318,7 +318,7 @@ pub struct RunQuery {
     pub limit: Option<u32>,
 }
 
-/// What a run says to `muster ask` or `muster blocked`.
+/// What a run says to `muster blocked`.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RunStatement {

@@ -99,6 +99,6 @@ pub struct Member {
 }
 
 keyword! {
-    /// Who did something, or has it. The id beside a `member` is a user's id.
-    pub enum ActorType { Member, Agent, System }
+    /// Who did something, or has it. The id beside a `member` is a user's id. A `squad` is only ever an assignee.
+    pub enum ActorType { Member, Agent, System, Squad }
 }

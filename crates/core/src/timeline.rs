@@ -1,7 +1,9 @@
 //! An issue's history: its events and its comments, in the order of the log.
 
 use diesel::prelude::*;
-use muster_api::{Action, AnyId, Comment, SubjectType, TimelineBody, TimelineEntry, TimelineQuery};
+use muster_api::{
+    Action, AnyId, Comment, SubjectType, TimelineBody, TimelineEntry, TimelineQuery, WorkspaceId,
+};
 use uuid::Uuid;
 
 use crate::events::EventRow;
@@ -37,10 +39,14 @@ pub fn page(
     Ok(Bounded::cut(entries, limit).reversed())
 }
 
+/// Events are numbered, not named; this is unique and the same on every read.
+pub(crate) fn entry_id(workspace: WorkspaceId, seq: i64) -> AnyId {
+    AnyId(Uuid::from_u128(workspace.0.as_u128() ^ seq as u128))
+}
+
 fn activity_entry(event: EventRow) -> TimelineEntry {
     TimelineEntry {
-        // Events are numbered, not named; this is unique and the same on every read.
-        id: AnyId(Uuid::from_u128(event.workspace_id.0.as_u128() ^ event.seq as u128)),
+        id: entry_id(event.workspace_id, event.seq),
         seq: event.seq,
         actor_type: event.actor_type,
         actor_id: event.actor_id,
@@ -66,6 +72,7 @@ fn comment_entry(comment: Comment) -> TimelineEntry {
             resolved_by_id: comment.resolved_by_id,
             reactions: comment.reactions,
             attachments: comment.attachments,
+            question: comment.question,
         },
         created_at: comment.created_at,
     }

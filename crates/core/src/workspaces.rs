@@ -181,7 +181,7 @@ pub(crate) fn is_member(db: &mut Db, actor: &Actor, user: UserId) -> Result<bool
     Ok(members::table.filter(membership).count().get_result::<i64>(db)? > 0)
 }
 
-/// Checks that an assignee or a lead is someone in this workspace.
+/// Checks that an assignee or a lead is someone in this workspace. Only an assignee can be a squad.
 pub(crate) fn require_teammate(
     db: &mut Db,
     actor: &Actor,
@@ -192,7 +192,11 @@ pub(crate) fn require_teammate(
         ActorType::Member if is_member(db, actor, UserId(id.0))? => Ok(()),
         ActorType::Member => Err(Error::not_found("member")),
         ActorType::Agent => agents::load(db, actor, AgentId(id.0)).map(drop),
-        ActorType::System => Err(Error::invalid(format_args!("{field}_type must be member or agent"))),
+        ActorType::Squad if field == "assignee" => {
+            crate::squads::load(db, actor, muster_api::SquadId(id.0)).map(drop)
+        }
+        _ if field == "assignee" => Err(Error::invalid("assignee_type must be member, agent or squad")),
+        _ => Err(Error::invalid(format_args!("{field}_type must be member or agent"))),
     };
     found.map_err(|error| error.in_field(&format!("{field}_id")))
 }

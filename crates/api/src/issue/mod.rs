@@ -74,6 +74,8 @@ pub struct Issue {
     #[schema(value_type = HashMap<String, serde_json::Value>)]
     pub properties: JsonObject,
     pub notice: Option<Notice>,
+    /// Its agent waits while any of these is open.
+    pub blocked_by: Vec<Blocker>,
     /// Null until a run has left commits.
     pub proof: Option<ProofSummary>,
     /// What its runs have cost, as far as they reported it; null if none did.
@@ -82,6 +84,19 @@ pub struct Issue {
     pub last_activity_at: Timestamp,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Blocker {
+    pub id: IssueId,
+    pub identifier: String,
+    pub open: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct IssueDependencies {
+    pub blocked_by: Vec<Issue>,
+    pub blocks: Vec<Issue>,
 }
 
 /// Why an agent's issue is not moving, or what to know before reviewing it. It stays until a new
@@ -125,6 +140,8 @@ pub struct CreateIssue {
     /// Beside those of its project.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub checks: Vec<CheckSettings>,
+    /// Issues that have to close before its agent starts.
+    pub blocked_by: Option<Vec<IssueId>>,
     /// Create it even if an open issue has the same title, project and parent.
     #[serde(default)]
     pub allow_duplicate: bool,
@@ -183,6 +200,13 @@ pub struct UpdateIssue {
     pub properties: Option<JsonObject>,
     /// Uploads to put on it.
     pub attachment_ids: Option<Vec<AttachmentId>>,
+    /// Replaces the issues that have to close before its agent starts.
+    pub blocked_by: Option<Vec<IssueId>>,
+    pub add_blocked_by: Option<Vec<IssueId>>,
+    pub remove_blocked_by: Option<Vec<IssueId>>,
+    /// With a new assignee, or none: also stop the run that the former one has started.
+    #[serde(default)]
+    pub stop_running: bool,
     /// A comment to post with the change, which an agent that the change starts will read.
     pub note: Option<String>,
     /// Make the change without starting the agent.

@@ -30,6 +30,7 @@ mod sandbox;
 mod server;
 mod setup;
 mod skill;
+mod squad;
 mod statement;
 mod status;
 mod token;
@@ -111,6 +112,9 @@ enum Command {
     /// Saved actions: an agent and a prompt, to run on any issue
     #[command(subcommand)]
     Action(action::Command),
+    /// Squads: a leader agent, and the agents and people that it hands work to
+    #[command(subcommand)]
+    Squad(squad::Command),
     /// Skills: instructions and files that agents load when they need them
     #[command(subcommand)]
     Skill(skill::Command),
@@ -146,7 +150,7 @@ enum Command {
     #[command(subcommand)]
     Admin(admin::Command),
     /// In a run: ask a person a question, then end your turn
-    Ask(statement::Args),
+    Ask(statement::AskArgs),
     /// In a run: say why you cannot go on, then end your turn
     Blocked(statement::Args),
     /// Connect this computer to a server
@@ -192,6 +196,7 @@ pub fn run() -> Result<()> {
         Command::Issue(command) => in_session(settings, command, issue::run),
         Command::Project(command) => in_session(settings, command, project::run),
         Command::Agent(command) => in_session(settings, command, agent::run),
+        Command::Squad(command) => in_session(settings, command, squad::run),
         Command::Runtime(command) => in_session(settings, command, runtime::run),
         Command::Machine(command) => in_session(settings, command, machine::run),
         Command::Inbox(command) => in_session(settings, command, inbox::run),
@@ -239,8 +244,18 @@ fn parse() -> Result<Cli> {
 
 /// An agent pays for every line of the help, so it is shown only what a run has a use for.
 fn for_agents(command: clap::Command) -> clap::Command {
-    const USEFUL: [&str; 9] =
-        ["ask", "blocked", "issue", "project", "label", "property", "attachment", "agent", "workspace"];
+    const USEFUL: &[&str] = &[
+        "ask",
+        "blocked",
+        "issue",
+        "project",
+        "label",
+        "property",
+        "attachment",
+        "agent",
+        "squad",
+        "workspace",
+    ];
     command
         .about("The issue tracker that started your run. Commands act as you, the agent.")
         .after_help(

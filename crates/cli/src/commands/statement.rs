@@ -1,7 +1,7 @@
 //! `ask` and `blocked`: how a run hands its issue back to a person.
 
 use anyhow::{Result, ensure};
-use muster_api::RunStatement;
+use muster_api::{Ask, RunStatement};
 use muster_client::Client;
 
 use crate::error::Problem;
@@ -16,6 +16,15 @@ pub struct Args {
     text: String,
 }
 
+#[derive(clap::Args)]
+pub struct AskArgs {
+    #[command(flatten)]
+    question: Args,
+    /// An answer that can be given with one click; may be repeated
+    #[arg(long, value_name = "ANSWER", allow_hyphen_values = true)]
+    option: Vec<String>,
+}
+
 impl Args {
     fn statement(self) -> Result<RunStatement> {
         let text = if self.text == "-" { read_stdin()?.trim_end().to_owned() } else { self.text };
@@ -23,8 +32,11 @@ impl Args {
     }
 }
 
-pub async fn ask(args: Args, settings: &Settings) -> Result<()> {
-    run_client(settings).await?.ask(&args.statement()?).await?;
+pub async fn ask(args: AskArgs, settings: &Settings) -> Result<()> {
+    run_client(settings)
+        .await?
+        .ask(&Ask { text: args.question.statement()?.text, options: args.option })
+        .await?;
     output::print("Your question is posted. End your turn now: you will be woken with the answer.")
 }
 

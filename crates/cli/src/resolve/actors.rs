@@ -1,4 +1,4 @@
-//! The members and agents that an issue or a project can belong to.
+//! The members, agents and squads that an issue or a project can belong to.
 
 use anyhow::Result;
 use muster_api::{ActorType, AnyId};
@@ -89,13 +89,14 @@ impl Session<'_> {
         Ok(Actors(members.chain(agents).collect()))
     }
 
-    /// For showing these ids. Former members cost a request only if one of the ids needs them.
+    /// For showing these ids. Squads and former members cost a request only if one of the ids needs them.
     pub async fn names(&self, ids: impl IntoIterator<Item = impl Into<AnyId>>) -> Result<Actors> {
         let Actors(mut actors) = self.actors().await?;
         // Muster itself signs with the workspace's id.
         let is_unknown = |id: AnyId| id.0 != self.workspace_id.0 && actors.iter().all(|actor| actor.id != id);
         if ids.into_iter().map(Into::into).any(is_unknown) {
-            actors.extend(self.former_members().await?);
+            let (squads, former) = tokio::try_join!(self.squad_actors(), self.former_members())?;
+            actors.extend(squads.into_iter().chain(former));
         }
         Ok(Actors(actors))
     }
@@ -105,15 +106,40 @@ impl Session<'_> {
     }
 
     pub async fn actor_among(&self, among: Among, reference: &str) -> Result<Actor> {
+        self.find_actor(among, reference, async { Ok(Vec::new()) }).await
+    }
+
+    /// It can be a squad too.
+    pub async fn assignee(&self, among: Among, reference: &str) -> Result<Actor> {
+        self.find_actor(among, reference, self.squad_actors()).await
+    }
+
+    async fn find_actor(
+        &self,
+        among: Among,
+        reference: &str,
+        others: impl Future<Output = Result<Vec<Actor>>>,
+    ) -> Result<Actor> {
         let former = async {
             match among {
                 Among::Present => Ok(Vec::new()),
                 Among::PastAndPresent => self.former_members().await,
             }
         };
-        let (Actors(present), former) = tokio::try_join!(self.actors(), former)?;
-        let matches = best(reference, [present, former].concat());
+        let (Actors(present), former, others) = tokio::try_join!(self.actors(), former, others)?;
+        let matches = best(reference, [present, former, others].concat());
         choose(reference, prefer(matches, |actor| !actor.is_retired))
+    }
+
+    async fn squad_actors(&self) -> Result<Vec<Actor>> {
+        let squads = self.squads().await?.into_iter().map(|squad| Actor {
+            kind: ActorType::Squad,
+            id: squad.id.into(),
+            name: squad.name,
+            email: None,
+            is_retired: squad.archived_at.is_some(),
+        });
+        Ok(squads.collect())
     }
 
     async fn former_members(&self) -> Result<Vec<Actor>> {

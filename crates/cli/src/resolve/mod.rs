@@ -55,6 +55,29 @@ impl Session<'_> {
         Ok(matching::choose(reference, prefer(matches, |agent| agent.archived_at.is_none()))?.id)
     }
 
+    /// Archived ones included.
+    pub async fn squads(&self) -> Result<Vec<Squad>> {
+        Ok(self.client.squads(&SquadQuery { include_archived: Some(true) }).await?)
+    }
+
+    pub async fn squad_id(&self, reference: &str) -> Result<SquadId> {
+        if let Ok(id) = reference.parse() {
+            return Ok(id);
+        }
+        let matches = matching::best(reference, self.squads().await?);
+        Ok(matching::choose(reference, prefer(matches, |squad| squad.archived_at.is_none()))?.id)
+    }
+
+    /// The agent that a mention of this name would wake.
+    pub async fn agent_or_leader(&self, reference: &str) -> Result<AgentId> {
+        let actor = self.assignee(Among::Present, reference).await?;
+        match actor.kind {
+            ActorType::Squad => Ok(self.client.squad(SquadId(actor.id.0)).await?.leader_id),
+            ActorType::Agent => Ok(AgentId(actor.id.0)),
+            _ => self.agent_id(reference).await,
+        }
+    }
+
     /// Of the runtimes that fit equally well, this computer's beats the others, then one that is online.
     pub async fn runtime_id(&self, reference: &str) -> Result<RuntimeId> {
         if let Ok(id) = reference.parse() {
@@ -154,6 +177,15 @@ impl Session<'_> {
         }
     }
 
+    /// None if there are none.
+    pub async fn issue_ids(&self, references: &[String]) -> Result<Option<Vec<IssueId>>> {
+        let mut ids = Vec::new();
+        for reference in references {
+            ids.push(self.issue_id(reference.trim()).await?);
+        }
+        Ok((!ids.is_empty()).then_some(ids))
+    }
+
     pub async fn run_id(&self, reference: &str, issue: Option<&str>) -> Result<RunId> {
         match issue {
             Some(issue) => Ok(pick(reference, self.client.issue_runs(issue).await?)?.id),
@@ -213,6 +245,7 @@ named!(Resource, "resource", "project resource list PROJECT", |resource| &resour
 named!(Run, "run", "issue runs KEY", |_run| "");
 named!(Runtime, "runtime", "runtime list", |runtime| runtime_name(runtime));
 named!(SavedAction, "saved action", "action list", |action| &action.name);
+named!(Squad, "squad", "squad list", |squad| &squad.name);
 named!(Token, "token", "token list", |token| &token.name);
 named!(View, "view", "view list", |view| &view.name);
 named!(WebhookDelivery, "delivery", "autopilot deliveries AUTOPILOT", |_delivery| "");

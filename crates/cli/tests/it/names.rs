@@ -118,23 +118,19 @@ async fn losing_access_to_an_agent_is_said_and_so_is_waking_nothing() {
 
     office.run("issue assign MUS-1 --to Slow --no-start").await;
     let comment = "issue comment add MUS-1 --content Go";
-    assert_has(&office.run_as(Some(&bob), comment).await.stderr, "wakes no agent: Slow is not yours");
+    assert_has(&office.run_as(Some(&bob), comment).await.stderr, "Slow cannot run: it is not shared");
     office.run("agent archive Slow").await;
-    assert_has(&office.run(comment).await.stderr, "wakes no agent: Slow is archived");
+    assert_has(&office.run(comment).await.stderr, "Slow cannot run: it is archived");
     office.refuses("issue create --title Two --assignee W", "no member or agent matches").await;
     office.refuses("issue create --title Two --assignee slow", "archived").await;
 }
 
 #[tokio::test]
-async fn a_plain_name_is_kept_with_a_warning_unless_it_is_to_mention() {
+async fn a_plain_name_is_kept_as_typed_and_tells_its_bearer() {
     let office = Office::open().await;
-    let (id, ada) = office.join("Ada", "ada@example.com").await;
-    let (add, link) =
-        ("issue comment add MUS-1 --content '@Ada look'", format!("[@Ada](mention://member/{id})"));
-    let plain = office.run(add).await;
-    assert_has(&plain.stdout, r#""@Ada look""#);
-    assert_has(&plain.stderr, &link);
-    assert_eq!(office.json(&format!("{add} --mention")).await["content"], format!("{link} look"));
+    let (_, ada) = office.join("Ada", "ada@example.com").await;
+    let add = "issue comment add MUS-1 --content '@Ada look'";
+    assert_eq!(office.json(add).await["content"], "@Ada look");
     assert_has(&office.run_as(Some(&ada), "inbox list").await.stdout, "MUS-1");
 
     let parent = office.computer.team().comment("MUS-1", "Why?").await.id;

@@ -18,7 +18,9 @@ mod runs;
 mod saved_actions;
 mod search;
 mod skills;
+mod squads;
 mod usage;
+mod waking;
 mod workspaces;
 
 use bytes::Bytes;

@@ -44,7 +44,7 @@ impl Client {
     }
 
     /// With a run's token.
-    pub async fn ask(&self, question: &RunStatement) -> Result<Comment> {
+    pub async fn ask(&self, question: &Ask) -> Result<Comment> {
         self.call(Method::POST, &[&"run", &"ask"], question).await
     }
 

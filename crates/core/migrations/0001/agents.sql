@@ -76,6 +76,7 @@ CREATE TABLE agents (
     runtime_config TEXT NOT NULL,
     max_concurrent INTEGER NOT NULL,
     strict_sandbox BOOLEAN NOT NULL,
+    requires_plan_approval BOOLEAN NOT NULL,
     read_only BOOLEAN NOT NULL,
     allowed_paths TEXT NOT NULL,
     invocation_targets TEXT NOT NULL,

@@ -18,9 +18,11 @@ CREATE TABLE comments (
     created_at BIGINT NOT NULL,
     updated_at BIGINT NOT NULL,
     reactions TEXT NOT NULL,
+    question TEXT,
     content TEXT NOT NULL
 );
 CREATE INDEX comments_of_issue ON comments (issue_id, seq);
+CREATE INDEX questions_of_issue ON comments (issue_id, seq) WHERE question IS NOT NULL;
 
 CREATE TABLE attachments (
     id BYTEA PRIMARY KEY,

@@ -25,6 +25,8 @@ CREATE TABLE issues (
     -- What its card shows of its branches.
     proof TEXT,
     model TEXT,
+    -- The issues that it waits for, and those that wait for it.
+    dependencies TEXT,
     -- JSON, so that reading an issue needs no join. issue_values has the same to filter by.
     labels TEXT NOT NULL,
     properties TEXT NOT NULL,

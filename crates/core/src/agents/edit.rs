@@ -35,6 +35,7 @@ pub fn create(tx: &mut Tx, actor: &Actor, mut settings: AgentSettings) -> Result
         runtime_config: Json::new(JsonObject::new()),
         max_concurrent: DEFAULT_CONCURRENCY,
         strict_sandbox: false,
+        requires_plan_approval: false,
         read_only: false,
         allowed_paths: Json::new(Vec::new()),
         invocation_targets: Json::new(Vec::new()),
@@ -153,6 +154,7 @@ fn apply(tx: &mut Tx, actor: &Actor, row: &mut AgentRow, settings: AgentSettings
             .map(|_| Json::new(config))
     })?;
     set(&mut row.strict_sandbox, settings.strict_sandbox, Ok)?;
+    set(&mut row.requires_plan_approval, settings.requires_plan_approval, Ok)?;
     set(&mut row.read_only, settings.read_only, Ok)?;
     set(&mut row.allowed_paths, settings.allowed_paths, |paths| proof::paths::checked(paths).map(Json::new))?;
     set(&mut row.max_concurrent, settings.max_concurrent_tasks, |limit| {
@@ -208,7 +210,7 @@ fn unused_name(db: &mut Db, agent: &AgentRow, name: &str) -> Result<String> {
 }
 
 /// The web app loads nothing from other hosts, so only an upload could be shown.
-fn avatar(tx: &mut Tx, actor: &Actor, url: String) -> Result<Option<String>> {
+pub(crate) fn avatar(tx: &mut Tx, actor: &Actor, url: String) -> Result<Option<String>> {
     let Some(url) = input::optional_line("avatar_url", Some(url), input::URL_CHARS)? else { return Ok(None) };
     if !attachments::are_linked_from(&url) {
         return Err(

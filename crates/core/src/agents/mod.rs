@@ -10,18 +10,20 @@ use std::collections::HashMap;
 
 use diesel::prelude::*;
 use muster_api::{
-    Action, Agent, AgentId, AgentQuery, AgentStatus, AgentVisibility, AnyId, InvocationTarget, JsonObject,
-    PermissionMode, RuntimeId, RuntimeMode, SubjectType, TargetType, Timestamp, UserId, WorkspaceId,
+    Action, ActorType, Agent, AgentId, AgentQuery, AgentStatus, AgentVisibility, AnyId, InvocationTarget,
+    JsonObject, PermissionMode, RuntimeId, RuntimeMode, SubjectType, TargetType, Timestamp, UserId,
+    WorkspaceId,
 };
 
 pub use self::edit::{archive, create, restore, update};
-pub(crate) use self::edit::{forget_member, managed};
+pub(crate) use self::edit::{avatar, forget_member, managed};
 pub(crate) use self::options::{arguments, cli_option};
 use self::placement::Placement;
 pub(crate) use self::placement::forget_runtimes;
 pub use self::templates::templates;
 use crate::error::Found;
 use crate::events::Change;
+use crate::mentions::Name;
 use crate::store::Json;
 use crate::store::schema::agents;
 use crate::{Actor, Db, Error, Result, Tx, mcp, runs, runtimes, skills, workspaces};
@@ -38,7 +40,7 @@ pub(crate) struct AgentRow {
     pub account: String,
     pub name: String,
     name_key: String,
-    description: String,
+    pub description: String,
     avatar_url: Option<String>,
     pub model: String,
     pub thinking_level: String,
@@ -47,6 +49,7 @@ pub(crate) struct AgentRow {
     runtime_config: Json<JsonObject>,
     pub max_concurrent: i32,
     pub strict_sandbox: bool,
+    pub requires_plan_approval: bool,
     pub read_only: bool,
     pub allowed_paths: Json<Vec<String>>,
     invocation_targets: Json<Vec<InvocationTarget>>,
@@ -73,6 +76,10 @@ impl AgentRow {
             TargetType::Member => target.target_id == Some(person.into()),
         };
         self.owner_id == person || self.invocation_targets.iter().any(admits)
+    }
+
+    pub fn is_archived(&self) -> bool {
+        self.archived_at.is_some()
     }
 
     pub fn is_runnable_by(&self, actor: &Actor) -> bool {
@@ -168,6 +175,17 @@ pub(crate) fn names(db: &mut Db, actor: &Actor) -> Result<HashMap<AgentId, Strin
     Ok(rows.load(db)?.into_iter().collect())
 }
 
+pub(crate) fn mentionable(db: &mut Db, actor: &Actor) -> Result<Vec<Name>> {
+    let rows: Vec<(AnyId, String, bool)> = agents::table
+        .filter(agents::workspace_id.eq(actor.workspace()))
+        .select((agents::id, agents::name, agents::archived_at.is_not_null()))
+        .load(db)?;
+    Ok(rows
+        .into_iter()
+        .map(|(id, text, is_retired)| Name { kind: ActorType::Agent, id, text, is_retired })
+        .collect())
+}
+
 fn views(db: &mut Db, actor: &Actor, rows: Vec<AgentRow>) -> Result<Vec<Agent>> {
     let leases = runs::leases(db, actor)?;
     let mut skills = skills::of_agents(db, actor, &Vec::from_iter(rows.iter().map(|row| row.id)))?;
@@ -212,6 +230,7 @@ fn views(db: &mut Db, actor: &Actor, rows: Vec<AgentRow>) -> Result<Vec<Agent>> 
             custom_env_key_count: row.env_key_count,
             max_concurrent_tasks: row.max_concurrent,
             strict_sandbox: row.strict_sandbox,
+            requires_plan_approval: row.requires_plan_approval,
             read_only: row.read_only,
             allowed_paths: row.allowed_paths.into_inner(),
             status,

@@ -1,6 +1,7 @@
 //! An issue's discussion.
 
 mod list;
+pub mod questions;
 mod reactions;
 
 use std::collections::HashSet;
@@ -8,7 +9,7 @@ use std::collections::HashSet;
 use diesel::prelude::*;
 use muster_api::{
     Action, ActorType, AnyId, AttachmentId, Comment, CommentDigest, CommentId, CommentType, CreateComment,
-    IssueId, Reaction, RunId, SubjectType, Timestamp, UpdateComment, WorkspaceId,
+    IssueId, Question, Reaction, RunId, SubjectType, Timestamp, UpdateComment, WorkspaceId,
 };
 
 pub use self::list::list;
@@ -44,6 +45,7 @@ pub(crate) struct CommentRow {
     pub created_at: Timestamp,
     updated_at: Timestamp,
     reactions: Json<Vec<Reaction>>,
+    question: Option<Json<Question>>,
     pub content: String,
 }
 
@@ -65,6 +67,8 @@ impl From<CommentRow> for Comment {
             resolved_by_id: row.resolved_by_id,
             reactions: row.reactions.into_inner(),
             attachments: Vec::new(),
+            question: row.question.map(Json::into_inner),
+            wakes: Vec::new(),
             digest: CommentDigest::default(),
             revision: row.revision,
             created_at: row.created_at,
@@ -92,9 +96,9 @@ pub fn create(tx: &mut Tx, actor: &Actor, issue: &str, comment: CreateComment) -
         Draft { content, kind: CommentType::Comment, parent: comment.parent_id, run },
     )?;
     attachments::attach(tx, actor, &comment.attachment_ids, issue.id, Some(row.id))?;
-    wake::after_comment(tx, actor, issue, &row)?;
+    let wakes = wake::after_comment(tx, actor, &issue, &row, &comment.skip_agent_ids)?;
     let has_files = !comment.attachment_ids.is_empty() || attachments::are_linked_from(&row.content);
-    if has_files { view(tx.db, row) } else { Ok(row.into()) }
+    Ok(Comment { wakes, ..if has_files { view(tx.db, row)? } else { row.into() } })
 }
 
 /// Whoever the new text is the first to mention is told. No agent is woken.
@@ -233,12 +237,7 @@ fn load(db: &mut Db, actor: &Actor, id: CommentId) -> Result<CommentRow> {
 /// Stores a comment and tells the people whom it concerns. It wakes no agent.
 pub(crate) fn post(tx: &mut Tx, actor: &Actor, issue: &IssueRow, draft: Draft) -> Result<CommentRow> {
     let id = CommentId::random();
-    let root = draft.parent.map(|parent| {
-        let beside = comments::id.eq(parent).and(comments::issue_id.eq(issue.id));
-        let root = comments::table.filter(beside).select(comments::root_id).get_result(tx.db);
-        root.or_not_found("comment on this issue").map_err(|error| error.in_field("parent_id"))
-    });
-    let root_id = root.transpose()?.unwrap_or(id);
+    let root_id = draft.parent.map_or(Ok(id), |parent| root_of(tx.db, issue, parent))?;
     let (author_type, author_id) = actor.signature();
     let row = CommentRow {
         id,
@@ -258,6 +257,7 @@ pub(crate) fn post(tx: &mut Tx, actor: &Actor, issue: &IssueRow, draft: Draft) -
         created_at: tx.now,
         updated_at: tx.now,
         reactions: Json::new(Vec::new()),
+        question: questions::KINDS.contains(&draft.kind).then(|| Json::new(Question::default())),
         content: draft.content,
     };
     diesel::insert_into(comments::table).values(&row).execute(tx.db)?;
@@ -283,6 +283,31 @@ pub(crate) fn before(db: &mut Db, issue: &IssueRow, seq: i64, limit: i64) -> Res
         .order(comments::seq.desc())
         .limit(limit)
         .load(db)?)
+}
+
+/// Who wrote a comment.
+#[derive(Queryable)]
+pub(crate) struct Voice {
+    pub id: CommentId,
+    pub author_type: ActorType,
+    pub author_id: AnyId,
+    pub run_id: Option<RunId>,
+}
+
+/// The thread that `member` is in, from its first comment.
+pub(crate) fn thread(db: &mut Db, issue: &IssueRow, member: CommentId) -> Result<Vec<Voice>> {
+    let root = root_of(db, issue, member)?;
+    Ok(comments::table
+        .filter(comments::issue_id.eq(issue.id).and(comments::root_id.eq(root)))
+        .order(comments::seq)
+        .select((comments::id, comments::author_type, comments::author_id, comments::run_id))
+        .load(db)?)
+}
+
+fn root_of(db: &mut Db, issue: &IssueRow, parent: CommentId) -> Result<CommentId> {
+    let beside = comments::id.eq(parent).and(comments::issue_id.eq(issue.id));
+    let root = comments::table.filter(beside).select(comments::root_id).get_result(db);
+    root.or_not_found("comment on this issue").map_err(|error| error.in_field("parent_id"))
 }
 
 pub(crate) fn page_size(limit: Option<i64>) -> Result<i64> {

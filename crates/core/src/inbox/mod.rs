@@ -11,12 +11,13 @@ use std::collections::{HashMap, HashSet};
 
 use diesel::prelude::*;
 use muster_api::{
-    Action, ActorType, AnyId, CommentId, InboxCount, InboxEntry, InboxFolder, InboxId, InboxKind, InboxList,
-    InboxQuery, IssueId, NoticeKind, RunId, SubjectType, Timestamp, UserId, WorkspaceId,
+    Action, ActorType, AnyId, Comment, CommentId, InboxCount, InboxEntry, InboxFolder, InboxId, InboxKind,
+    InboxList, InboxQuery, IssueId, NoticeKind, RunId, SubjectType, Timestamp, UserId, WorkspaceId,
 };
 
 use self::alerts::Wording;
 pub(crate) use self::alerts::{Alert, alert, alert_over};
+pub(crate) use self::markdown::excerpt;
 pub(crate) use self::news::{
     comment_edited, commented, issue_changed, run_failed, run_requested, stranded, tell, tell_one,
 };
@@ -149,6 +150,11 @@ pub(crate) fn follow_issue(tx: &mut Tx, actor: &Actor, issue: IssueId, to: Works
     entries_of(tx.db, issue)?.iter().try_for_each(|entry| entry.announce(tx, actor, action))
 }
 
+/// Has those who show the issue's entries read them again.
+pub(crate) fn refresh(tx: &mut Tx, actor: &Actor, issue: IssueId) -> Result<()> {
+    entries_of(tx.db, issue)?.iter().try_for_each(|entry| entry.announce(tx, actor, Action::Updated))
+}
+
 pub(crate) fn forget_issue(tx: &mut Tx, issue: IssueId) -> Result<()> {
     diesel::delete(inbox_entries::table.filter(inbox_entries::issue_id.eq(issue))).execute(tx.db)?;
     Ok(())
@@ -211,6 +217,10 @@ fn views(db: &mut Db, actor: &Actor, rows: Vec<EntryRow>) -> Result<Vec<InboxEnt
                 .map(Into::into)
         }),
     )?;
+    let open: Vec<_> =
+        issues.values().filter(|issue| !issue.status_category.is_closed()).map(|issue| issue.id).collect();
+    let mut questions: Vec<Comment> =
+        comments::questions::open(db, &open)?.into_iter().map(Into::into).collect();
     let view = |row: EntryRow| {
         let issue = match row.issue_id {
             Some(id) => Some(issues.remove(&id)?),
@@ -245,6 +255,7 @@ fn views(db: &mut Db, actor: &Actor, rows: Vec<EntryRow>) -> Result<Vec<InboxEnt
             actor_id: row.actor_id,
             comment_id: row.comment_id,
             task_id: row.run_id,
+            questions: questions.extract_if(.., |question| Some(question.issue_id) == row.issue_id).collect(),
             held_task_id: notice.filter(|it| it.kind == NoticeKind::ChainStopped).and_then(|it| it.task_id),
             excerpt: text.map(markdown::excerpt).or(wording.map(|wording| wording.text.clone())),
             unread: row.unread,

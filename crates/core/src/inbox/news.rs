@@ -8,9 +8,10 @@ use muster_api::{
     UserId,
 };
 
-use super::{EntryRow, entries_of, markdown, preferences};
+use super::{EntryRow, entries_of, preferences};
 use crate::comments::CommentRow;
 use crate::issues::IssueRow;
+use crate::mentions::Mentions;
 use crate::store::schema::{inbox_entries, members};
 use crate::subscribers::Audience;
 use crate::{Actor, Result, Tx, attachments, workspaces};
@@ -82,7 +83,8 @@ pub(crate) fn commented(tx: &mut Tx, actor: &Actor, issue: &IssueRow, comment: &
     let mentioned = newly_mentioned(tx, actor, "", &comment.content)?;
     news.mention(tx, mentioned)?;
     news.tell_subscribers(match comment.kind {
-        CommentType::Comment => InboxKind::Comment,
+        CommentType::Comment | CommentType::Delegation => InboxKind::Comment,
+        CommentType::Plan => InboxKind::Plan,
         CommentType::Question => InboxKind::Question,
         CommentType::Blocker => InboxKind::Blocked,
     });
@@ -156,7 +158,7 @@ fn need_of(issue: &IssueRow) -> Option<InboxKind> {
         Some(NoticeKind::Question) => Some(InboxKind::Question),
         Some(NoticeKind::Plan) => Some(InboxKind::Plan),
         Some(NoticeKind::ChainStopped) => Some(InboxKind::ChainStopped),
-        _ if issue.assigned_agent().is_none() => None,
+        _ if !issue.is_with_agents() => None,
         Some(NoticeKind::Blocked) => Some(InboxKind::Blocked),
         Some(NoticeKind::Failed) => Some(InboxKind::RunFailed),
         _ => (issue.category == StatusCategory::InReview).then_some(InboxKind::Review),
@@ -177,21 +179,20 @@ impl Mentioned {
 }
 
 fn newly_mentioned(tx: &mut Tx, actor: &Actor, before: &str, text: &str) -> Result<Mentioned> {
-    let now = markdown::mentions(text);
-    if now == markdown::Mentions::default() {
+    let now = Mentions::read(tx.db, actor, text)?;
+    if !now.all && now.members().next().is_none() {
         return Ok(Mentioned::default());
     }
-    let before = markdown::mentions(before);
-    // An agent quotes all sorts of text, so only its links count.
-    let says_all = |it: &markdown::Mentions| it.all || (it.all_by_word && actor.require_person().is_ok());
+    let before = Mentions::read(tx.db, actor, before)?;
     let everyone: Vec<UserId> = members::table
         .filter(members::workspace_id.eq(actor.workspace()))
         .select(members::user_id)
         .load(tx.db)?;
-    let is_new = |member: &UserId| now.members.contains(member) && !before.members.contains(member);
+    let is_new =
+        |member: &UserId| now.members().any(|it| it == *member) && before.members().all(|it| it != *member);
     Ok(Mentioned {
         by_name: everyone.iter().copied().filter(is_new).collect(),
-        as_all: if says_all(&now) && !says_all(&before) { everyone } else { Vec::new() },
+        as_all: if now.all && !before.all { everyone } else { Vec::new() },
     })
 }
 

@@ -10,7 +10,7 @@ use muster_api::{
 
 use super::filter::{Choice, Filter, Test};
 use super::position::{self, Placement};
-use super::{IssueRow, counts, history, load, metadata, resolve, save, selection, values, views};
+use super::{IssueRow, blockers, counts, history, load, metadata, resolve, save, selection, values, views};
 use crate::comments::{self, Draft};
 use crate::error::Found;
 use crate::events::Change;
@@ -51,6 +51,7 @@ pub fn create(tx: &mut Tx, actor: &Actor, new: CreateIssue) -> Result<Issue> {
         label_ids: new.label_ids,
         properties: new.properties,
         metadata: new.metadata,
+        blocked_by: new.blocked_by,
         ..UpdateIssue::default()
     };
     let issue = apply(tx.db, actor, &blank, fields)?;
@@ -64,13 +65,21 @@ pub fn create(tx: &mut Tx, actor: &Actor, new: CreateIssue) -> Result<Issue> {
     for check in new.checks {
         proof::checks::add(tx, actor, None, Some(issue.id), check)?;
     }
+    blockers::relink(tx, actor, &blank, &issue)?;
     let files = new.attachment_ids.unwrap_or_default();
     attachments::attach(tx, actor, &files, issue.id, None)?;
     inbox::issue_changed(tx, actor, None, &issue)?;
     let attachments = (!files.is_empty()).then(|| attachments::of_issue(tx.db, issue.id)).transpose()?;
     Ok(Issue {
         attachments,
-        ..wake::after_edit(tx, actor, &blank, issue, new.suppress_run)?.view(tx.db, actor)?
+        ..wake::after_edit(
+            tx,
+            actor,
+            &blank,
+            issue,
+            wake::Asked { not_to_start: new.suppress_run, to_stop: false },
+        )?
+        .view(tx.db, actor)?
     })
 }
 
@@ -109,6 +118,10 @@ fn change(tx: &mut Tx, actor: &Actor, before: IssueRow, mut changes: UpdateIssue
             .about(before.view(tx.db, actor)?));
     }
     let (suppress_run, placement) = (changes.suppress_run, Placement::of(&changes)?);
+    let asked = wake::Asked { not_to_start: suppress_run, to_stop: changes.stop_running };
+    if asked.to_stop {
+        actor.require_person()?;
+    }
     let note = changes.note.take().filter(|note| !note.trim().is_empty());
     attachments::attach(tx, actor, changes.attachment_ids.as_deref().unwrap_or_default(), before.id, None)?;
     let mut after = apply(tx.db, actor, &before, changes)?;
@@ -126,12 +139,16 @@ fn change(tx: &mut Tx, actor: &Actor, before: IssueRow, mut changes: UpdateIssue
     {
         after = proof::reviewers::call(tx, actor, after, origin)?;
     }
-    if let Some(note) = note {
-        let content = input::text("note", note, input::BODY_CHARS)?;
-        let run = actor.run().map(|run| run.id);
+    let Some(note) = note else { return wake::after_edit(tx, actor, &before, after, asked) };
+    let (content, run) = (input::text("note", note, input::BODY_CHARS)?, actor.run().map(|run| run.id));
+    let note =
         comments::post(tx, actor, &after, Draft { content, kind: CommentType::Comment, parent: None, run })?;
+    let after = wake::after_edit(tx, actor, &before, after, asked)?;
+    if wake::after_note(tx, actor, &after, &note)?.is_empty() {
+        Ok(after)
+    } else {
+        load(tx.db, actor, after.id)
     }
-    wake::after_edit(tx, actor, &before, after, suppress_run)
 }
 
 /// What the caller would overwrite without having seen it, as the start of a sentence.
@@ -182,6 +199,7 @@ fn blank(actor: &Actor, number: i64, now: muster_api::Timestamp) -> IssueRow {
         notice: None,
         proof: None,
         model: None,
+        dependencies: None,
         labels: Json::new(BTreeSet::new()),
         properties: Json::new(JsonObject::new()),
         metadata: Json::new(JsonObject::new()),
@@ -243,6 +261,12 @@ fn apply(db: &mut Db, actor: &Actor, before: &IssueRow, changes: UpdateIssue) ->
     if let Some(agent) = issue.assigned_agent().filter(|_| directs_agent) {
         agents::load(db, actor, agent)?.require_runnable_by(db, actor)?;
     }
+    if let Some(squad) = issue.assigned_squad().filter(|_| directs_agent) {
+        crate::squads::load(db, actor, squad)?.require_runnable_by(db, actor)?;
+    }
+    let (added, removed) =
+        (changes.add_blocked_by.unwrap_or_default(), changes.remove_blocked_by.unwrap_or_default());
+    let issue = blockers::changed(db, actor, issue, changes.blocked_by, added, &removed)?;
     let closed_by_run =
         actor.run().is_some() && issue.category.is_closed() && issue.category != before.category;
     if closed_by_run && !workspaces::load(db, actor)?.settings.agents_may_close_issues {

@@ -8,7 +8,7 @@ use muster_api::{Action, IssueId, JsonObject, Priority, SubjectType};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{IssueRow, teammates};
+use super::{IssueRow, blockers, teammates};
 use crate::events::Change;
 use crate::store::Json;
 use crate::store::schema::{events, issues};
@@ -52,6 +52,7 @@ pub(super) fn between(
         changed(event(Action::ModelChanged), &before.model, &after.model),
     ];
     let mut changes: Vec<_> = changes.into_iter().flatten().collect();
+    changes.extend(blockers::history(actor, before, after));
 
     let relabelled = before.labels.symmetric_difference(&after.labels).copied().collect();
     for label in labels::among(db, actor, &relabelled)? {

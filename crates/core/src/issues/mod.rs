@@ -1,5 +1,6 @@
 //! The work. Every change to an issue, whoever makes it, goes through [`save`].
 
+pub mod blockers;
 pub(crate) mod counts;
 mod edit;
 pub mod export;
@@ -11,6 +12,7 @@ mod metadata;
 mod position;
 mod save;
 mod sort;
+pub(crate) mod stages;
 pub mod trash;
 pub(crate) mod values;
 
@@ -19,9 +21,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use diesel::prelude::*;
 use muster_api::{
     ActorType, AgentId, AnyId, Issue, IssueId, JsonObject, Label, LabelId, Notice, Priority, ProjectId,
-    ProofSummary, StatusCategory, Timestamp, UserId, WorkspaceId,
+    ProofSummary, SquadId, StatusCategory, Timestamp, UserId, WorkspaceId,
 };
 
+use self::blockers::Dependencies;
 pub use self::edit::{create, update, update_many};
 use self::filter::{Choice, Filter, Test};
 pub use self::groups::groups;
@@ -65,6 +68,7 @@ pub(crate) struct IssueRow {
     pub notice: Option<Json<Notice>>,
     pub proof: Option<Json<ProofSummary>>,
     pub model: Option<String>,
+    pub dependencies: Option<Json<Dependencies>>,
     /// It can name a label that has since been deleted, as deleting one rewrites no issue.
     labels: Json<BTreeSet<LabelId>>,
     properties: Json<JsonObject>,
@@ -83,6 +87,15 @@ impl IssueRow {
         self.labels.contains(&label)
     }
 
+    pub fn assigned_squad(&self) -> Option<SquadId> {
+        self.assignee_id.filter(|_| self.assignee_type == Some(ActorType::Squad)).map(|id| SquadId(id.0))
+    }
+
+    /// It is assigned to an agent or a squad.
+    pub fn is_with_agents(&self) -> bool {
+        matches!(self.assignee_type, Some(ActorType::Agent | ActorType::Squad))
+    }
+
     /// Gives it the built-in status of `category`.
     pub fn move_to(&mut self, category: StatusCategory) {
         self.status = category.as_str().to_owned();
@@ -97,6 +110,7 @@ impl IssueRow {
     /// `labels` has its own, and perhaps others.
     fn labelled(self, actor: &Actor, labels: &[Label]) -> Issue {
         Issue {
+            blocked_by: self.blockers(actor),
             id: self.id,
             workspace_id: self.workspace_id,
             number: self.number,
@@ -216,9 +230,13 @@ pub(crate) fn forget_member(tx: &mut Tx, actor: &Actor, user: UserId) -> Result<
     crate::views::forget_private(tx, actor, user)
 }
 
-/// The names of the workspace's members and agents.
+/// The names of the workspace's members, agents and squads.
 pub(crate) fn teammates(db: &mut Db, actor: &Actor) -> Result<HashMap<AnyId, String>> {
     let people =
         workspaces::members(db, actor)?.into_iter().map(|member| (member.user_id.into(), member.name));
-    Ok(people.chain(agents::names(db, actor)?.into_iter().map(|(id, name)| (id.into(), name))).collect())
+    let squads = crate::squads::all(db, actor)?.into_iter().map(|squad| (squad.id.into(), squad.name));
+    Ok(people
+        .chain(squads)
+        .chain(agents::names(db, actor)?.into_iter().map(|(id, name)| (id.into(), name)))
+        .collect())
 }

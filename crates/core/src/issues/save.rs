@@ -6,8 +6,9 @@ use muster_api::{
     Timestamp,
 };
 
+use super::blockers::{self, Dependencies};
 use super::filter::Filter;
-use super::{IssueRow, counts, history, values};
+use super::{IssueRow, counts, history, stages, values};
 use crate::store::Json;
 use crate::store::schema::issues;
 use crate::{Actor, Result, Tx, inbox, proof};
@@ -50,6 +51,7 @@ changeable! {
     notice: Option<Json<Notice>>,
     proof: Option<Json<ProofSummary>>,
     model: Option<String>,
+    dependencies: Option<Json<Dependencies>>,
     labels: Json<BTreeSet<LabelId>>,
     properties: Json<JsonObject>,
     metadata: Json<JsonObject>,
@@ -77,6 +79,14 @@ pub(crate) fn save(tx: &mut Tx, actor: &Actor, before: &IssueRow, mut after: Iss
         change.record(tx, actor)?;
     }
     inbox::issue_changed(tx, actor, Some(before), &after)?;
+    if before.dependencies != after.dependencies {
+        blockers::relink(tx, actor, before, &after)?;
+        crate::runs::wake::after_blockers(tx, actor, &after)?;
+    }
+    if before.category.is_closed() != after.category.is_closed() {
+        blockers::pass_on(tx, actor, &after)?;
+    }
+    stages::after_move(tx, actor, before, &after)?;
     proof::follow_issue(tx, actor, before, after)
 }
 

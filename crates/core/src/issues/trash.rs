@@ -15,7 +15,7 @@ use uuid::Uuid;
 
 use super::edit::descends_from;
 use super::list::{children_of, page_size};
-use super::{IssueRow, counts, load, numbered, save, selection, values, views};
+use super::{IssueRow, blockers, counts, load, numbered, save, selection, values, views};
 use crate::events::Change;
 use crate::store::Json;
 use crate::store::schema::{deleted_issues as deleted, events, issues};
@@ -80,6 +80,8 @@ pub fn delete(tx: &mut Tx, actor: &Actor, references: &[String]) -> Result<()> {
         Change::new(SubjectType::Issue, id, Action::Deleted).record(tx, actor)?;
     }
     for issue_id in doomed {
+        let gone = issues::table.find(issue_id).get_result(tx.db)?;
+        blockers::pass_on(tx, actor, &gone)?;
         let children = children_of(tx.db, actor, issue_id)?;
         for child in &children {
             save(tx, actor, child, IssueRow { parent_id: None, ..child.clone() })?;
@@ -123,11 +125,14 @@ pub fn restore(tx: &mut Tx, actor: &Actor, references: &[String]) -> Result<Issu
     }
     for issue in restored {
         take_back_children(tx, actor, issue.id)?;
+        blockers::pass_on(tx, actor, &issue)?;
         let issue = load(tx.db, actor, issue.id)?;
+        let current = blockers::refreshed(tx.db, actor, &issue)?;
+        let issue = save(tx, actor, &issue, current)?;
         // Unless it says why it waits, it is like one that was assigned without being started.
         if issue.notice.is_none() {
             let unassigned = IssueRow { assignee_type: None, assignee_id: None, ..issue.clone() };
-            runs::wake::after_edit(tx, actor, &unassigned, issue, true)?;
+            runs::wake::after_edit(tx, actor, &unassigned, issue, runs::wake::Asked::NOT_TO_START)?;
         }
     }
     runs::flag_stranded(tx, actor)?;
@@ -156,6 +161,10 @@ fn reconciled(
     if let Some(assignee) = issue.assignee_type.zip(issue.assignee_id) {
         let present = found(workspaces::require_teammate(db, actor, "assignee", assignee))?;
         (issue.assignee_type, issue.assignee_id) = present.map(|()| assignee).unzip();
+    }
+    let squad = issue.assigned_squad().map(|squad| crate::squads::load(db, actor, squad)).transpose()?;
+    if let Some(squad) = squad.filter(|squad| squad.archived_at.is_some()) {
+        squad.hand_over(&mut issue);
     }
     issue.labels = Json::new(labels::among(db, actor, &issue.labels)?.iter().map(|label| label.id).collect());
     issue.properties = Json::new(properties::still_offered(db, actor, &issue.properties)?);

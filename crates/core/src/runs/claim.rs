@@ -10,10 +10,11 @@ use muster_api::{
 };
 
 use super::conversation::Conversation;
+use super::effects::Statement;
 use super::gate::{Candidate, Gate};
-use super::prompt::{Brief, News, Remark, Standing};
+use super::prompt::{Brief, News, PLAN_FIRST, Remark, Standing};
 use super::triggers;
-use super::{Claim, Ending, Leased, RunRow, checkouts, errand, load, proving, settle};
+use super::{Claim, Ending, Leased, RunRow, checkouts, errand, lead, load, proving, settle};
 use crate::issues::IssueRow;
 use crate::machines::MachineRow;
 use crate::proof::Terms;
@@ -114,15 +115,15 @@ fn dispatch(
     moved: Option<String>,
 ) -> Result<Order> {
     let notices = run.begin_attempt(placed, moved);
+    run.statement = None;
     let (Briefing { subject, title, model, instructions, prompt, resume, checkout }, terms) =
         match run.issue_id {
-            Some(issue) => on_issue(tx, actor, gate, &run, issue)?,
+            Some(issue) => on_issue(tx, actor, gate, &mut run, issue)?,
             None => (errand::briefing(tx, actor, gate, &run)?, Terms::default()),
         };
     let (agent, _) = gate.agent(run.agent_id);
     run.status = RunStatus::Dispatched;
     run.dispatched_at = Some(tx.now);
-    run.statement = None;
     let demands = terms.demands.clone();
     run.claim = Some(Json::new(Claim {
         terms,
@@ -165,7 +166,7 @@ fn on_issue(
     tx: &mut Tx,
     actor: &Actor,
     gate: &Gate,
-    run: &RunRow,
+    run: &mut RunRow,
     issue: IssueId,
 ) -> Result<(Briefing, Terms)> {
     let issue = issues::load(tx.db, actor, issue)?;
@@ -182,14 +183,27 @@ fn on_issue(
     )?;
     let owed = triggers::owed(tx.db, issue.id, run.agent_id)?;
     let terms = proving::terms(tx.db, actor, &issue, (agent, run.purpose), repository, &owed)?;
+    let writes = matches!(run.purpose, Purpose::Own | Purpose::Consult) && !terms.demands.is_upkeep;
+    let plans = writes && comments::questions::owes_plan(tx.db, issue.id, agent)?;
+    run.statement = plans.then(|| Json::new(Statement::Planning));
     let access = if run.purpose == Purpose::Lead { Access::ReadOnly { commit: None } } else { Access::Write };
-    let access = terms.access(agent, run.purpose).unwrap_or(access);
+    let access = if plans {
+        Access::ReadOnly { commit: None }
+    } else {
+        terms.access(agent, run.purpose).unwrap_or(access)
+    };
     let checkout = project.as_ref().zip(repository);
     let checkout =
         checkout.map(|code| checkouts::for_run(tx.db, issue.id, code, &conversation, access)).transpose()?;
 
     let instructions = Standing {
         agent: &agent.name,
+        purpose: run.purpose,
+        squad: &run
+            .squad_led()
+            .map(|squad| lead::briefing(tx.db, actor, squad))
+            .transpose()?
+            .unwrap_or_default(),
         checkout: checkout.as_ref(),
         workspace_context: &workspaces::load(tx.db, actor)?.context,
         instructions: &agent.instructions,
@@ -208,7 +222,11 @@ fn on_issue(
             .and_then(|project| Some((project.title.as_str(), project.description.as_deref()?))),
         parent: parent.as_ref().map(|(key, title)| (key.as_str(), title.as_str())),
         remarks: &remarks(tx.db, actor, &issue, run, &files)?,
-        events: &owed.iter().filter_map(|trigger| trigger.cause.text()).collect::<Vec<_>>(),
+        events: &owed
+            .iter()
+            .filter_map(|trigger| trigger.cause.text())
+            .chain(plans.then_some(PLAN_FIRST))
+            .collect::<Vec<_>>(),
     };
     let resume = match conversation.session_id {
         None => None,
@@ -257,6 +275,9 @@ fn remarks(
         author: names.get(&comment.author_id).map_or("A former member", String::as_str).to_owned(),
         own: comment.author_id == run.agent_id.into(),
         owed: owed.iter().any(|trigger| trigger.cause.comment() == Some(comment.id)),
+        personal: owed
+            .iter()
+            .any(|trigger| trigger.cause.is_personal() && trigger.cause.comment() == Some(comment.id)),
         content: with_files(comment.content, files, Some(comment.id)),
     };
     Ok(comments.into_iter().rev().map(remark).collect())

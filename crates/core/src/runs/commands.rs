@@ -4,17 +4,18 @@ use std::collections::HashSet;
 
 use diesel::prelude::*;
 use muster_api::{
-    Action, Comment, CommentId, CommentType, IssueId, Run, RunId, RunStatement, RunStatus, StatusCategory,
+    Action, Ask, Comment, CommentId, CommentType, IssueId, Run, RunId, RunStatement, RunStatus,
+    StatusCategory,
 };
 
 use super::effects::Statement;
 use super::triggers::{self, Cause, Trigger};
 use super::{Ending, Origin, Reason, RunRow, active_for, active_on, get, load, settle};
 use crate::agents::AgentRow;
-use crate::comments::{self, Draft};
+use crate::comments::{self, CommentRow, Draft};
 use crate::store::Json;
 use crate::store::schema::{self, runs};
-use crate::{Actor, Error, Result, Tx, agents, input, issues, runtimes};
+use crate::{Actor, Error, Result, Tx, input, issues, runtimes};
 
 /// Cancelling a run that has ended is not an error.
 pub fn cancel(tx: &mut Tx, actor: &Actor, id: RunId) -> Result<Run> {
@@ -30,12 +31,11 @@ pub fn cancel(tx: &mut Tx, actor: &Actor, id: RunId) -> Result<Run> {
 pub fn rerun(tx: &mut Tx, actor: &Actor, issue: &str) -> Result<Run> {
     actor.require_person()?;
     let mut issue = issues::resolve(tx.db, actor, issue)?;
-    let agent = issue.assigned_agent().ok_or_else(|| {
+    let agent = super::wake::responsible(tx.db, actor, &issue)?.ok_or_else(|| {
         let key = actor.issue_key(issue.number);
         Error::invalid(format_args!("{key} is not assigned to an agent"))
             .hint(format_args!("Assign it with `muster issue assign {key} --to NAME`."))
     })?;
-    let agent = agents::load(tx.db, actor, agent)?;
     agent.require_runnable_by(tx.db, actor)?;
     if let Some(run) = active_for(tx.db, issue.id, agent.id)?.filter(|run| run.status.is_leased()) {
         return get(tx.db, actor, run.id);
@@ -50,13 +50,15 @@ pub fn rerun(tx: &mut Tx, actor: &Actor, issue: &str) -> Result<Run> {
 }
 
 /// The issue waits for an answer once the calling run ends.
-pub fn ask(tx: &mut Tx, actor: &Actor, question: RunStatement) -> Result<Comment> {
-    state(tx, actor, question.text, CommentType::Question, Statement::Asked)
+pub fn ask(tx: &mut Tx, actor: &Actor, question: Ask) -> Result<Comment> {
+    let mut comment = state(tx, actor, question.text, CommentType::Question, Statement::Asked)?;
+    comments::questions::offer(tx, &mut comment, &question.options)?;
+    Ok(comment.into())
 }
 
 /// The issue becomes `blocked` once the calling run ends.
 pub fn declare_blocked(tx: &mut Tx, actor: &Actor, reason: RunStatement) -> Result<Comment> {
-    state(tx, actor, reason.text, CommentType::Blocker, Statement::Blocked)
+    state(tx, actor, reason.text, CommentType::Blocker, Statement::Blocked).map(Into::into)
 }
 
 fn state(
@@ -65,7 +67,7 @@ fn state(
     text: String,
     kind: CommentType,
     statement: fn(String) -> Statement,
-) -> Result<Comment> {
+) -> Result<CommentRow> {
     let calling =
         actor.run().ok_or_else(|| Error::forbidden("only an agent can say this, from inside its run"))?;
     let mut run = load(tx.db, actor, calling.id)?;
@@ -79,7 +81,7 @@ fn state(
     run.save(tx, actor, Action::Updated)?;
     let issue = issues::load(tx.db, actor, issue)?;
     let draft = Draft { content, kind, parent: run.reason.comment, run: Some(run.id) };
-    Ok(comments::post(tx, actor, &issue, draft)?.into())
+    comments::post(tx, actor, &issue, draft)
 }
 
 pub(crate) fn cancel_where(tx: &mut Tx, actor: &Actor, doomed: impl FnMut(&RunRow) -> bool) -> Result<()> {
@@ -91,6 +93,7 @@ pub(crate) fn cancel_where(tx: &mut Tx, actor: &Actor, doomed: impl FnMut(&RunRo
 
 /// Cancels an issue's runs so that none follows them.
 pub(crate) fn cancel_on(tx: &mut Tx, actor: &Actor, issue: IssueId) -> Result<()> {
+    super::lead::stop_waiting(tx, issue, None)?;
     for run in active_on(tx.db, issue)? {
         triggers::shelve(tx, issue, run.agent_id)?;
         settle(tx, actor, run, Ending::Cancelled)?;

@@ -3,12 +3,19 @@
 use muster_api::{NoticeKind, Purpose, StatusCategory};
 use serde::{Deserialize, Serialize};
 
-/// What an agent said of its own situation before it ended its turn.
+/// What is known of an agent's own situation when it ends its turn.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Statement {
     Asked(String),
     Blocked(String),
+    /// Its last message is a plan for a person to approve.
+    Planning,
+    Delegated,
+    /// A leader's squad is done.
+    Finished {
+        summed_up: bool,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -23,7 +30,7 @@ pub(super) enum Result {
 pub(super) struct Situation {
     pub purpose: Purpose,
     pub status: StatusCategory,
-    /// The run's agent is still the assignee.
+    /// The run's agent, or the squad that it leads, is still the assignee.
     pub assigned: bool,
     /// No one has set the status or the assignee since the run was claimed.
     pub untouched: bool,
@@ -37,7 +44,7 @@ pub(super) struct Effects {
 
 impl Situation {
     fn owns_issue(self) -> bool {
-        self.purpose == Purpose::Own && self.assigned && !is_parked(self.status)
+        matches!(self.purpose, Purpose::Own | Purpose::Lead) && self.assigned && !is_parked(self.status)
     }
 
     fn may_move_issue(self) -> bool {
@@ -56,7 +63,9 @@ pub(super) fn looks_active(status: StatusCategory) -> bool {
 }
 
 pub(super) fn on_start(situation: Situation) -> Option<StatusCategory> {
-    (situation.may_move_issue() && situation.status != StatusCategory::InProgress)
+    // A leader may only be answering a question, so it takes an issue out of review by delegating.
+    let stays = situation.purpose == Purpose::Lead && situation.status == StatusCategory::InReview;
+    (situation.may_move_issue() && !stays && situation.status != StatusCategory::InProgress)
         .then_some(StatusCategory::InProgress)
 }
 
@@ -66,6 +75,13 @@ pub(super) fn on_end(situation: Situation, result: Result) -> Effects {
         return Effects::default();
     }
     let (wanted, notice) = match result {
+        // A leader's issue goes on with its delegates, and `standstill` says so if there are none.
+        Result::Stated(Statement::Delegated) => return Effects::default(),
+        Result::Finished { .. } if situation.purpose == Purpose::Lead => return Effects::default(),
+        Result::Stated(Statement::Finished { .. }) => (Some(StatusCategory::InReview), None),
+        Result::Stated(Statement::Planning) => {
+            (None, Some((NoticeKind::Plan, "A plan waits for approval".to_owned())))
+        }
         Result::Finished { changed_something } => (
             Some(StatusCategory::InReview),
             (!changed_something).then(|| (NoticeKind::NoChanges, "No changes".to_owned())),
@@ -107,6 +123,8 @@ mod tests {
             Result::Finished { changed_something: false },
             Result::Stated(Statement::Asked("Which?".into())),
             Result::Stated(Statement::Blocked("No key".into())),
+            Result::Stated(Statement::Planning),
+            Result::Stated(Statement::Finished { summed_up: false }),
             Result::Failed("It broke".into()),
             Result::Cancelled,
         ])
@@ -116,9 +134,9 @@ mod tests {
         #![proptest_config(crate::seeded())]
 
         #[test]
-        fn only_the_assignees_undisturbed_own_run_moves_an_open_issue(situation in situations(), result in results()) {
+        fn only_the_assignees_undisturbed_run_moves_an_open_issue(situation in situations(), result in results()) {
             for status in [on_start(situation), on_end(situation, result).status].into_iter().flatten() {
-                prop_assert!(situation.purpose == Purpose::Own && situation.assigned && situation.untouched);
+                prop_assert!(matches!(situation.purpose, Purpose::Own | Purpose::Lead) && situation.assigned && situation.untouched);
                 prop_assert!(!situation.status.is_closed() && situation.status != StatusCategory::Backlog);
                 prop_assert!(!status.is_closed());
             }

@@ -223,7 +223,7 @@ impl Gate {
             fleet: Fleet::load(db, actor, &Vec::from_iter(roaming.filter_map(Candidate::subject)))?,
             leases: leases(db, actor)?,
             chain_limit: chain::limit(db, actor)?,
-            blockers: HashMap::new(),
+            blockers: crate::issues::blockers::of_queued(db, actor)?,
             budgets: budgets::Holds::load(db, actor)?,
             resources: repositories::by_project(db, actor)?,
             machine_names: machines::all(db, actor)?

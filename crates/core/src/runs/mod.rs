@@ -15,6 +15,7 @@ mod conversation;
 mod effects;
 pub(crate) mod errand;
 mod gate;
+pub mod lead;
 mod overspending;
 mod placement;
 pub(crate) mod prompt;
@@ -24,11 +25,12 @@ mod recovery;
 mod reports;
 pub mod retention;
 mod settle;
+mod standstill;
 mod stranded;
 pub mod transcript;
 mod triggers;
 pub mod usage;
-pub(crate) mod wake;
+pub mod wake;
 pub mod watch;
 
 use diesel::prelude::*;
@@ -62,6 +64,7 @@ pub(crate) use self::triggers::{Cause, Trigger, fire, may_wake};
 use crate::agents::AgentRow;
 use crate::error::Found;
 use crate::events::Change;
+use crate::issues::IssueRow;
 use crate::proof::Terms;
 use crate::store::schema::runs;
 use crate::store::{Backend, Json, Signal};
@@ -128,8 +131,10 @@ pub(crate) struct Reason {
     comment: Option<CommentId>,
     /// None if a person did.
     caused_by: Option<RunId>,
-    /// The squad that it leads, or whose leader waits for it.
+    /// The squad that it leads, or works for.
     squad: Option<SquadId>,
+    /// That squad's leader has yet to hear how it ended.
+    awaited: bool,
 }
 
 /// What a run was given when it was last claimed.
@@ -185,6 +190,15 @@ impl RunRow {
         diesel::insert_into(runs::table).values(&self).execute(tx.db)?;
         self.nudge_machine(tx);
         Ok(self)
+    }
+
+    /// It is the run of the issue's assignee, or leads the squad that is.
+    fn has(&self, issue: &IssueRow) -> bool {
+        match self.purpose {
+            Purpose::Own => issue.assigned_agent() == Some(self.agent_id),
+            Purpose::Lead => self.reason.squad.is_some() && self.reason.squad == issue.assigned_squad(),
+            _ => false,
+        }
     }
 
     fn chat(&self) -> Option<ChatId> {

@@ -3,6 +3,7 @@
 
 use std::fmt::Write;
 
+use muster_api::Purpose;
 use muster_api::daemon::Checkout;
 
 use super::checkouts;
@@ -11,9 +12,15 @@ use crate::attachments;
 /// How much of the discussion a prompt holds, newest first. What woke the agent is always there.
 const DISCUSSION_BYTES: usize = 40_000;
 
+pub(super) const PLAN_FIRST: &str =
+    "Change nothing yet: a person must approve your plan first. Make the plan your last message.";
+
 /// What stays the same from run to run.
 pub(super) struct Standing<'a> {
     pub agent: &'a str,
+    pub purpose: Purpose,
+    /// For a leader, its roster and how to route work.
+    pub squad: &'a str,
     pub checkout: Option<&'a Checkout>,
     pub workspace_context: &'a str,
     pub instructions: &'a str,
@@ -41,6 +48,8 @@ pub(super) struct Remark {
     pub own: bool,
     /// It is one of the reasons for this run.
     pub owed: bool,
+    /// It mentioned the agent, or answered it.
+    pub personal: bool,
 }
 
 /// What a resumed conversation has not been told, besides comments.
@@ -54,13 +63,25 @@ pub(super) struct News {
 impl Standing<'_> {
     pub fn text(&self) -> String {
         let place = checkouts::describe(self.checkout);
+        let role = match self.purpose {
+            Purpose::Lead => {
+                "You lead the squad below and implement nothing yourself. Hand work out in one call, `muster squad \
+                 delegate --to NAME \"task\" [--to …] --reason \"why\"`, and end your turn; you are woken when all have \
+                 ended. Once the work is done, run `muster squad finish` and end with a short summary."
+            }
+            Purpose::Own => {
+                "Your last message is posted as your comment and the issue goes to review, so make it a short summary."
+            }
+            _ => {
+                "Do only what is asked of you. Your last message is posted as your comment, so keep it short."
+            }
+        };
         let mut text = format!(
-            "You are {}, working unattended on a Muster issue. {place} Your last message is posted as your comment \
-             and the issue goes to review, so make it a short summary. To get an answer run `muster ask \"…\"`, or if \
+            "You are {}, working unattended on a Muster issue. {place} {role} To get an answer run `muster ask \"…\"`, or if \
              you cannot go on `muster blocked \"why\"`, then end your turn. More: `muster --help`.",
             self.agent
         );
-        for part in [self.workspace_context, self.instructions] {
+        for part in [self.workspace_context, self.instructions, self.squad] {
             paragraph(&mut text, part);
         }
         text
@@ -137,7 +158,8 @@ impl Brief<'_> {
             );
         }
         for remark in kept.into_iter().rev() {
-            paragraph(text, &format!("{} wrote:", if remark.own { "You" } else { &remark.author }));
+            let to_you = if remark.personal { " to you" } else { "" };
+            paragraph(text, &format!("{} wrote{to_you}:", if remark.own { "You" } else { &remark.author }));
             // Quoted, so that a comment cannot pass for someone else's.
             for line in remark.content.trim().lines() {
                 let _ = write!(text, "\n> {line}");
@@ -165,7 +187,14 @@ mod tests {
     use super::*;
 
     fn remark(seq: i64, content: &str) -> Remark {
-        Remark { seq, author: "Owner".into(), content: content.into(), own: false, owed: false }
+        Remark {
+            seq,
+            author: "Owner".into(),
+            content: content.into(),
+            own: false,
+            owed: false,
+            personal: false,
+        }
     }
 
     fn brief(remarks: &[Remark]) -> Brief<'_> {
@@ -182,7 +211,14 @@ mod tests {
 
     #[test]
     fn standing_instructions_stay_small() {
-        let standing = Standing { agent: "Builder", checkout: None, workspace_context: "", instructions: "" };
+        let standing = Standing {
+            agent: "Builder",
+            purpose: Purpose::Own,
+            squad: "",
+            checkout: None,
+            workspace_context: "",
+            instructions: "",
+        };
         assert!(standing.text().len() < 405, "{}", standing.text().len());
     }
 

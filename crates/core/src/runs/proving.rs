@@ -2,6 +2,7 @@
 
 use muster_api::{AgentId, Evidence, IssueId, Purpose, ResourceRef, RunStatus, Work};
 
+use super::effects::Statement;
 use super::triggers::TriggerRow;
 use super::{Cause, Origin, RunRow, Trigger, active_for, active_on, fire, may_wake};
 use crate::agents::AgentRow;
@@ -91,7 +92,8 @@ fn ended<'a>(run: &RunRow, agent: &'a AgentRow, terms: &'a Terms) -> Ended<'a> {
         agent,
         purpose: run.purpose,
         origin: Origin::after(run),
-        finished: run.status == RunStatus::Completed && run.statement.is_none(),
+        finished: run.status == RunStatus::Completed
+            && matches!(run.statement.as_deref(), None | Some(Statement::Finished { .. })),
         untouched: run.moves_issue,
         terms,
     }

@@ -3,8 +3,8 @@
 use muster_api::{Action, CommentType, Failure, Notice, RunStatus};
 
 use super::conversation::Conversation;
-use super::effects::{self, Situation};
-use super::{RunRow, chain, errand, proving, triggers};
+use super::effects::{self, Situation, Statement};
+use super::{RunRow, errand, proving, standstill, triggers, wake};
 use crate::comments::{self, Draft};
 use crate::issues::{self, IssueRow};
 use crate::store::Json;
@@ -43,12 +43,14 @@ pub(crate) fn settle(tx: &mut Tx, actor: &Actor, mut run: RunRow, ending: Ending
     release(tx, actor, &run)?;
 
     let Some(issue) = run.issue_id else { return errand::ended(tx, agent, &run) };
-    let issue = issues::load(tx.db, actor, issue)?;
+    let mut issue = issues::load(tx.db, actor, issue)?;
     if action == Action::TaskFailed {
         inbox::run_failed(tx, agent, &issue, run.id)?;
     }
     if let Some(summary) = &run.summary {
         deliver(tx, agent, &run, &issue, summary)?;
+        // Whom it mentioned may have changed the issue's notice.
+        issue = issues::load(tx.db, actor, issue.id)?;
     }
     if triggers::follow_up(tx, agent, &issue, run.agent_id)? || proving::catch_up(tx, agent, &run, &issue)? {
         return Ok(());
@@ -62,15 +64,15 @@ pub(crate) fn settle(tx: &mut Tx, actor: &Actor, mut run: RunRow, ending: Ending
         settled.notice =
             Some(Json::new(Notice { kind, text: input::clip(&text, 500), task_id: Some(run.id) }));
     }
-    chain::mark_stop(tx.db, agent, &mut settled, &run)?;
-    proving::conclude(tx, agent, &run, &issue, settled).map(drop)
+    proving::conclude(tx, agent, &run, &issue, settled)?;
+    standstill::account_for(tx, agent, issue.id, &run)
 }
 
 pub(super) fn situation(run: &RunRow, issue: &IssueRow) -> Situation {
     Situation {
         purpose: run.purpose,
         status: issue.category,
-        assigned: issue.assigned_agent() == Some(run.agent_id),
+        assigned: run.has(issue),
         untouched: run.moves_issue,
     }
 }
@@ -93,15 +95,25 @@ fn deliver(tx: &mut Tx, agent: &Actor, run: &RunRow, issue: &IssueRow, summary: 
     if let Some(claim) = run.claim.as_ref().filter(|claim| !claim.terms.demands.is_upkeep) {
         Conversation::amend(tx, run, |conversation| conversation.told_seq = claim.told_seq)?;
     }
-    let just_posted = comments::last_from(tx.db, issue, run.id)?.is_some_and(|last| last.trim() == summary);
-    if !summary.is_empty() && !just_posted {
-        let draft = Draft {
-            content: summary.to_owned(),
-            kind: CommentType::Comment,
-            parent: run.reason.comment,
-            run: Some(run.id),
-        };
-        comments::post(tx, agent, issue, draft)?;
+    let draft = |content: &str, kind| Draft {
+        content: content.to_owned(),
+        kind,
+        parent: run.reason.comment,
+        run: Some(run.id),
+    };
+    match run.statement.as_deref() {
+        Some(Statement::Delegated | Statement::Finished { summed_up: true }) => {}
+        Some(Statement::Planning) => {
+            comments::questions::close(tx, agent, issue.id, run.agent_id, &[CommentType::Plan])?;
+            let plan = if summary.is_empty() { "(The run ended without a plan.)" } else { summary };
+            comments::post(tx, agent, issue, draft(plan, CommentType::Plan))?;
+        }
+        _ if summary.is_empty() => {}
+        _ if comments::last_from(tx.db, issue, run.id)?.is_some_and(|last| last.trim() == summary) => {}
+        _ => {
+            let comment = comments::post(tx, agent, issue, draft(summary, CommentType::Comment))?;
+            wake::after_summary(tx, agent, issue, run, &comment)?;
+        }
     }
     Ok(())
 }

@@ -2,22 +2,24 @@
 //! and a person is told.
 
 use diesel::prelude::*;
-use muster_api::{AgentId, IssueId, Notice, NoticeKind, StatusCategory, UserId};
+use muster_api::{AgentId, AnyId, IssueId, Notice, NoticeKind, StatusCategory, UserId};
 
 use super::{active_on, cancel_where};
 use crate::agents::AgentRow;
 use crate::issues::{self, IssueRow};
 use crate::store::Json;
 use crate::store::schema::issues as table;
-use crate::{Actor, Db, Result, Tx, agents, inbox, runtimes};
+use crate::{Actor, Db, Result, Tx, agents, inbox, runtimes, squads};
 
 /// Marks the issues that wait for an agent that cannot run. One that is marked already is left alone.
 pub(crate) fn flag_stranded(tx: &mut Tx, actor: &Actor) -> Result<()> {
     for id in agents::names(tx.db, actor)?.into_keys() {
         let agent = agents::load(tx.db, actor, id)?;
         let Some(text) = obstacle(tx.db, actor, &agent)? else { continue };
+        let led = squads::all(tx.db, actor)?.into_iter().filter(|squad| squad.leader_id == id);
+        let assignees: Vec<AnyId> = led.map(|squad| squad.id.into()).chain([id.into()]).collect();
         let waiting: Vec<IssueRow> = table::table
-            .filter(table::workspace_id.eq(actor.workspace()).and(table::assignee_id.eq(id)))
+            .filter(table::workspace_id.eq(actor.workspace()).and(table::assignee_id.eq_any(assignees)))
             .filter(
                 table::category.eq(StatusCategory::Todo).or(table::category.eq(StatusCategory::InProgress)),
             )
@@ -63,13 +65,13 @@ pub(crate) fn flag_abandoned(tx: &mut Tx, actor: &Actor, stopped: &[IssueId], as
     for &id in stopped {
         let issue = issues::load(tx.db, actor, id)?;
         let is_stopped = issue.notice.as_ref().is_some_and(|notice| notice.kind == NoticeKind::Stopped);
-        if let Some(agent) = issue.assigned_agent().filter(|_| is_stopped) {
+        if let Some(agent) = super::wake::responsible(tx.db, actor, &issue)?.filter(|_| is_stopped) {
             let text = format!(
                 "The run was stopped because {asker}, who asked for it, left the workspace. \
                  `muster issue rerun {}` goes on with it.",
                 actor.issue_key(issue.number)
             );
-            flag(tx, actor, agent, issue, text)?;
+            flag(tx, actor, agent.id, issue, text)?;
         }
     }
     Ok(())

@@ -4,15 +4,16 @@ use std::collections::HashSet;
 
 use diesel::prelude::*;
 use muster_api::{
-    Action, AgentId, CommentId, IssueId, Purpose, RunId, RunKind, RunStatus, SquadId, TriggerId, UserId,
-    WorkspaceId,
+    Action, AgentId, CommentId, CommentType, IssueId, NoticeKind, Purpose, RunId, RunKind, RunStatus,
+    SquadId, TriggerId, UserId, WorkspaceId,
 };
 use serde::{Deserialize, Serialize};
 
 use super::chain::{self, Origin};
-use super::{Reason, RunRow, active_for, wake};
+use super::{Reason, RunRow, active_for, lead, wake};
 use crate::access::ActingRun;
 use crate::agents::AgentRow;
+use crate::comments::questions;
 use crate::issues::{self, IssueRow};
 use crate::proof::Upkeep;
 use crate::store::Json;
@@ -37,11 +38,6 @@ pub(crate) enum Cause {
         text: String,
     },
     Upkeep(Upkeep),
-    /// How the runs that a leader delegated have ended.
-    Delegates {
-        runs: Vec<RunId>,
-        text: String,
-    },
 }
 
 impl Cause {
@@ -50,9 +46,26 @@ impl Cause {
         Self::Event { summary: input::clip(summary, 200), text: text.into() }
     }
 
+    pub(super) fn said(id: CommentId, content: &str, personal: bool) -> Self {
+        Self::Comment { id, excerpt: inbox::excerpt(content), personal }
+    }
+
+    pub(super) fn is_personal(&self) -> bool {
+        matches!(self, Self::Comment { personal: true, .. })
+    }
+
+    /// The kinds of what its agent has asked that it counts as an answer to.
+    fn answers(&self, origin: Origin) -> &'static [CommentType] {
+        match (self, origin.run) {
+            (Self::Event { .. } | Self::Upkeep(_), _) => &[],
+            (_, Some(_)) => &[CommentType::Question],
+            (_, None) => &questions::KINDS,
+        }
+    }
+
     pub(super) fn text(&self) -> Option<&str> {
         match self {
-            Self::Event { text, .. } | Self::Delegates { text, .. } => Some(text),
+            Self::Event { text, .. } => Some(text),
             Self::Assigned | Self::Reopened | Self::Rerun | Self::Comment { .. } | Self::Upkeep(_) => None,
         }
     }
@@ -68,7 +81,6 @@ impl Cause {
             Self::Rerun => "Run again",
             Self::Upkeep(upkeep) => upkeep.summary(),
             Self::Comment { excerpt: summary, .. } | Self::Event { summary, .. } => summary,
-            Self::Delegates { .. } => "Its delegates have ended",
         }
     }
 }
@@ -112,10 +124,10 @@ pub(super) struct TriggerRow {
     issue_id: IssueId,
     pub agent_id: AgentId,
     pub cause: Json<Cause>,
-    purpose: Purpose,
+    pub purpose: Purpose,
     pub squad_id: Option<SquadId>,
     pub requested_by: UserId,
-    caused_by: Option<RunId>,
+    pub caused_by: Option<RunId>,
     pub run_id: Option<RunId>,
     shelved: bool,
     delivered: bool,
@@ -126,6 +138,10 @@ impl TriggerRow {
     /// It came while its agent was at work, and starts the run after that one.
     pub fn is_waiting(&self) -> bool {
         self.run_id.is_none() && !self.shelved
+    }
+
+    fn is_delegated(&self) -> bool {
+        self.squad_id.is_some() && self.purpose != Purpose::Lead
     }
 
     fn origin(&self) -> Origin {
@@ -155,6 +171,11 @@ pub(crate) fn fire(
     require_all_askers_may_run(tx.db, actor, agent)?;
     let Trigger { cause, origin, purpose, squad } =
         trigger.or_holding(wake::duty(tx.db, actor, &issue, agent.id)?);
+    let squad = match purpose {
+        Purpose::Own | Purpose::Consult => lead::awaiting(tx.db, actor, &issue, agent.id, origin)?,
+        _ => squad,
+    };
+    let answered = questions::close(tx, actor, issue.id, agent.id, cause.answers(origin))?;
     let trigger = TriggerRow {
         id: TriggerId::random(),
         workspace_id: actor.workspace(),
@@ -179,7 +200,7 @@ pub(crate) fn fire(
             run
         }
     };
-    Ok((run.id, attend(tx, actor, &issue, &run, purpose)?))
+    Ok((run.id, attend(tx, actor, &issue, &run, answered)?))
 }
 
 /// Queues a run for what arrived while the last one was in progress, if it is still wanted.
@@ -206,15 +227,22 @@ pub(super) fn follow_up(tx: &mut Tx, actor: &Actor, issue: &IssueRow, agent: Age
         });
     }
     let Some(run) = run else { return Ok(false) };
-    attend(tx, actor, issue, &run, run.purpose)?;
+    attend(tx, actor, issue, &run, false)?;
     Ok(true)
 }
 
 /// A notice says why nothing is happening, so it goes once something is, and comes if that is held.
-fn attend(tx: &mut Tx, actor: &Actor, issue: &IssueRow, run: &RunRow, purpose: Purpose) -> Result<IssueRow> {
+fn attend(tx: &mut Tx, actor: &Actor, issue: &IssueRow, run: &RunRow, answered: bool) -> Result<IssueRow> {
     let mut attended = issue.clone();
-    if matches!(purpose, Purpose::Own | Purpose::Lead) {
-        attended.notice = None;
+    let takes_over = run.has(issue)
+        || owed(tx.db, issue.id, run.agent_id)?
+            .iter()
+            .any(|it| it.is_waiting() && it.purpose == Purpose::Own);
+    attended.notice.take_if(|notice| {
+        takes_over || (answered && matches!(notice.kind, NoticeKind::Question | NoticeKind::Plan))
+    });
+    if issue.notice.is_some() {
+        questions::mark(tx.db, &mut attended)?;
     }
     chain::mark_stop(tx.db, actor, &mut attended, run)?;
     issues::save(tx, actor, issue, attended)
@@ -266,6 +294,22 @@ pub(super) fn relieve(tx: &mut Tx, issue: IssueId, agent: AgentId) -> Result<()>
             _ => {}
         }
     }
+    Ok(())
+}
+
+/// The squads that have been called on for the issue.
+pub(super) fn squads_on(db: &mut Db, issue: IssueId) -> Result<Vec<SquadId>> {
+    let of_squads =
+        triggers::table.filter(triggers::issue_id.eq(issue).and(triggers::squad_id.is_not_null()));
+    Ok(of_squads.select(triggers::squad_id.assume_not_null()).distinct().load(db)?)
+}
+
+/// What the squad has delegated, and no run has been given yet, is no longer done for it.
+pub(super) fn release_from(tx: &mut Tx, issue: IssueId, squad: SquadId) -> Result<()> {
+    let waiting = triggers::table.filter(triggers::issue_id.eq(issue).and(triggers::run_id.is_null()));
+    diesel::update(waiting.filter(triggers::squad_id.eq(squad).and(triggers::purpose.ne(Purpose::Lead))))
+        .set(triggers::squad_id.eq(None::<SquadId>))
+        .execute(tx.db)?;
     Ok(())
 }
 
@@ -328,6 +372,7 @@ fn merge(
     } else {
         reason.squad = reason.squad.or(trigger.squad_id);
     }
+    reason.awaited = run.purpose != Purpose::Lead && (reason.awaited || trigger.is_delegated());
     run.reason = Json::new(reason);
     if !agent.may_be_run_by(run.requested_by) {
         run.requested_by = trigger.requested_by;
@@ -352,6 +397,7 @@ fn enqueue(
         comment: trigger.cause.comment(),
         caused_by: trigger.caused_by,
         squad: trigger.squad_id,
+        awaited: trigger.is_delegated(),
     };
     let run = RunRow {
         issue_id: Some(issue.id),

@@ -219,6 +219,7 @@ diesel::table! {
         runtime_config -> Text,
         max_concurrent -> Integer,
         strict_sandbox -> Bool,
+        requires_plan_approval -> Bool,
         read_only -> Bool,
         allowed_paths -> Text,
         invocation_targets -> Text,
@@ -399,6 +400,7 @@ diesel::table! {
         created_at -> BigInt,
         updated_at -> BigInt,
         reactions -> Text,
+        question -> Nullable<Text>,
         content -> Text,
     }
 }
@@ -508,6 +510,7 @@ diesel::table! {
         notice -> Nullable<Text>,
         proof -> Nullable<Text>,
         model -> Nullable<Text>,
+        dependencies -> Nullable<Text>,
         labels -> Text,
         properties -> Text,
         metadata -> Text,
@@ -929,6 +932,24 @@ diesel::table! {
     }
 }
 
+diesel::table! {
+    squads (id) {
+        id -> Binary,
+        workspace_id -> Binary,
+        leader_id -> Binary,
+        creator_id -> Binary,
+        name -> Text,
+        description -> Text,
+        avatar_url -> Nullable<Text>,
+        archived_at -> Nullable<BigInt>,
+        archived_by -> Nullable<Binary>,
+        created_at -> BigInt,
+        updated_at -> BigInt,
+        members -> Text,
+        instructions -> Text,
+    }
+}
+
 diesel::allow_tables_to_appear_in_same_query!(
     account_events,
     agent_mcp_servers,
@@ -984,6 +1005,7 @@ diesel::allow_tables_to_appear_in_same_query!(
     skill_blobs,
     skill_versions,
     skills,
+    squads,
     statuses,
     subscribers,
     tokens,

@@ -35,7 +35,7 @@ async fn list_comments(
     Ok((cursor, flagged("x-comments-truncated", Bounded { items, truncated })).into_response())
 }
 
-/// Comment. A person's comment wakes the assigned agent.
+/// Comment. The reply's `wakes` says which agents that woke.
 #[utoipa::path(post, path = "/api/issues/{id}/comments", request_body = CreateComment, responses((status = 201, body = Comment)))]
 async fn create_comment(
     State(app): State<App>,

@@ -23,8 +23,10 @@ mod saved_actions;
 mod search;
 mod sign_in;
 mod skills;
+mod squads;
 mod usage;
 mod views;
+mod waking;
 mod workspaces;
 
 use axum::Router;
@@ -87,7 +89,9 @@ fn documented() -> Routes {
         .merge(sign_in::routes())
         .merge(skills::routes())
         .merge(usage::routes())
+        .merge(squads::routes())
         .merge(views::routes())
+        .merge(waking::routes())
         .merge(live::routes())
 }
 

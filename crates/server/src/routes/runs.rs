@@ -1,7 +1,9 @@
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::Response;
-use muster_api::{Comment, IssueUsage, Message, MessageQuery, RetryRun, Run, RunId, RunQuery, RunStatement};
+use muster_api::{
+    Ask, Comment, IssueUsage, Message, MessageQuery, RetryRun, Run, RunId, RunQuery, RunStatement,
+};
 use muster_core::{Actor, runs};
 use utoipa_axum::routes;
 
@@ -124,7 +126,7 @@ async fn get_issue_usage(
 async fn ask(
     State(app): State<App>,
     actor: Actor,
-    Json(question): Json<RunStatement>,
+    Json(question): Json<Ask>,
 ) -> Result<(StatusCode, Json<Comment>)> {
     Ok(created(app.command(actor, move |tx, actor| runs::ask(tx, actor, question)).await?))
 }

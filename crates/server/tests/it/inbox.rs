@@ -181,7 +181,11 @@ async fn what_an_agent_waits_for_comes_first(world: World) {
         (entry.kind, entry.need, entry.excerpt.unwrap_or_default())
     };
 
-    world.client(&order.token).ask(&RunStatement { text: "Cents or mills?".into() }).await.unwrap();
+    world
+        .client(&order.token)
+        .ask(&Ask { text: "Cents or mills?".into(), ..Default::default() })
+        .await
+        .unwrap();
     daemon.complete(&order, "I have asked").await;
     ada.say("MUS-1", "Newer, but it can wait").await;
     assert_eq!(first().await, (Question, Some(Question), "Cents or mills?".into()));

@@ -141,7 +141,11 @@ async fn a_question_waits_and_a_blocker_blocks(world: World) {
     let (mut daemon, agent) = world.staffed().await;
     let key = world.assign("Fix", &agent).await;
     let order = daemon.begin().await;
-    world.client(&order.token).ask(&RunStatement { text: "Which currency?".into() }).await.unwrap();
+    world
+        .client(&order.token)
+        .ask(&Ask { text: "Which currency?".into(), ..Default::default() })
+        .await
+        .unwrap();
     daemon.complete(&order, "Which currency?").await;
     assert_eq!(world.standing(&key).await, (InProgress, Some(NoticeKind::Question)));
     assert_eq!(world.owner.comments(&key).await.unwrap().items.len(), 1);

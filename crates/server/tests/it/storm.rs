@@ -132,7 +132,11 @@ impl Storm<'_> {
 
     async fn complete(&mut self, order: Order, asking: bool) {
         if asking {
-            self.world.client(&order.token).ask(&RunStatement { text: "Which?".into() }).await.unwrap();
+            self.world
+                .client(&order.token)
+                .ask(&Ask { text: "Which?".into(), ..Default::default() })
+                .await
+                .unwrap();
         }
         self.daemon.complete(&order, "Done").await;
         if order.agent_id == self.agents[0].id {

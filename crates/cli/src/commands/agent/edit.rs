@@ -57,6 +57,9 @@ struct Fields {
     /// Let its runs reach only the hosts that their machine allows
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     strict_sandbox: Option<bool>,
+    /// Keep its checkout of an issue read-only until a person has approved its plan
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    require_plan_approval: Option<bool>,
     /// Give it a checkout that it cannot change, and no branch
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     read_only: Option<bool>,
@@ -106,6 +109,7 @@ impl Fields {
             )?,
             max_concurrent_tasks: self.max_concurrent_tasks,
             strict_sandbox: self.strict_sandbox,
+            requires_plan_approval: self.require_plan_approval,
             read_only: self.read_only,
             allowed_paths: self
                 .allow_path
@@ -220,6 +224,7 @@ fn take_after(settings: &mut AgentSettings, original: Agent, with_skills: bool) 
     settings.strict_sandbox.get_or_insert(original.strict_sandbox);
     settings.read_only.get_or_insert(original.read_only);
     settings.allowed_paths.get_or_insert(original.allowed_paths);
+    settings.requires_plan_approval.get_or_insert(original.requires_plan_approval);
     settings.avatar_url = original.avatar_url;
     settings.skill_ids = with_skills.then(|| original.skills.iter().map(|skill| skill.id).collect());
 }

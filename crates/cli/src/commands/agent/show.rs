@@ -75,6 +75,7 @@ pub async fn details(agent: &Agent, session: &Session<'_>) -> Result<()> {
             "May change",
             if agent.read_only { "nothing".to_owned() } else { agent.allowed_paths.join(", ") },
         )
+        .optional("Plans", agent.requires_plan_approval.then_some("need approval"))
         .field("Used by", users.join(", "))
         .optional(
             "Environment",

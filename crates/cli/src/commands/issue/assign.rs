@@ -8,7 +8,7 @@ use super::get::details;
 use crate::env;
 use crate::flags::look_up;
 use crate::output::{self, JsonByDefault};
-use crate::resolve::Actor;
+use crate::resolve::{Actor, Among};
 use crate::session::Session;
 
 #[derive(clap::Args)]
@@ -16,7 +16,7 @@ use crate::session::Session;
 pub struct Args {
     #[command(flatten)]
     issue: Target,
-    /// A member or an agent, by name, email address or id
+    /// A member, an agent or a squad, by name, email address or id
     #[arg(long, value_name = "NAME", group = "who", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     to: Option<String>,
     /// The same, by whole id only
@@ -27,6 +27,9 @@ pub struct Args {
     unassign: bool,
     #[command(flatten)]
     start: Start,
+    /// Also stop the run that the former assignee has started
+    #[arg(long)]
+    stop_running: bool,
     /// A comment to post with the assignment, which the agent reads when it starts
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     note: Option<String>,
@@ -36,7 +39,11 @@ pub struct Args {
 
 pub async fn run(args: Args, session: &Session<'_>) -> Result<()> {
     let assignee = Assignee { assignee: args.to, assignee_id: args.to_id }.find(session).await?.flatten();
-    let changes = UpdateIssue { note: args.note, ..assignment(Some(assignee), args.start) };
+    let changes = UpdateIssue {
+        note: args.note,
+        stop_running: args.stop_running,
+        ..assignment(Some(assignee), args.start)
+    };
     let issue = session.client.update_issue(&args.issue.key, &changes).await?;
     args.output.show(&issue, details(&issue, session)).await?;
     announce(&issue, session).await;
@@ -46,7 +53,7 @@ pub async fn run(args: Args, session: &Session<'_>) -> Result<()> {
 #[derive(clap::Args)]
 #[group(multiple = false)]
 pub struct Assignee {
-    /// The member or agent who has it, by name, email address or id
+    /// The member, agent or squad that has it, by name, email address or id
     #[arg(long, value_name = "NAME")]
     assignee: Option<String>,
     /// The same, by whole id only
@@ -57,7 +64,7 @@ pub struct Assignee {
 impl Assignee {
     pub async fn find(self, session: &Session<'_>) -> Result<Patch<Actor>> {
         let reference = self.assignee.or(self.assignee_id.map(|id| id.to_string()));
-        look_up(reference, async |reference| session.actor(reference).await).await
+        look_up(reference, async |reference| session.assignee(Among::Present, reference).await).await
     }
 }
 
@@ -93,17 +100,20 @@ async fn what_follows(issue: &Issue, session: &Session<'_>) -> Result<String> {
     let Some(assignee) = issue.assignee_id else {
         return Ok(format!("{key} has no assignee. To start an agent: muster issue assign {key} --to NAME"));
     };
-    if issue.assignee_type == Some(ActorType::Agent) {
+    if issue.assignee_type != Some(ActorType::Member) {
         let runs = session.client.issue_runs(key).await?;
         // A quick run can be over already.
         let is_new = |run: &Run| {
             run.completed_at.is_none_or(|end| end >= issue.updated_at && run.created_at >= issue.updated_at)
         };
-        if let Some(run) = runs.iter().find(|run| run.agent_id.0 == assignee.0 && is_new(run)) {
+        let is_theirs = |run: &Run| {
+            assignee == run.squad_id.filter(|_| run.is_leader_task).map_or(run.agent_id.into(), Into::into)
+        };
+        if let Some(run) = runs.iter().find(|run| is_theirs(run) && is_new(run)) {
             return Ok(progress(run));
         }
     }
-    let name = session.actors().await?.name(issue.assignee_type, issue.assignee_id);
+    let name = session.names([assignee]).await?.name(issue.assignee_type, issue.assignee_id);
     Ok(match (issue.assignee_type, issue.status_category, &issue.notice) {
         (Some(ActorType::Member), ..) => format!("{key} is assigned to {name}."),
         (_, StatusCategory::Backlog, _) => {

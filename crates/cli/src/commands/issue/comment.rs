@@ -1,15 +1,13 @@
 use anyhow::{Context, Result};
 use clap::Subcommand;
 use muster_api::{
-    ActorType, AgentId, Comment, CommentId, CommentQuery, CommentType, CreateComment, JsonObject,
-    UpdateComment,
+    Comment, CommentId, CommentQuery, CommentType, CreateComment, JsonObject, QuestionState, UpdateComment,
+    WakeOutcome,
 };
 use serde_json::Value;
 
-use super::mentions::{Checked, Mentions};
-use super::{Target, assign};
+use super::Target;
 use crate::commands::attachment::Attachments;
-use crate::env;
 use crate::error::Problem;
 use crate::output::{self, JsonByDefault, TableByDefault, Text, human, style};
 use crate::session::Session;
@@ -19,7 +17,7 @@ use crate::text_flags::{FileScope, text_flags};
 pub enum Command {
     /// Print an issue's comments, oldest first
     List(ListArgs),
-    /// Comment on an issue; a person's comment wakes the assigned agent
+    /// Comment on an issue; @name wakes that agent, and otherwise the assignee or the thread's agent is woken
     Add(AddArgs),
     /// Replace the text of a comment of your own
     Edit(EditArgs),
@@ -93,14 +91,18 @@ pub struct AddArgs {
     #[command(flatten)]
     content: Content,
     #[command(flatten)]
-    mentions: Mentions,
-    #[command(flatten)]
     attachments: Attachments,
     #[command(flatten)]
     files: FileScope,
     /// The id of the comment that this replies to
     #[arg(long, value_name = "ID")]
     parent: Option<CommentId>,
+    /// Do not wake this agent or squad; may be repeated
+    #[arg(long, value_name = "NAME")]
+    skip: Vec<String>,
+    /// Post nothing, and show who would be woken and why
+    #[arg(long)]
+    dry_run: bool,
     #[command(flatten)]
     output: JsonByDefault,
 }
@@ -111,8 +113,6 @@ pub struct EditArgs {
     comment: OneArgs,
     #[command(flatten)]
     content: Content,
-    #[command(flatten)]
-    mentions: Mentions,
     #[command(flatten)]
     attachments: Attachments,
     #[command(flatten)]
@@ -189,47 +189,33 @@ async fn list(args: ListArgs, session: &Session<'_>) -> Result<()> {
 
 async fn add(args: AddArgs, session: &Session<'_>) -> Result<()> {
     let content = args.content.source().prose(args.files)?;
-    let attachment_ids = args.attachments.upload(args.files, &session.client).await?;
-    let content = content.or_else(|| attachment_ids.first().map(|_| String::new())).with_context(no_text)?;
-    let Checked { text: content, warnings } = args.mentions.check(content, session).await?;
-    let new = CreateComment { content, parent_id: args.parent, attachment_ids };
+    let mut new = CreateComment { parent_id: args.parent, ..CreateComment::default() };
+    for name in &args.skip {
+        new.skip_agent_ids.push(session.agent_or_leader(name).await?);
+    }
+    if args.dry_run {
+        new.content = content.unwrap_or_default();
+        let wakes = session.client.preview_comment(&args.issue.key, &new).await?;
+        let lines: Vec<_> = wakes.iter().map(|wake| &*wake.text).collect();
+        let text = if lines.is_empty() { "No agent would be woken.".to_owned() } else { lines.join("\n") };
+        return args.output.show(&wakes, async { output::print(text) }).await;
+    }
+    new.attachment_ids = args.attachments.upload(args.files, &session.client).await?;
+    new.content =
+        content.or_else(|| new.attachment_ids.first().map(|_| String::new())).with_context(no_text)?;
     let comment = session.client.add_comment(&args.issue.key, &new).await?;
     args.output.show(&comment, conversation(std::slice::from_ref(&comment), session)).await?;
-    warnings.print();
-    // The comment is saved, so not learning who reads it is no failure.
-    if !env::inside_run()
-        && let Ok(Some(sentence)) = who_wakes(&args.issue.key, session).await
-    {
-        output::note(sentence);
+    for wake in comment.wakes {
+        if wake.outcome == WakeOutcome::Refused { output::warn(wake.text) } else { output::note(wake.text) }
     }
     Ok(())
-}
-
-async fn who_wakes(key: &str, session: &Session<'_>) -> Result<Option<String>> {
-    let (issue, runs) = tokio::try_join!(session.client.issue(key), session.client.issue_runs(key))?;
-    if let (Some(ActorType::Agent), Some(id)) = (issue.assignee_type, issue.assignee_id) {
-        let agent = session.client.agent(AgentId(id.0)).await?;
-        if !agent.can_run {
-            let why = match agent.archived_at {
-                Some(_) => "is archived. Restore it, or assign the issue to another",
-                None => {
-                    "is not yours to run. Its owner can allow that with `muster agent update --add-member`"
-                }
-            };
-            return Ok(Some(format!("The comment wakes no agent: {} {why}.", agent.name)));
-        }
-    }
-    Ok(runs.iter().find(|run| run.status.is_active()).map(assign::progress))
 }
 
 async fn edit(args: EditArgs, session: &Session<'_>) -> Result<()> {
     let content = args.content.source().prose(args.files)?.with_context(no_text)?;
     let attachment_ids = args.attachments.upload(args.files, &session.client).await?;
-    let Checked { text: content, warnings } = args.mentions.check(content, session).await?;
     let changes = UpdateComment { content, attachment_ids, expected_revision: args.expected_revision };
-    show(&args.comment, session.client.update_comment(args.comment.id, &changes).await?, session).await?;
-    warnings.print();
-    Ok(())
+    show(&args.comment, session.client.update_comment(args.comment.id, &changes).await?, session).await
 }
 
 fn no_text() -> Problem {
@@ -247,7 +233,7 @@ fn compact(comment: &Comment) -> Result<JsonObject> {
 }
 
 /// Comments are for reading, so unlike a table's rows they are never cut.
-async fn conversation(comments: &[Comment], session: &Session<'_>) -> Result<()> {
+pub async fn conversation(comments: &[Comment], session: &Session<'_>) -> Result<()> {
     if comments.is_empty() {
         output::note("No comments yet.");
         return Ok(());
@@ -256,6 +242,8 @@ async fn conversation(comments: &[Comment], session: &Session<'_>) -> Result<()>
     for (index, comment) in comments.iter().enumerate() {
         let verb = match (comment.kind, comment.parent_id) {
             (CommentType::Question, _) => "asked".to_owned(),
+            (CommentType::Plan, _) => "proposed a plan".to_owned(),
+            (CommentType::Delegation, _) => "delegated".to_owned(),
             (CommentType::Blocker, _) => "reported a blocker".to_owned(),
             (_, Some(parent)) => format!("replied to {parent}"),
             (_, None) => "commented".to_owned(),
@@ -277,7 +265,13 @@ async fn conversation(comments: &[Comment], session: &Session<'_>) -> Result<()>
 fn body(comment: &Comment) -> String {
     let files = comment.attachments.iter().map(|file| format!("file: {}  {}", file.filename, file.id));
     let reactions: Vec<_> = comment.reactions.iter().map(|reaction| &*reaction.emoji).collect();
-    let parts = [comment.content.trim_end().to_owned()].into_iter().chain(files).chain([reactions.join(" ")]);
+    let options = comment.question.iter().flat_map(|question| question.options.iter().zip(1..));
+    let options = options.map(|(option, number)| format!("{number}. {option}"));
+    let parts = [comment.content.trim_end().to_owned()]
+        .into_iter()
+        .chain(options)
+        .chain(files)
+        .chain([reactions.join(" ")]);
     parts.filter(|part| !part.is_empty()).flat_map(|part| ["\n".to_owned(), part]).collect()
 }
 
@@ -285,6 +279,10 @@ fn body(comment: &Comment) -> String {
 fn aside(comment: &Comment) -> String {
     let notes = [
         (comment.revision > 1).then(|| "  edited".to_owned()),
+        comment.question.as_ref().map(|question| match question.state {
+            QuestionState::Open => "  waits for `muster issue answer`".to_owned(),
+            state => format!("  {state}"),
+        }),
         comment.resolved_at.map(|_| "  resolves the thread".to_owned()),
         comment.digest.reply_count.map(|count| format!("  replies: {count}")),
         comment

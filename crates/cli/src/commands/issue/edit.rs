@@ -35,6 +35,9 @@ struct Fields {
     /// Its stage among its parent's sub-issues, from 1
     #[arg(long, value_name = "N")]
     stage: Option<String>,
+    /// An issue that has to close before its agent starts; may be repeated
+    #[arg(long, value_name = "ISSUE", value_delimiter = ',')]
+    blocked_by: Vec<String>,
     /// When work starts, such as 2030-01-31, today or today+7
     #[arg(long, value_name = "DAY", value_parser = day)]
     start_date: Option<String>,
@@ -63,6 +66,12 @@ struct Changes {
     /// Take this label off it; may be repeated
     #[arg(long, value_name = "LABEL")]
     remove_label: Vec<String>,
+    /// Stop waiting for this issue; may be repeated
+    #[arg(long, value_name = "ISSUE", value_delimiter = ',')]
+    remove_blocked_by: Vec<String>,
+    /// With --assignee: also stop the run that the former one has started
+    #[arg(long)]
+    stop_running: bool,
     /// A comment to post with the change
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     note: Option<String>,
@@ -71,7 +80,13 @@ struct Changes {
 impl Changes {
     async fn resolve(self, session: &Session<'_>) -> Result<UpdateIssue> {
         let remove_label_ids = session.label_ids(&self.remove_label).await?;
-        Ok(UpdateIssue { remove_label_ids, note: self.note, ..self.fields.changes(session).await? })
+        Ok(UpdateIssue {
+            remove_label_ids,
+            remove_blocked_by: session.issue_ids(&self.remove_blocked_by).await?,
+            stop_running: self.stop_running,
+            note: self.note,
+            ..self.fields.changes(session).await?
+        })
     }
 }
 
@@ -90,6 +105,7 @@ impl Fields {
             start_date: clearable(self.start_date),
             due_date: clearable(self.due_date),
             model: clearable(self.model),
+            add_blocked_by: session.issue_ids(&self.blocked_by).await?,
             add_label_ids: session.label_ids(&self.label).await?,
             properties: session.property_values(&self.property).await?,
             metadata: (!self.metadata.is_empty()).then(|| self.metadata.into_iter().map(entry).collect()),
@@ -143,6 +159,7 @@ pub async fn create(args: CreateArgs, session: &Session<'_>) -> Result<()> {
         due_date: fields.due_date.flatten(),
         model: fields.model.flatten(),
         label_ids: fields.add_label_ids,
+        blocked_by: fields.add_blocked_by,
         properties: fields.properties,
         metadata: fields.metadata,
         attachment_ids: Some([args.attachment_id, uploads].concat()),
@@ -199,7 +216,12 @@ pub async fn update(args: UpdateArgs, session: &Session<'_>) -> Result<()> {
         base_revision,
         ..args.changes.resolve(session).await?
     };
-    ensure_changes(&UpdateIssue { suppress_run: false, base_revision: None, ..changes.clone() })?;
+    ensure_changes(&UpdateIssue {
+        suppress_run: false,
+        stop_running: false,
+        base_revision: None,
+        ..changes.clone()
+    })?;
     let issue = session.client.update_issue(&args.issue.key, &changes).await?;
     args.output.show(&issue, details(&issue, session)).await?;
     if changes.assignee_id.is_some() {
@@ -220,7 +242,7 @@ pub struct BulkArgs {
 
 pub async fn update_many(args: BulkArgs, session: &Session<'_>) -> Result<()> {
     let updates = args.changes.resolve(session).await?;
-    ensure_changes(&UpdateIssue { suppress_run: false, ..updates.clone() })?;
+    ensure_changes(&UpdateIssue { suppress_run: false, stop_running: false, ..updates.clone() })?;
     let issues =
         session.client.update_issues(&UpdateIssues { issue_ids: args.issues.keys, updates }).await?.issues;
     args.output.show(&issues, list::print(&issues, IdStyle::default(), session)).await

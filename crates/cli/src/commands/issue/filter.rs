@@ -96,7 +96,7 @@ impl Filter {
         self.assignee.extend(self.assignee_id.iter().map(Uuid::to_string));
         let actor = async |name: &str| match name {
             "me" => Ok(name.to_owned()),
-            _ => Ok(session.actor_among(Among::PastAndPresent, name).await?.id.to_string()),
+            _ => Ok(session.assignee(Among::PastAndPresent, name).await?.id.to_string()),
         };
         let project = async |title: &str| Ok(session.project_id(title).await?.to_string());
         let issue = async |key: &str| Ok(session.issue_id(key).await?.to_string());

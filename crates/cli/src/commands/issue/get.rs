@@ -1,5 +1,5 @@
 use anyhow::Result;
-use muster_api::Issue;
+use muster_api::{Blocker, Issue};
 
 use super::Target;
 use crate::output::{self, Details, JsonByDefault, Text, human, style};
@@ -33,6 +33,7 @@ pub async fn details(issue: &Issue, session: &Session<'_>) -> Result<()> {
     let properties = super::property::held(issue, session).await?;
     let properties: Vec<_> =
         properties.iter().map(|held| format!("{}: {}", held.name, held.display)).collect();
+    let blocker = |it: &Blocker| format!("{}{}", it.identifier, if it.open { "" } else { " (closed)" });
     let usage = client.issue_usage(&issue.identifier).await?;
     let creator = actors.name(Some(issue.creator_type), Some(issue.creator_id));
 
@@ -48,6 +49,7 @@ pub async fn details(issue: &Issue, session: &Session<'_>) -> Result<()> {
         .optional("Project", project)
         .optional("Parent", parent)
         .optional("Stage", issue.stage)
+        .field("Blocked by", issue.blocked_by.iter().map(blocker).collect::<Vec<_>>().join(", "))
         .optional("Start", issue.start_date.as_ref())
         .optional("Due", issue.due_date.as_ref())
         .field("Properties", properties.join("\n"))

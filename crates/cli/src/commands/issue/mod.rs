@@ -1,3 +1,4 @@
+mod answer;
 mod assign;
 mod checkout;
 mod children;
@@ -12,7 +13,6 @@ mod filter;
 mod get;
 mod label;
 mod list;
-mod mentions;
 mod metadata;
 mod proof;
 mod property;
@@ -64,7 +64,7 @@ pub enum Command {
     Restore(trash::RestoreArgs),
     /// List the deleted issues that can be restored
     Trash(trash::ListArgs),
-    /// Give an issue to a member or an agent
+    /// Give an issue to a member, an agent or a squad
     Assign(assign::Args),
     /// Set an issue's status
     Status(edit::StatusArgs),
@@ -79,6 +79,10 @@ pub enum Command {
     /// Read and write comments
     #[command(subcommand)]
     Comment(comment::Command),
+    /// Answer an agent's question, or approve its plan
+    Answer(answer::AnswerArgs),
+    /// Let a chain of runs go on that the workspace's limit has stopped
+    Continue(answer::ContinueArgs),
     /// An issue's labels
     #[command(subcommand)]
     Label(label::Command),
@@ -101,6 +105,8 @@ pub enum Command {
     RerunTask(runs::RetryArgs),
     /// Print a run's transcript
     RunMessages(runs::MessagesArgs),
+    /// List the runs that led to one, from the one that a person started
+    Causes(runs::CausesArgs),
     /// Stop a run, keeping its work
     CancelTask(runs::CancelArgs),
     /// Add up the tokens and cost of an issue's runs
@@ -155,6 +161,8 @@ pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
         Command::Children(args) => children::run(args, session).await,
         Command::Timeline(args) => timeline::run(args, session).await,
         Command::Comment(command) => comment::run(command, session).await,
+        Command::Answer(args) => answer::answer(args, session).await,
+        Command::Continue(args) => answer::continue_chain(args, session).await,
         Command::Label(command) => label::run(command, session).await,
         Command::Property(command) => property::run(command, session).await,
         Command::Metadata(command) => metadata::run(command, session).await,
@@ -164,6 +172,7 @@ pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
         Command::Rerun(args) => runs::rerun(args, session).await,
         Command::RerunTask(args) => runs::retry(args, session).await,
         Command::RunMessages(args) => runs::messages(args, session).await,
+        Command::Causes(args) => runs::causes(args, session).await,
         Command::CancelTask(args) => runs::cancel(args, session).await,
         Command::Usage(args) => usage::run(args, session).await,
         Command::Check(command) => {

@@ -112,3 +112,16 @@ pub async fn cancel(args: CancelArgs, session: &Session<'_>) -> Result<()> {
     let run = session.client.cancel_run(args.run.id(session).await?).await?;
     args.output.show(&run, run_view::outcome(&run)).await
 }
+
+#[derive(clap::Args)]
+pub struct CausesArgs {
+    #[command(flatten)]
+    run: RunTarget,
+    #[command(flatten)]
+    output: TableByDefault,
+}
+
+pub async fn causes(args: CausesArgs, session: &Session<'_>) -> Result<()> {
+    let runs = session.client.chain(args.run.id(session).await?).await?;
+    args.output.show(&runs, run_view::table(&runs, IdStyle::default())).await
+}

@@ -90,12 +90,23 @@ fn describe(action: Action, details: &JsonObject, actors: &Actors) -> String {
         Value::String(text) => Some(text.clone()),
         other => Some(other.to_string()),
     };
-    let what = detail("name").or(detail("key")).map_or(what.clone(), |name| format!("{what} ({name})"));
+    let what = detail("name")
+        .or(detail("key"))
+        .or(detail("identifier"))
+        .map_or(what.clone(), |name| format!("{what} ({name})"));
     match (action, value("from"), value("to")) {
         (Action::AssigneeChanged, ..) => match new_assignee(details) {
             Some(id) => format!("assigned to {}", actors.name(None, Some(id))),
             None => "unassigned".to_owned(),
         },
+        (Action::WakeRefused, ..) => detail("text").map_or(what, str::to_owned),
+        (Action::SquadLeaderEvaluated, ..) => {
+            format!(
+                "{what} ({}): {}",
+                detail("outcome").unwrap_or_default(),
+                detail("reason").unwrap_or_default()
+            )
+        }
         (_, None, None) => what,
         (_, from, to) => {
             format!("{what}: {} → {}", from.as_deref().unwrap_or("none"), to.as_deref().unwrap_or("none"))

@@ -114,6 +114,7 @@ impl Furnished {
             ("runtimes", daemon.runtime.to_string()),
             ("sessions", id(&world.send(Method::GET, "/api/sessions", "").await.1[0])),
             ("skills", id(&skill)),
+            ("squads", id(&make("squads", json!({"name": "Web", "leader_id": agent.id})).await)),
             ("tasks", order.lease.run_id.to_string()),
             ("tokens", world.owner.tokens().await.unwrap()[0].id.to_string()),
             ("views", id(&make("views", json!({"name": "Open", "shared": true})).await)),
