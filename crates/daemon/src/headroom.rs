@@ -43,14 +43,19 @@ impl Machine {
 fn explains(settings: &Settings, reason: FailureReason, message: &str) -> bool {
     use FailureReason::{AgentError, CheckoutFailed, SandboxUnavailable, SaveFailed, SetupFailed};
     match reason {
-        CheckoutFailed | SandboxUnavailable | SaveFailed if message.contains("No space left on device") => {
-            true
-        }
+        CheckoutFailed | SandboxUnavailable | SaveFailed if is_lacking(message) => true,
         AgentError | CheckoutFailed | SandboxUnavailable | SaveFailed | SetupFailed => {
             shortage(settings).is_some()
         }
         _ => false,
     }
+}
+
+/// Git has words of its own for an index that it cannot write.
+pub fn is_lacking(error: &str) -> bool {
+    ["No space left on device", "Disk quota exceeded", "Out of diskspace"]
+        .iter()
+        .any(|sign| error.contains(sign))
 }
 
 /// A file system that tells no size is taken to have room.

@@ -28,13 +28,13 @@ impl Wire {
     pub async fn to(servers: watch::Receiver<Vec<SocketAddr>>) -> Self {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap()).parse().unwrap();
-        let (state, watching) = watch::channel(State::Whole);
+        let (state, mut watching) = watch::channel(State::Whole);
         let serving = tokio::spawn(async move {
             let mut connections = JoinSet::new();
             for turn in 0_usize.. {
                 let (near, _) = listener.accept().await.unwrap();
                 let servers = servers.borrow();
-                if !servers.is_empty() && *watching.borrow() == State::Whole {
+                if *watching.borrow_and_update() == State::Whole && !servers.is_empty() {
                     connections.spawn(carry(near, servers[turn % servers.len()], watching.clone()));
                 }
                 while connections.try_join_next().is_some() {}

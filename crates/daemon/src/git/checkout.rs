@@ -128,11 +128,11 @@ impl Checkout {
     pub(super) async fn repair(&self, branch: &str, last: Option<&str>) -> Result<()> {
         let parent = self.directory.parent().context("a checkout needs a directory")?;
         let aside = tempfile::Builder::new().prefix("set-aside-").tempdir_in(parent)?.keep();
+        self.clone_to(&aside.join("clone")).await?;
         let git_dir = self.directory.join(".git");
         if git_dir.symlink_metadata().is_ok() {
             std::fs::rename(&git_dir, aside.join("broken.git"))?;
         }
-        self.clone_to(&aside.join("clone")).await?;
         std::fs::rename(aside.join("clone/.git"), &git_dir)?;
         self.point_head_at(branch).await?;
         if let Some(last) = last {

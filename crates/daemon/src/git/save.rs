@@ -10,6 +10,7 @@ use muster_api::LeftOut;
 
 use super::{Checkout, fields};
 use crate::files::blocking;
+use crate::headroom;
 use crate::run::Screen;
 
 #[derive(Default)]
@@ -46,6 +47,8 @@ impl Checkout {
         self.tidy(branch)?;
         let status = match self.status().await {
             Ok(status) => status,
+            // Nothing is wrong with the `.git`, which holds the agent's commits.
+            Err(error) if headroom::is_lacking(&format!("{error:#}")) => return Err(error),
             Err(error) => {
                 saved
                     .notices

@@ -153,7 +153,8 @@ async fn respond(State(shared): State<Arc<Shared>>, head: Parts, body: Bytes) ->
 
 /// With both vendors' headers. Each CLI reads its own.
 fn out_of_quota(resets_at: Timestamp) -> Response {
-    let reset = jiff::Timestamp::from(resets_at).as_second().to_string();
+    let second = jiff::Timestamp::from(resets_at).as_second();
+    let reset = second.to_string();
     let headers = [
         ("anthropic-ratelimit-unified-status", "rejected"),
         ("anthropic-ratelimit-unified-representative-claim", "five_hour"),
@@ -162,7 +163,9 @@ fn out_of_quota(resets_at: Timestamp) -> Response {
         ("x-codex-primary-window-minutes", "300"),
         ("x-codex-primary-reset-at", &reset),
     ];
-    (headers, refuse(429, "usage_limit_reached", "The usage limit has been reached.")).into_response()
+    let error =
+        json!({"type": "usage_limit_reached", "message": "The limit is reached.", "resets_at": second});
+    (StatusCode::TOO_MANY_REQUESTS, headers, Json(json!({"type": "error", "error": error}))).into_response()
 }
 
 fn refuse(status: u16, kind: &str, message: &str) -> Response {

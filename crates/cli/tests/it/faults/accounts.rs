@@ -52,7 +52,7 @@ async fn a_rejected_login_keeps_the_work_and_names_the_command_and_the_machine()
     let machine = shop.team.client.machines().await.unwrap().remove(0).name;
     let inbox = shop.team.client.inbox(&InboxQuery::default()).await.unwrap().entries;
     let alert = inbox.into_iter().find(|entry| entry.kind == InboxKind::Runtime).unwrap();
-    assert!(alert.excerpt.unwrap().contains(&format!("claude auth login on {machine}")));
+    assert!(alert.excerpt.unwrap().contains(&format!("`claude auth login` on {machine}")));
 
     model.script("did not finish", [Step::say("Changed.")]);
     shop.computer.run(&["issue", "rerun-task", &run.id.short(), "--issue", &key]).await;

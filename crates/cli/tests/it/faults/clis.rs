@@ -11,6 +11,7 @@ const OPENING: &str = r#"#!/bin/sh
     read -r prompt
     echo '{"type":"system","subtype":"init","session_id":"one"}'
     call() { echo '{"type":"assistant","message":{"content":[{"type":"tool_use","id":"1","name":"Bash"}]}}'; }
+    called() { echo '{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"1"}]}}'; }
     result() { echo '{"type":"result","subtype":"success","result":"'$1'"}'; }
 "#;
 
@@ -24,11 +25,11 @@ async fn team_with(computer: &Computer, script: &str, flags: &[&str]) -> (Team, 
 #[tokio::test]
 async fn a_hang_is_ended_with_its_children_while_a_quiet_tool_goes_on() {
     let script = "case $prompt in
-        *Build*) call; touch building; until [ -e go ]; do sleep 0.05; done; result Built.;;
+        *Build*) call; until [ -e go ]; do sleep 0.05; done; called; result Built.;;
         *Hang*) exec 9> child; flock 9; setsid sleep 600 & sleep 600;;
         esac";
     let computer = Computer::new(MUSTER);
-    let (team, _services) = team_with(&computer, script, &["--stall-timeout", "3s"]).await;
+    let (team, _services) = team_with(&computer, script, &["--stall-timeout", "2s"]).await;
     let agent = team.agent("Builder", "claude").await;
     let build = team.assign("Build", &agent, None).await;
     let building =

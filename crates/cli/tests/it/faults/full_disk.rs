@@ -105,7 +105,9 @@ async fn a_server_refuses_clearly_still_reads_and_keeps_what_it_acknowledged() {
 #[tokio::test]
 async fn a_daemon_holds_its_runs_says_why_and_goes_on_when_there_is_room() {
     let (office, laptop) = (Computer::new(MUSTER), Cramped::with_mebibytes(96).await);
-    let script = format!("#!/bin/sh -e\necho 2 > price; {WAIT}; echo Spoken on a full disk.");
+    let script = format!(
+        "#!/bin/sh -e\necho 2 > price; git commit -qam Mine || true; {WAIT}; echo Spoken on a full disk."
+    );
     muster_testkit::write_executable(&laptop.file("scripts/builder"), &script);
     let _server = office.server(&[]).await;
     let (team, repo) = (office.team(), Repo::with_files(FILES));
@@ -127,4 +129,5 @@ async fn a_daemon_holds_its_runs_says_why_and_goes_on_when_there_is_room() {
     laptop.make_room();
     team.completed(&key, 1).await;
     assert_eq!(repo.read_at(&branch(&key), "price"), "2\n");
+    assert_eq!(repo.git(&["log", "-1", "--format=%s", &branch(&key)]), "Mine");
 }
