@@ -37,6 +37,7 @@ pub struct Comment {
     /// What it meant for agents. Only in the reply to posting it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub wakes: Vec<Wake>,
+    pub receipts: Vec<Receipt>,
     /// 1 until its text is edited.
     pub revision: i64,
     pub created_at: Timestamp,
@@ -50,6 +51,20 @@ pub struct Reaction {
     pub emoji: String,
     pub actor_type: ActorType,
     pub actor_id: AnyId,
+}
+
+keyword! {
+    /// `delivered` means during the run; `follow_up`, that it was left for the agent's next one.
+    pub enum ReceiptStatus { Sending, Delivered, FollowUp }
+}
+
+/// What became of a comment for an agent that was running.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Receipt {
+    pub agent_id: AgentId,
+    pub task_id: RunId,
+    pub status: ReceiptStatus,
+    pub at: Timestamp,
 }
 
 /// What a filtered list says in place of what it left out.

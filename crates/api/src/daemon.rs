@@ -13,9 +13,10 @@ use serde_with::base64::Base64;
 use utoipa::ToSchema;
 
 use crate::{
-    AgentId, AnyId, AutopilotId, Branch, ChatId, DaemonId, Demands, Failure, FiringId, FoundSkill, Given,
-    IssueId, LoginState, MachineId, MergeOrder, ModelChoice, ModelUsage, OrderedSkill, Profile, ProfileId,
-    RequestId, RunId, RuntimeId, SandboxReport, Secret, Step, Timestamp, Work, WorkspaceId,
+    AgentId, AnyId, AutopilotId, Branch, ChatId, CommentId, DaemonId, Demands, DirectoryMode, Failure,
+    FiringId, FoundSkill, Given, IssueId, LoginState, MachineId, MergeOrder, ModelChoice, ModelUsage,
+    OrderedSkill, Profile, ProfileId, RequestId, RunId, RuntimeId, SandboxReport, Secret, Step, Timestamp,
+    Work, WorkspaceId,
 };
 
 /// Raised only by a change that an older peer could not ignore.
@@ -98,6 +99,8 @@ pub enum ToDaemon {
     Start(Box<Order>),
     /// The lease is over. Stop, keep the work, and report as usual.
     Cancel(Lease),
+    /// A comment for the agent at work, answered with [`Progress::Steered`]. It may come twice.
+    Steer(Steer),
     /// The batch of reports is stored.
     Ack,
     Request {
@@ -177,6 +180,15 @@ pub struct Order {
     pub checkout: Option<Checkout>,
     #[serde(default)]
     pub demands: Demands,
+    /// What it can get with `muster repo checkout`.
+    pub other_repositories: Vec<Checkout>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Steer {
+    pub lease: Lease,
+    pub comment_id: CommentId,
+    pub text: String,
 }
 
 /// What a run works on. It prints as an issue's key, or as a few words.
@@ -263,8 +275,16 @@ pub struct Checkout {
     pub setup_command: Option<String>,
     pub publish: bool,
     pub access: Access,
+    /// Set if `url` is a person's own directory, which the machine's owner must have allowed.
+    pub directory: Option<DirectoryMode>,
     /// The issue's branches in this repository as their last runs left them, the agent's own too.
     pub branches: Vec<Branch>,
+}
+
+impl Checkout {
+    pub fn is_in_place(&self) -> bool {
+        self.directory == Some(DirectoryMode::InPlace)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -300,6 +320,8 @@ pub enum Progress {
         at: Timestamp,
         step: Step,
     },
+    /// The agent has `heard` the comment, or its CLI takes nothing during a turn.
+    Steered { comment_id: CommentId, heard: bool },
     /// The attempt's totals so far. Without this report, they are unknown.
     Usage(Vec<ModelUsage>),
     /// The last report. No process of the run is left.
@@ -328,6 +350,10 @@ pub enum Outcome {
 pub enum Request {
     /// Answered with [`Reply::Reachable`].
     Probe { url: String, base: Option<String> },
+    /// Answered with [`Reply::Directory`].
+    ProbeDirectory { path: String, mode: DirectoryMode },
+    /// For a run's `muster repo checkout`. Answered with [`Reply::Directory`].
+    CheckOut { lease: Lease, url: String, base: Option<String> },
     /// Answered with [`Reply::Pushed`]. With a `commit`, refused unless the branch is there.
     Push { url: String, branch: String, commit: Option<String> },
     /// Answered with [`Reply::Conflicts`].
@@ -373,6 +399,9 @@ pub enum Source {
 pub enum Reply {
     Reachable {
         default_branch: String,
+    },
+    Directory {
+        path: String,
     },
     Pushed {
         commit: String,

@@ -123,5 +123,6 @@ pub enum TimelineBody {
         attachments: Vec<Attachment>,
         #[serde(skip_serializing_if = "Option::is_none")]
         question: Option<Question>,
+        receipts: Vec<crate::Receipt>,
     },
 }

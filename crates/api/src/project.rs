@@ -37,7 +37,7 @@ pub struct Project {
     pub issue_count: i64,
     pub done_count: i64,
     pub resource_count: i64,
-    /// Runs check out the first.
+    /// Runs start in the first.
     pub resources: Vec<Resource>,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
@@ -106,13 +106,22 @@ pub struct ProjectList {
 
 keyword! {
     /// `github_repo` stands for a Git repository on any host, or at a path.
-    pub enum ResourceType { GithubRepo }
+    pub enum ResourceType { GithubRepo, LocalDirectory }
+}
+
+keyword! {
+    /// Whether runs work in a local directory itself, one at a time, or each on a branch that starts
+    /// from a snapshot of it.
+    #[derive(Default)]
+    pub enum DirectoryMode { #[default] InPlace, Worktree }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ResourceRef {
-    /// A Git URL, or an absolute path on one machine.
+    /// A Git URL, or an absolute path on one machine. For a local directory it repeats `local_path`.
+    #[serde(default)]
+    #[schema(required = true)]
     pub url: String,
     /// The branch, tag or commit that work starts from; the default branch if absent.
     #[serde(rename = "ref", skip_serializing_if = "Option::is_none")]
@@ -123,6 +132,40 @@ pub struct ResourceRef {
     /// The machine that has the path. It may be left out by someone who owns only one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub daemon_id: Option<DaemonId>,
+    /// Only for a local directory, as are the fields below.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub local_path: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub execution_mode: Option<DirectoryMode>,
+}
+
+impl ResourceRef {
+    pub fn kind(&self) -> ResourceType {
+        if self.local_path.is_some() { ResourceType::LocalDirectory } else { ResourceType::GithubRepo }
+    }
+
+    /// `None` for a repository.
+    pub fn directory_mode(&self) -> Option<DirectoryMode> {
+        self.local_path.as_ref().map(|_| self.execution_mode.unwrap_or_default())
+    }
+}
+
+/// What a run says to `muster repo checkout`.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CheckOut {
+    /// One of the project's or the workspace's repositories.
+    pub url: String,
+    /// What a new branch starts from.
+    #[serde(rename = "ref")]
+    pub base: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct CheckedOut {
+    pub path: String,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]

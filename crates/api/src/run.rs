@@ -7,7 +7,8 @@ use crate::{
 };
 
 keyword! {
-    pub enum RunStatus { Queued, Dispatched, Running, Completed, Failed, Cancelled }
+    /// A queued run shows as `waiting_local_directory` while another works in its directory.
+    pub enum RunStatus { Queued, WaitingLocalDirectory, Dispatched, Running, Completed, Failed, Cancelled }
 }
 
 impl RunStatus {
@@ -16,7 +17,7 @@ impl RunStatus {
     pub const LEASED: [Self; 2] = [Self::Dispatched, Self::Running];
 
     pub fn is_active(self) -> bool {
-        Self::ACTIVE.contains(&self)
+        self == Self::WaitingLocalDirectory || Self::ACTIVE.contains(&self)
     }
 
     pub fn is_leased(self) -> bool {
@@ -154,6 +155,7 @@ keyword! {
         Quota,
         LoginRejected,
         Retrying,
+        LocalDirectory,
         AgentBusy,
         MachineBusy,
     }

@@ -28,6 +28,8 @@ pub struct Profile {
     pub device_name: Option<String>,
     pub runtime_name: Option<String>,
     pub workspaces_root: Option<PathBuf>,
+    /// As it was typed.
+    pub disk_limit: Option<String>,
     pub max_concurrent_tasks: Option<u16>,
     #[serde(with = "friendly")]
     pub poll_interval: Option<Duration>,

@@ -142,6 +142,7 @@ impl Settings {
         daemon.device_name = profile.device_name.unwrap_or(daemon.device_name);
         daemon.runtime_name = profile.runtime_name;
         daemon.workspaces_root = profile.workspaces_root.unwrap_or(daemon.workspaces_root);
+        daemon.disk_limit = profile.disk_limit.as_deref().map_or(Ok(daemon.disk_limit), parse_size)?;
         daemon.max_concurrent = profile.max_concurrent_tasks.unwrap_or(daemon.max_concurrent);
         daemon.heartbeat =
             profile.heartbeat_interval.filter(|pause| !pause.is_zero()).unwrap_or(daemon.heartbeat);
@@ -197,6 +198,22 @@ pub fn parse_duration(text: &str) -> Result<Duration> {
         .with_context(|| format!("`{text}` is not a length of time such as 30s, 5m or 2h"))
 }
 
+/// Bytes, or a size with its unit, such as `500MB` or `1.5 GiB`. A lone letter counts in 1,024s.
+pub fn parse_size(text: &str) -> Result<u64> {
+    let lower = text.trim().to_ascii_lowercase();
+    let (number, unit) = lower.split_at(lower.find(char::is_alphabetic).unwrap_or(lower.len()));
+    let size = || {
+        let power = ["k", "m", "g", "t"].iter().zip(1..).find(|(letter, _)| unit.starts_with(*letter));
+        let factor = match power.map(|(letter, power)| (&unit[letter.len()..], power)) {
+            None => matches!(unit, "" | "b").then_some(1.0)?,
+            Some(("b", power)) => 1000_f64.powi(power),
+            Some((rest, power)) => matches!(rest, "" | "i" | "ib").then(|| 1024_f64.powi(power))?,
+        };
+        Some((number.trim().parse::<f64>().ok().filter(|number| *number >= 0.0)? * factor) as u64)
+    };
+    size().with_context(|| format!("`{text}` is not a size such as 500MB or 20GiB"))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -212,6 +229,15 @@ mod tests {
     fn only_plain_web_addresses_are_servers() {
         for text in ["localhost:7733", "ftp://a.test", "http://me:secret@a.test", "http://a.test/#code", ""] {
             assert!(parse_url(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn sizes_are_bytes_or_have_units() {
+        let sizes = ["0", "12b", "500MB", " 1.5 GiB", "2g"].map(|text| parse_size(text).unwrap());
+        assert_eq!(sizes, [0, 12, 500_000_000, 3 << 29, 2 << 30]);
+        for text in ["", "GB", "-1GB", "5 gallons", "inf", "1e3"] {
+            assert!(parse_size(text).is_err(), "{text}");
         }
     }
 

@@ -1,10 +1,13 @@
 //! What a daemon's open link asks of the database.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use diesel::prelude::*;
-use muster_api::daemon::{Lease, Offer, Order, Report, SILENCE_LIMIT};
-use muster_api::{Failure, FailureReason, MachineId, Profile, RequestId, RunStatus, RuntimeId, WorkspaceId};
+use muster_api::daemon::{Lease, Offer, Order, Report, SILENCE_LIMIT, Steer};
+use muster_api::{
+    CommentId, Failure, FailureReason, MachineId, Profile, RequestId, RunStatus, RuntimeId, WorkspaceId,
+};
 
 use crate::access::Daemon;
 use crate::machines::{self, MachineRow};
@@ -27,6 +30,7 @@ pub struct Instructions {
     pub profiles: Vec<Profile>,
     pub start: Vec<Order>,
     pub stop: Vec<Lease>,
+    pub steer: Vec<Steer>,
 }
 
 impl Link {
@@ -80,7 +84,13 @@ impl Link {
     }
 
     /// Stores `reports`, then claims what the machine now has room for.
-    pub fn sync(&self, tx: &mut Tx, reports: Vec<Report>, held: &[Lease]) -> Result<Instructions> {
+    pub fn sync(
+        &self,
+        tx: &mut Tx,
+        reports: Vec<Report>,
+        held: &[Lease],
+        steered: &HashSet<(Lease, CommentId)>,
+    ) -> Result<Instructions> {
         let machine = self.current(tx.db)?;
         let actor = &Actor::system(tx.db, machine.workspace_id)?;
         let has_news = !reports.is_empty();
@@ -95,6 +105,7 @@ impl Link {
         let stop = held.iter().copied().filter(|lease| !current.contains(lease)).collect();
         Ok(Instructions {
             profiles: profiles::enabled(tx.db, actor)?,
+            steer: runs::steering::due(tx, actor, machine.id, steered)?,
             start: runs::claim(tx, actor, &machine, held)?,
             stop,
         })

@@ -86,7 +86,7 @@ pub fn create(tx: &mut Tx, actor: &Actor, new: CreateProject, repositories: Vec<
     diesel::insert_into(projects::table).values(&row).execute(tx.db)?;
     Change::new(SubjectType::Project, row.id, Action::Created).record(tx, actor)?;
     for (resource, tried) in new.resources.into_iter().zip(repositories) {
-        repositories::add(tx, actor, row.id, resource.label, tried)?;
+        repositories::add(tx, actor, row.id, resource, tried)?;
     }
     get(tx.db, actor, row.id)
 }

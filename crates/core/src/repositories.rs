@@ -1,13 +1,13 @@
-//! A project's repositories. Linking one takes three steps, as a command does no network:
+//! A project's repositories and local directories. Linking one takes three steps, as a command does no network:
 //! [`check`] it, have a daemon try it, then [`add`] what was [`Tried`].
 
 use std::collections::HashMap;
 
 use diesel::prelude::*;
-use muster_api::daemon::Request;
+use muster_api::daemon::{Reply, Request};
 use muster_api::{
-    Action, MachineId, ProjectId, Resource, ResourceId, ResourceList, ResourceRef, ResourceType, SubjectType,
-    Timestamp, UpdateResource, UserId, WorkspaceId,
+    Action, CreateResource, MachineId, ProjectId, Resource, ResourceId, ResourceList, ResourceRef,
+    ResourceType, SubjectType, Timestamp, UpdateResource, UserId, WorkspaceId,
 };
 use url::Url;
 
@@ -71,18 +71,28 @@ impl Checked {
     /// Whom to ask, and what. `None` if the actor has no machine online.
     pub fn probe(&self) -> Option<(MachineId, Request)> {
         let ResourceRef { url, base, .. } = self.repository.clone();
-        Some((self.machine?, Request::Probe { url, base }))
+        let request = match self.repository.directory_mode() {
+            Some(mode) => Request::ProbeDirectory { path: url, mode },
+            None => Request::Probe { url, base },
+        };
+        Some((self.machine?, request))
     }
 
-    /// Takes the default branch or git's error. A path must work, as only one machine can have it;
+    /// Takes the daemon's answer. A path must work, as only one machine can have it;
     /// a URL that this machine cannot reach may still be open to another.
-    pub fn tried(mut self, answer: Option<Result<String, String>>) -> Result<Tried> {
+    pub fn tried(mut self, answer: Option<Result<Reply, String>>) -> Result<Tried> {
         let error = match answer {
             None => None,
-            Some(Ok(default_branch)) => {
+            Some(Ok(Reply::Reachable { default_branch })) => {
                 self.repository.default_branch_hint = Some(input::clip(&default_branch, 255));
                 None
             }
+            // Two ways to one directory must not let two runs into it.
+            Some(Ok(Reply::Directory { path })) => {
+                self.repository.url = input::line("local_path", &path, input::URL_CHARS)?;
+                None
+            }
+            Some(Ok(_)) => Some("the machine answered something else".to_owned()),
             Some(Err(error)) => Some(input::clip(&error, 2_000)),
         };
         match error {
@@ -96,15 +106,19 @@ impl Checked {
 
 pub fn check(db: &mut Db, actor: &Actor, mut repository: ResourceRef) -> Result<Checked> {
     let person = actor.require_person()?;
-    repository.base = input::optional_line("ref", repository.base, 255)?;
+    repository.base = base_ref(repository.base)?;
     repository.default_branch_hint =
         input::optional_line("default_branch_hint", repository.default_branch_hint, 255)?;
-    if repository
-        .base
-        .as_ref()
-        .is_some_and(|base| base.starts_with('-') || base.contains(char::is_whitespace))
-    {
-        return Err(Error::invalid("ref must be the name of a branch, a tag or a commit"));
+    repository.label = input::optional_line("resource_ref.label", repository.label, input::NAME_CHARS)?;
+    if let Some(path) = &repository.local_path {
+        let path = local_path(&input::line("local_path", path, input::URL_CHARS)?);
+        repository.url = path.ok_or_else(|| Error::invalid("local_path must be an absolute path"))?;
+        repository.local_path = Some(repository.url.clone());
+        if repository.base.is_some() {
+            return Err(Error::invalid("a local directory has no ref, as runs start from what is in it"));
+        }
+    } else if repository.execution_mode.is_some() {
+        return Err(Error::invalid("execution_mode is for a local directory, which needs local_path"));
     }
     // Git runs with a machine's credentials, so only its owner's links are tried on it.
     let mut own = machines::all(db, actor)?;
@@ -122,6 +136,22 @@ pub fn check(db: &mut Db, actor: &Actor, mut repository: ResourceRef) -> Result<
             .max_by_key(|machine| Some(machine.daemon_id) == preferred)
     };
     Ok(Checked { repository, machine: machine.map(|machine| machine.id) })
+}
+
+pub(crate) fn base_ref(base: Option<String>) -> Result<Option<String>> {
+    let base = input::optional_line("ref", base, 255)?;
+    if base.as_ref().is_some_and(|base| base.starts_with('-') || base.contains(char::is_whitespace)) {
+        return Err(Error::invalid("ref must be the name of a branch, a tag or a commit"));
+    }
+    Ok(base)
+}
+
+fn require_kind(kind: ResourceType, tried: &Tried) -> Result<()> {
+    match kind {
+        _ if kind == tried.repository.kind() => Ok(()),
+        ResourceType::GithubRepo => Err(Error::invalid("a github_repo has a url and no local_path")),
+        ResourceType::LocalDirectory => Err(Error::invalid("a local_directory needs local_path")),
+    }
 }
 
 fn machine_with_path(mut own: Vec<MachineRow>, repository: &ResourceRef) -> Result<MachineRow> {
@@ -188,10 +218,11 @@ pub fn add(
     tx: &mut Tx,
     actor: &Actor,
     project: ProjectId,
-    label: Option<String>,
+    new: CreateResource,
     tried: Tried,
 ) -> Result<Resource> {
     let created_by = actor.require_person()?;
+    require_kind(new.resource_type, &tried)?;
     let existing = list(tx.db, actor, project)?.resources;
     require_room_for(existing.len() + 1)?;
     let place = |repository: &ResourceRef| (repository.url.clone(), repository.daemon_id);
@@ -202,9 +233,9 @@ pub fn add(
         id: ResourceId::random(),
         workspace_id: actor.workspace(),
         project_id: project,
-        resource_type: ResourceType::GithubRepo,
+        resource_type: new.resource_type,
         resource_ref: Json::new(tried.repository),
-        label: input::optional_line("label", label, input::NAME_CHARS)?,
+        label: input::optional_line("label", new.label, input::NAME_CHARS)?,
         position: existing.last().map_or(0, |last| last.position.saturating_add(1)),
         link_error: tried.error,
         created_by,
@@ -228,6 +259,7 @@ pub fn update(
     set(&mut row.label, changes.label, |label| input::optional_line("label", label, input::NAME_CHARS))?;
     set(&mut row.position, changes.position, Ok)?;
     if let Some(tried) = tried {
+        require_kind(row.resource_type, &tried)?;
         (row.resource_ref, row.link_error) = (Json::new(tried.repository), tried.error);
     }
     diesel::update(resources::table.find(id)).set(&row).execute(tx.db)?;

@@ -73,6 +73,7 @@ fn comment_entry(comment: Comment) -> TimelineEntry {
             reactions: comment.reactions,
             attachments: comment.attachments,
             question: comment.question,
+            receipts: comment.receipts,
         },
         created_at: comment.created_at,
     }

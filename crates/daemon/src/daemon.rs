@@ -100,6 +100,7 @@ impl Daemon {
             () = shutdown.cancelled() => Ok(()),
             failed = machine.keep_links(&mut links) => failed,
             () = machine.keep_offer() => Ok(()),
+            () = machine.keep_disk_limit() => Ok(()),
             () = machine.keep_status_file() => Ok(()),
         };
         // Otherwise the server would send each interrupted run straight back.

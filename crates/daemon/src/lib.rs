@@ -2,6 +2,7 @@
 
 mod daemon;
 mod discovery;
+mod disk;
 mod enrolment;
 mod examination;
 mod files;
@@ -23,6 +24,7 @@ mod workspace;
 
 pub use crate::daemon::Daemon;
 pub use crate::discovery::{has_script, install_hints, script_names};
+pub use crate::disk::{Holding, HoldingKind, clean_up, holdings};
 pub use crate::enrolment::{Enrolled, daemon_id, enrol, enrol_self, enrolments, repoint, set_daemon_id};
 pub use crate::examination::examine_clis;
 pub use crate::process::run_as_helper;

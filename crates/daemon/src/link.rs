@@ -148,6 +148,7 @@ impl Link<'_> {
             }
             ToDaemon::Start(order) => self.workspace.start(*order, self.client.clone()),
             ToDaemon::Cancel(lease) => self.workspace.cancel(lease),
+            ToDaemon::Steer(steer) => self.workspace.mailboxes.steer(steer),
             ToDaemon::Ack => self.workspace.outbox.acknowledge(std::mem::take(&mut self.in_flight)),
             ToDaemon::Request { id, request } => {
                 let workspace = self.workspace.clone();

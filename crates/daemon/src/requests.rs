@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use muster_api::RequestId;
 use muster_api::daemon::{CHUNK_BYTES, Reply, Request, Source};
+use muster_api::{DirectoryMode, RequestId};
 use muster_drivers::untrusted;
 
 use crate::files::{blocking, create_private_dir, remove_older};
@@ -26,6 +26,17 @@ pub async fn answer(workspace: &Workspace, request: Request) -> Result<Reply> {
             let stopping = workspace.machine.stopping.clone();
             tokio::spawn(stopping.run_until_cancelled_owned(async move { mirror.refresh().await }));
             Ok(Reply::Reachable { default_branch })
+        }
+        Request::ProbeDirectory { path, mode } => {
+            let real = workspace.machine.sandbox.admit_directory(&path)?;
+            if mode == DirectoryMode::Worktree {
+                workspace.mirror(&path)?.probe(None).await?;
+            }
+            Ok(Reply::Directory { path: real.to_string_lossy().into_owned() })
+        }
+        Request::CheckOut { lease, url, base } => {
+            let path = workspace.mailboxes.check_out(lease, url, base).await?;
+            Ok(Reply::Directory { path: path.to_string_lossy().into_owned() })
         }
         Request::Push { url, branch, commit } => {
             let mirror = workspace.mirror(&url)?;

@@ -15,6 +15,8 @@ pub struct Settings {
     pub scripts_only: bool,
     /// Where mirrors, checkouts and caches are kept.
     pub workspaces_root: PathBuf,
+    /// The bytes there, above which clean-up begins.
+    pub disk_limit: u64,
     /// Runs at once, over all workspaces.
     pub max_concurrent: u16,
     pub heartbeat: Duration,
@@ -43,6 +45,7 @@ impl Settings {
             runtime_name: None,
             scripts_only: false,
             workspaces_root: home.join("workspaces"),
+            disk_limit: 20 << 30,
             max_concurrent: 20,
             heartbeat: HEARTBEAT,
             limits: Limits {

@@ -21,6 +21,7 @@ pub struct Workspace {
     pub id: WorkspaceId,
     pub outbox: Outbox,
     pub root: PathBuf,
+    pub mailboxes: run::Mailboxes,
     running: Mutex<HashMap<Lease, CancellationToken>>,
     mirrors: Mutex<HashMap<String, Arc<Mirror>>>,
 }
@@ -30,6 +31,7 @@ impl Workspace {
         Ok(Self {
             outbox: Outbox::open(state_dir(&machine.settings.home).join("outbox").join(id.to_string()))?,
             root: machine.settings.workspaces_root.join(id.to_string()),
+            mailboxes: run::Mailboxes::default(),
             running: Mutex::default(),
             mirrors: Mutex::default(),
             machine,
@@ -49,10 +51,13 @@ impl Workspace {
         running.insert(lease, stop.clone());
         self.machine.status.send_modify(|status| status.active_runs += 1);
 
+        // At once, as a comment can follow the order directly.
+        self.mailboxes.open(lease);
         let workspace = self.clone();
         self.machine.runs.spawn(async move {
             run::carry_out(&workspace, &order, &client, &stop).await;
             workspace.running().remove(&lease);
+            workspace.mailboxes.close(lease);
             workspace.machine.status.send_modify(|status| status.active_runs -= 1);
         });
     }

@@ -18,6 +18,7 @@ mod reason;
 mod reset;
 mod rpc;
 mod stdio;
+mod steering;
 pub mod untrusted;
 mod usage;
 
@@ -26,7 +27,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use muster_api::daemon::McpServer;
-use muster_api::{FailureReason, LoginState, MessageType, ModelChoice, ModelUsage, Step, Timestamp};
+use muster_api::{
+    CommentId, FailureReason, LoginState, MessageType, ModelChoice, ModelUsage, Step, Timestamp,
+};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
@@ -34,6 +37,8 @@ pub use crate::brief::{Brief, ListedSkill};
 pub use crate::catalogue::{ANY_ACP, CLIS, Cli, SCRIPT, SkillRoute};
 pub use crate::loan::{Account, LentLogin, Loan, Login};
 pub use crate::stdio::Pipes;
+use crate::steering::Relay;
+pub use crate::steering::{Remark, Steering};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Driver {
@@ -63,6 +68,8 @@ pub struct Task<'a> {
     pub mcp_servers: &'a [McpServer],
     /// Holds [`Cli::skills_dir`].
     pub skills: Option<&'a Path>,
+    /// What is said to the agent during the turn.
+    pub steering: Option<&'a Steering>,
     /// The process's working directory.
     pub directory: &'a Path,
     /// A directory outside the checkout that the process can read.
@@ -98,6 +105,10 @@ pub enum Event {
     Step(Step),
     /// This turn's totals so far.
     Usage(Vec<ModelUsage>),
+    /// The model has been given this.
+    Heard(Remark),
+    /// The CLI takes nothing during a turn.
+    Unheard(CommentId),
     /// The CLI is alive, with nothing to show.
     Activity,
 }
@@ -174,6 +185,7 @@ impl<'a> Task<'a> {
             custom_args: &[],
             mcp_servers: &[],
             skills: None,
+            steering: None,
             directory,
             scratch,
         }
@@ -206,6 +218,14 @@ impl<'a> Task<'a> {
     /// Plays one turn. Once `stop` fires, the CLI is asked to end the turn and report its usage;
     /// drop the future if that takes too long.
     pub async fn converse(&self, pipes: Pipes<'_>, events: Events<'_>, stop: &CancellationToken) -> Ending {
+        let can_be_steered = matches!(self.cli.driver, Driver::ClaudeStream | Driver::CodexAppServer);
+        tokio::select! {
+            ending = self.drive(pipes, events, stop) => ending,
+            Some(never) = Relay::new(self, events).decline(), if !can_be_steered => match never {},
+        }
+    }
+
+    async fn drive(&self, pipes: Pipes<'_>, events: Events<'_>, stop: &CancellationToken) -> Ending {
         match self.cli.driver {
             Driver::ClaudeStream => claude::converse(self, pipes, events, stop).await,
             Driver::CodexAppServer => codex::converse(self, pipes, events, stop).await,

@@ -4,6 +4,7 @@ use serde_json::Value;
 use crate::Event;
 
 /// What one turn has spent, by model.
+#[derive(Clone)]
 pub struct Tally<'a> {
     provider: &'a str,
     rows: Vec<ModelUsage>,

@@ -1,9 +1,11 @@
 //! The server's end of a daemon's link. It keeps no state that matters: whenever it is woken, it
 //! makes the daemon agree with the database.
 
+use std::collections::HashSet;
+
 use anyhow::{Result, bail};
-use muster_api::Profile;
 use muster_api::daemon::{FromDaemon, Lease, PROTOCOL, Progress, Report, SILENCE_LIMIT, ToDaemon};
+use muster_api::{CommentId, Profile};
 use muster_core::Lock;
 use muster_core::access::Daemon;
 use muster_core::link::Link;
@@ -22,6 +24,8 @@ struct Connection {
     held: Vec<Lease>,
     /// Those of them that it has been told to stop.
     stopping: Vec<Lease>,
+    /// The comments that it has been sent for those.
+    steered: HashSet<(Lease, CommentId)>,
     /// Those that it was last sent.
     profiles: Option<Vec<Profile>>,
 }
@@ -43,6 +47,7 @@ pub async fn serve(app: App, daemon: Daemon, mut socket: Socket) -> Result<()> {
         socket,
         held: held.clone(),
         stopping: Vec::new(),
+        steered: HashSet::new(),
         profiles: None,
     };
     // Before the machine shows as online, so that no request finds it unreachable.
@@ -119,8 +124,9 @@ impl Connection {
     async fn sync(&mut self, reports: Vec<Report>) -> Result<()> {
         let finished = reports.iter().filter(|report| matches!(report.progress, Progress::Finished { .. }));
         finished.for_each(|report| self.held.retain(|lease| *lease != report.lease));
-        let held = self.held.clone();
-        let instructions = self.command(move |link, tx| link.sync(tx, reports, &held)).await?;
+        self.steered.retain(|(lease, _)| self.held.contains(lease));
+        let (held, steered) = (self.held.clone(), self.steered.clone());
+        let instructions = self.command(move |link, tx| link.sync(tx, reports, &held, &steered)).await?;
         if self.profiles.as_ref() != Some(&instructions.profiles) {
             self.profiles = Some(instructions.profiles.clone());
             self.socket.send(&ToDaemon::Profiles(instructions.profiles)).await?;
@@ -132,6 +138,10 @@ impl Connection {
         for order in instructions.start {
             self.held.push(order.lease);
             self.socket.send(&ToDaemon::Start(Box::new(order))).await?;
+        }
+        for steer in instructions.steer {
+            self.steered.insert((steer.lease, steer.comment_id));
+            self.socket.send(&ToDaemon::Steer(steer)).await?;
         }
         Ok(())
     }

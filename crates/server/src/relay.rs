@@ -66,7 +66,11 @@ impl Switchboard {
 }
 
 pub async fn ask(app: &App, machine: MachineId, request: Request) -> Result<Answer> {
-    let patience = Duration::from_secs(if matches!(request, Request::Probe { .. }) { 40 } else { 300 });
+    let patience = Duration::from_secs(match request {
+        Request::Probe { .. } | Request::ProbeDirectory { .. } => 40,
+        Request::CheckOut { .. } => 1_800,
+        _ => 300,
+    });
     let (id, (caller, answer)) = (RequestId::random(), oneshot::channel());
     {
         let mut waiting = locked(&app.hub.switchboard.waiting);

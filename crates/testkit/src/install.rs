@@ -13,6 +13,10 @@ pub fn node() -> Result<PathBuf> {
     from_conda_forge("nodejs", "22.22.3", "node")
 }
 
+pub fn git_lfs() -> PathBuf {
+    from_conda_forge("git-lfs", "3.7.1", "git-lfs").unwrap()
+}
+
 pub fn from_conda_forge(package: &str, version: &str, program: &str) -> Result<PathBuf> {
     installed(package, version, |prefix| {
         let env = prefix.join("env");

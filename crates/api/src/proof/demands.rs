@@ -69,6 +69,8 @@ pub struct MergeOrder {
     pub base: Option<String>,
     /// Each branch's name and commit.
     pub heads: Vec<(String, String)>,
+    /// Where they began. What came before was not reviewed, so the base must have it already.
+    pub starts: Vec<String>,
     pub message: String,
 }
 

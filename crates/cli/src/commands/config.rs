@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::output::{self, Text, style};
 use crate::profile::Profile;
-use crate::settings::{Settings, parse_duration, parse_url};
+use crate::settings::{Settings, parse_duration, parse_size, parse_url};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -31,6 +31,7 @@ pub enum Key {
     DeviceName,
     RuntimeName,
     WorkspacesRoot,
+    DiskLimit,
     MaxConcurrentTasks,
     PollInterval,
     HeartbeatInterval,
@@ -92,6 +93,10 @@ fn set(key: Key, value: &str, settings: &Settings) -> Result<()> {
         Key::DeviceName => profile.device_name = value.map(str::to_owned),
         Key::RuntimeName => profile.runtime_name = value.map(str::to_owned),
         Key::WorkspacesRoot => profile.workspaces_root = value.map(path::absolute).transpose()?,
+        Key::DiskLimit => {
+            value.map(parse_size).transpose()?;
+            profile.disk_limit = value.map(str::to_owned);
+        }
         Key::MaxConcurrentTasks => {
             let limit = value.map(str::parse::<NonZeroU16>).transpose().ok();
             profile.max_concurrent_tasks =

@@ -11,7 +11,7 @@ mod chat;
 mod check;
 mod completion;
 mod config;
-mod daemon;
+pub mod daemon;
 mod demo;
 mod doctor;
 mod inbox;

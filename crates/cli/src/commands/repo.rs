@@ -1,10 +1,10 @@
 use anyhow::{Result, ensure};
 use clap::Subcommand;
-use muster_api::{UpdateWorkspace, WorkspaceRepo};
+use muster_api::{CheckOut, UpdateWorkspace, WorkspaceRepo};
 use serde_json::json;
 
 use crate::error::Problem;
-use crate::output::{JsonByDefault, Table, TableByDefault};
+use crate::output::{self, JsonByDefault, Table, TableByDefault};
 use crate::session::Session;
 
 #[derive(Subcommand)]
@@ -23,6 +23,14 @@ pub enum Command {
         description: Option<String>,
         #[command(flatten)]
         output: JsonByDefault,
+    },
+    /// Inside a run: get one of these or of the project's repositories, and print where it is
+    Checkout {
+        /// Its Git URL
+        url: String,
+        /// The branch, tag or commit that a new branch starts from
+        #[arg(long = "ref", value_name = "REF")]
+        base: Option<String>,
     },
     /// Take repositories off the list
     #[command(alias = "rm")]
@@ -54,6 +62,9 @@ impl Urls {
 pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
     let mut repos = session.client.workspace(session.workspace_id).await?.repos;
     let (change, changed, output) = match command {
+        Command::Checkout { url, base } => {
+            return output::print(session.client.check_out(&CheckOut { url, base }).await?.path);
+        }
         Command::List { output } => return output.show(&repos, table(&repos)).await,
         Command::Add { urls, description, output } => {
             let known = repos.len();

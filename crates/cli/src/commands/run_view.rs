@@ -32,7 +32,7 @@ pub async fn table(runs: &[Run], ids: IdStyle) -> Result<()> {
 
 fn remark(run: &Run) -> Option<&str> {
     match run.status {
-        RunStatus::Queued => Some(&run.wait.as_ref()?.text),
+        RunStatus::Queued | RunStatus::WaitingLocalDirectory => Some(&run.wait.as_ref()?.text),
         RunStatus::Dispatched | RunStatus::Running => run.step.as_deref(),
         RunStatus::Completed => run.result.as_ref()?.output.lines().next(),
         RunStatus::Failed | RunStatus::Cancelled => run.error.as_deref(),

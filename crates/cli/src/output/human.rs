@@ -87,6 +87,15 @@ pub fn count(amount: impl ToString, noun: &str) -> String {
     format!("{amount} {noun}{}", if amount == "1" { "" } else { "s" })
 }
 
+pub fn size(bytes: u64) -> String {
+    match (bytes.max(1).ilog(1024) as usize).min(4) {
+        0 => format!("{bytes} B"),
+        power => {
+            format!("{:.1} {}iB", bytes as f64 / (1_u64 << (10 * power)) as f64, &" KMGT"[power..=power])
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

@@ -53,6 +53,11 @@ impl Client {
         self.call(Method::POST, &[&"run", &"blocked"], reason).await
     }
 
+    /// With a run's token. It waits for as long as the repository takes to fetch.
+    pub async fn check_out(&self, wanted: &CheckOut) -> Result<CheckedOut> {
+        self.reply(self.request(Method::POST, &[&"run", &"checkouts"]).json(wanted)).await
+    }
+
     pub async fn branch(&self, issue: &str, query: &BranchQuery) -> Result<Branch> {
         self.get(&[&"issues", &issue, &"branch"], query).await
     }

@@ -19,6 +19,7 @@ CREATE TABLE comments (
     updated_at BIGINT NOT NULL,
     reactions TEXT NOT NULL,
     question TEXT,
+    receipts TEXT NOT NULL,
     content TEXT NOT NULL
 );
 CREATE INDEX comments_of_issue ON comments (issue_id, seq);

@@ -9,7 +9,7 @@ use std::collections::HashSet;
 use diesel::prelude::*;
 use muster_api::{
     Action, ActorType, AnyId, AttachmentId, Comment, CommentDigest, CommentId, CommentType, CreateComment,
-    IssueId, Question, Reaction, RunId, SubjectType, Timestamp, UpdateComment, WorkspaceId,
+    IssueId, Question, Reaction, Receipt, RunId, SubjectType, Timestamp, UpdateComment, WorkspaceId,
 };
 
 pub use self::list::list;
@@ -46,6 +46,7 @@ pub(crate) struct CommentRow {
     updated_at: Timestamp,
     reactions: Json<Vec<Reaction>>,
     question: Option<Json<Question>>,
+    pub receipts: Json<Vec<Receipt>>,
     pub content: String,
 }
 
@@ -66,6 +67,7 @@ impl From<CommentRow> for Comment {
             resolved_by_type: row.resolved_by_type,
             resolved_by_id: row.resolved_by_id,
             reactions: row.reactions.into_inner(),
+            receipts: row.receipts.into_inner(),
             attachments: Vec::new(),
             question: row.question.map(Json::into_inner),
             wakes: Vec::new(),
@@ -258,6 +260,7 @@ pub(crate) fn post(tx: &mut Tx, actor: &Actor, issue: &IssueRow, draft: Draft) -
         updated_at: tx.now,
         reactions: Json::new(Vec::new()),
         question: questions::KINDS.contains(&draft.kind).then(|| Json::new(Question::default())),
+        receipts: Json::new(Vec::new()),
         content: draft.content,
     };
     diesel::insert_into(comments::table).values(&row).execute(tx.db)?;

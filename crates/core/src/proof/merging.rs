@@ -61,6 +61,7 @@ pub fn plan(db: &mut Db, actor: &Actor, issue: &str, wish: &MergeBranches) -> Re
         url: first.repository_url.clone(),
         base: first.base.clone(),
         heads: heads.iter().map(|head| (head.branch.clone(), head.commit.clone())).collect(),
+        starts: branches.iter().map(|branch| branch.row.base_commit.clone()).collect(),
         message: format!("Merge {key}: {}", issue.title.replace(char::is_control, " ")),
     };
     Ok(Plan { machine: machine.id, request: Request::Merge(order), issue: issue.id, heads })

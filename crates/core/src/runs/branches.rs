@@ -67,6 +67,28 @@ pub fn to_read(db: &mut Db, actor: &Actor, issue: &str, query: &BranchQuery) -> 
     Ok(located)
 }
 
+/// The agent's branches in the other repositories that have commits which the remote lacks.
+pub fn unpushed_beside(
+    db: &mut Db,
+    actor: &Actor,
+    issue: &str,
+    query: &BranchQuery,
+) -> Result<Vec<BranchQuery>> {
+    if query.repository.is_some() {
+        return Ok(Vec::new());
+    }
+    let Ok(Located { branch: first, .. }) = find(db, actor, issue, query) else { return Ok(Vec::new()) };
+    let issue = issues::resolve(db, actor, issue)?;
+    let is_due = |branch: &Branch| {
+        branch.agent_id == first.agent_id
+            && branch.repository_url != first.repository_url
+            && branch.commit != branch.base_commit
+            && !branch.published
+    };
+    let query = |it: Branch| BranchQuery { agent_id: Some(it.agent_id), repository: Some(it.repository_url) };
+    Ok(of_issue(db, issue.id)?.into_iter().map(|located| located.branch).filter(is_due).map(query).collect())
+}
+
 /// A push uses the machine's credentials, so it takes a person who may run the agent there.
 pub fn to_push(db: &mut Db, actor: &Actor, issue: &str, query: &BranchQuery) -> Result<Located> {
     let person = actor.require_person()?;

@@ -6,7 +6,8 @@ use diesel::prelude::*;
 use diesel::sql_types::{Binary, Nullable};
 use muster_api::daemon::{Access, Checkout, Lease, Order, Resume, Subject};
 use muster_api::{
-    Action, AnyId, Attachment, CommentId, Failure, FailureReason, IssueId, Purpose, RunStatus, TokenKind,
+    Action, AnyId, Attachment, CommentId, Failure, FailureReason, IssueId, Purpose, Receipt, ReceiptStatus,
+    RunStatus, TokenKind,
 };
 
 use super::conversation::Conversation;
@@ -75,6 +76,7 @@ pub(crate) fn claim(tx: &mut Tx, actor: &Actor, machine: &MachineRow, held: &[Le
                     agent: run.agent_id,
                     machine: machine.id,
                 });
+                gate.directories.take(machine.id, &order);
                 orders.push(order);
             }
             Err(error) if error.kind == ErrorKind::Internal => return Err(error),
@@ -104,6 +106,7 @@ pub(super) struct Briefing {
     pub prompt: String,
     pub resume: Option<Resume>,
     pub checkout: Option<Checkout>,
+    pub other_repositories: Vec<Checkout>,
 }
 
 fn dispatch(
@@ -116,11 +119,13 @@ fn dispatch(
 ) -> Result<Order> {
     let notices = run.begin_attempt(placed, moved);
     run.statement = None;
-    let (Briefing { subject, title, model, instructions, prompt, resume, checkout }, terms) =
-        match run.issue_id {
-            Some(issue) => on_issue(tx, actor, gate, &mut run, issue)?,
-            None => (errand::briefing(tx, actor, gate, &run)?, Terms::default()),
-        };
+    let (
+        Briefing { subject, title, model, instructions, prompt, resume, checkout, other_repositories },
+        terms,
+    ) = match run.issue_id {
+        Some(issue) => on_issue(tx, actor, gate, &mut run, issue)?,
+        None => (errand::briefing(tx, actor, gate, &run)?, Terms::default()),
+    };
     let (agent, _) = gate.agent(run.agent_id);
     run.status = RunStatus::Dispatched;
     run.dispatched_at = Some(tx.now);
@@ -129,6 +134,7 @@ fn dispatch(
         terms,
         told_seq: tx.counters(actor.workspace())?.last_event,
         repository_url: checkout.as_ref().map(|checkout| checkout.url.clone()),
+        in_place: checkout.as_ref().is_some_and(Checkout::is_in_place),
     }));
     run.save(tx, actor, Action::Updated)?;
     let grant = Grant::new(TokenKind::Run, run.requested_by);
@@ -157,6 +163,7 @@ fn dispatch(
         resume,
         notices,
         checkout,
+        other_repositories,
         instructions,
         demands,
     })
@@ -192,6 +199,9 @@ fn on_issue(
     } else {
         terms.access(agent, run.purpose).unwrap_or(access)
     };
+    let may_roam = access == Access::Write && terms.demands.allowed_paths.is_empty();
+    let branch = may_roam.then_some(&*conversation.branch);
+    let other_repositories = checkouts::others(tx.db, actor, gate, run, project.as_ref(), branch)?;
     let checkout = project.as_ref().zip(repository);
     let checkout =
         checkout.map(|code| checkouts::for_run(tx.db, issue.id, code, &conversation, access)).transpose()?;
@@ -248,6 +258,7 @@ fn on_issue(
         prompt: brief.in_full(),
         resume,
         checkout,
+        other_repositories,
         subject: Subject::Issue { id: issue.id, key: issue_key },
     };
     Ok((briefing, terms))
@@ -260,7 +271,19 @@ fn remarks(
     run: &RunRow,
     files: &[Attachment],
 ) -> Result<Vec<Remark>> {
-    let comments = comments::newest(db, issue)?;
+    let mut comments = comments::newest(db, issue)?;
+    comments.reverse();
+    as_remarks(db, actor, issue, run, files, comments)
+}
+
+pub(super) fn as_remarks(
+    db: &mut Db,
+    actor: &Actor,
+    issue: &IssueRow,
+    run: &RunRow,
+    files: &[Attachment],
+    comments: Vec<comments::CommentRow>,
+) -> Result<Vec<Remark>> {
     if comments.is_empty() {
         return Ok(Vec::new());
     }
@@ -270,17 +293,20 @@ fn remarks(
         agents::names(db, actor)?.into_iter().map(|(id, name)| (id.into(), format!("{name} (agent)")));
     let names: HashMap<AnyId, String> = people.chain(agents).collect();
     let owed = triggers::owed(db, issue.id, run.agent_id)?;
+    let is_owed = |id| owed.iter().any(|trigger| trigger.cause.comment() == Some(id));
+    let was_heard = |it: &Receipt| it.agent_id == run.agent_id && it.status == ReceiptStatus::Delivered;
     let remark = |comment: comments::CommentRow| Remark {
         seq: comment.seq,
         author: names.get(&comment.author_id).map_or("A former member", String::as_str).to_owned(),
         own: comment.author_id == run.agent_id.into(),
-        owed: owed.iter().any(|trigger| trigger.cause.comment() == Some(comment.id)),
+        owed: is_owed(comment.id),
+        heard: comment.receipts.iter().any(was_heard) && !is_owed(comment.id),
         personal: owed
             .iter()
             .any(|trigger| trigger.cause.is_personal() && trigger.cause.comment() == Some(comment.id)),
         content: with_files(comment.content, files, Some(comment.id)),
     };
-    Ok(comments.into_iter().rev().map(remark).collect())
+    Ok(comments.into_iter().map(remark).collect())
 }
 
 /// Adds a link to each file of the comment, or else of the issue itself, that the text does not have.

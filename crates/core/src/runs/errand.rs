@@ -9,7 +9,7 @@ use muster_api::{
 use super::claim::Briefing;
 use super::gate::Gate;
 use super::prompt::paragraph;
-use super::{Ending, Origin, Reason, RunRow, chain, load, queries, settle};
+use super::{Ending, Origin, Reason, RunRow, chain, checkouts, load, queries, settle};
 use crate::agents::AgentRow;
 use crate::error::Found;
 use crate::store::Json;
@@ -154,6 +154,7 @@ pub(super) fn briefing(tx: &mut Tx, actor: &Actor, gate: &Gate, run: &RunRow) ->
         let description = project.description.as_deref().unwrap_or_default();
         paragraph(&mut instructions, &format!("## Project {}\n{description}", project.title));
     }
+    let other_repositories = checkouts::others(tx.db, actor, gate, run, project.as_ref(), None)?;
     let checkout = repository.zip(project).map(|(repository, project)| Checkout {
         url: repository.url.clone(),
         base: repository.base.clone(),
@@ -162,9 +163,10 @@ pub(super) fn briefing(tx: &mut Tx, actor: &Actor, gate: &Gate, run: &RunRow) ->
         branch: branch.unwrap_or_default(),
         branch_is_new: true,
         branches: Vec::new(),
+        directory: repository.directory_mode(),
         publish: false,
     });
-    Ok(Briefing { subject, title, model: None, instructions, prompt, resume, checkout })
+    Ok(Briefing { subject, title, model: None, instructions, prompt, resume, checkout, other_repositories })
 }
 
 /// Tells a chat that its turn is over.

@@ -8,6 +8,7 @@ use muster_api::{
     RunId, Timestamp, UserId, Wait, WaitReason,
 };
 
+use super::checkouts::Directories;
 use super::placement::{self, Fleet, Seeker, Start};
 use super::{Course, Leased, chain, leases};
 use crate::agents::{self, AgentRow};
@@ -37,6 +38,8 @@ struct Facts<'a> {
     machine_online: bool,
     cli_installed: bool,
     hold: Option<&'a str>,
+    /// The person's directory that it needs and another run has.
+    directory_in_use: Option<&'a str>,
     draining: bool,
     account_held: Option<&'a Held>,
     /// The end of its backoff, if that is still to come.
@@ -65,6 +68,7 @@ impl<'a> Facts<'a> {
             machine_online: machine.is_online(),
             cli_installed: runtime.installed,
             hold: machine.hold.as_deref(),
+            directory_in_use: None,
             draining: machine.draining,
             account_held: holds::keeping_back(placed, agent, None),
             retry_at: None,
@@ -140,6 +144,8 @@ fn admit(facts: &Facts) -> Result<(), Wait> {
     } else if let Some(time) = facts.retry_at {
         let time = jiff::Timestamp::from(time).strftime("%H:%M:%S UTC");
         (WaitReason::Retrying, format!("Its last attempt ended early, and the next is due at {time}"))
+    } else if let Some(path) = facts.directory_in_use {
+        (WaitReason::LocalDirectory, format!("Another run is working in {path} on {machine}"))
     } else if facts.agent_load.is_full() {
         (
             WaitReason::AgentBusy,
@@ -199,6 +205,7 @@ impl Candidate {
 /// Gathers the facts once, for any number of a workspace's runs.
 pub(super) struct Gate {
     leases: Vec<Leased>,
+    pub directories: Directories,
     chain_limit: i32,
     blockers: HashMap<IssueId, String>,
     budgets: budgets::Holds,
@@ -218,14 +225,20 @@ impl Gate {
                 slot.insert((agent, placed));
             }
         }
+        let resources = repositories::by_project(db, actor)?;
         let roaming = wanted.iter().filter(|run| agents[&run.agent].0.roams());
         Ok(Self {
             fleet: Fleet::load(db, actor, &Vec::from_iter(roaming.filter_map(Candidate::subject)))?,
             leases: leases(db, actor)?,
+            directories: Directories::load(
+                db,
+                actor,
+                resources.values().flatten().map(|it| &it.resource_ref),
+            )?,
             chain_limit: chain::limit(db, actor)?,
             blockers: crate::issues::blockers::of_queued(db, actor)?,
             budgets: budgets::Holds::load(db, actor)?,
-            resources: repositories::by_project(db, actor)?,
+            resources,
             machine_names: machines::all(db, actor)?
                 .into_iter()
                 .map(|row| (row.daemon_id, row.name))
@@ -263,6 +276,9 @@ impl Gate {
                 .map(|home| self.machine_names.get(&home).map_or("another machine", String::as_str)),
             account_held: holds::keeping_back(placed, agent, Some(run.id)),
             retry_at: run.course.retry_at.filter(|time| *time > Timestamp::now()),
+            directory_in_use: self
+                .repository(run.project)
+                .and_then(|it| self.directories.in_use(placed.machine.id, it)),
             ..Facts::of(agent, placed, &self.leases)
         })
     }
@@ -290,7 +306,11 @@ impl Gate {
 
     /// What a run on one of the project's issues checks out.
     pub fn repository(&self, project: Option<ProjectId>) -> Option<&ResourceRef> {
-        Some(&self.resources.get(&project?)?.first()?.resource_ref)
+        Some(&self.resources(project).first()?.resource_ref)
+    }
+
+    pub fn resources(&self, project: Option<ProjectId>) -> &[Resource] {
+        project.and_then(|project| self.resources.get(&project)).map_or(&[], Vec::as_slice)
     }
 }
 
@@ -324,6 +344,7 @@ mod tests {
                 machine_online: !obstacles[3],
                 cli_installed: !obstacles[4],
                 hold: obstacles[5].then_some("stopping"),
+                directory_in_use: obstacles[10].then_some("/srv/shop"),
                 runs_on_requesters: agent_limit == 1,
                 draining: obstacles[7],
                 account_held: obstacles[8].then_some(&held),

@@ -8,7 +8,7 @@
 
 pub mod branches;
 pub mod chain;
-mod checkouts;
+pub mod checkouts;
 mod claim;
 mod commands;
 mod conversation;
@@ -26,6 +26,7 @@ mod reports;
 pub mod retention;
 mod settle;
 mod standstill;
+pub(crate) mod steering;
 mod stranded;
 pub mod transcript;
 mod triggers;
@@ -144,6 +145,8 @@ pub(crate) struct Claim {
     told_seq: i64,
     repository_url: Option<String>,
     terms: Terms,
+    /// That is a person's directory, which the run has to itself.
+    in_place: bool,
 }
 
 impl RunRow {

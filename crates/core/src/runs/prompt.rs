@@ -50,6 +50,8 @@ pub(super) struct Remark {
     pub owed: bool,
     /// It mentioned the agent, or answered it.
     pub personal: bool,
+    /// An earlier run was given it midway, and dealt with it.
+    pub heard: bool,
 }
 
 /// What a resumed conversation has not been told, besides comments.
@@ -122,7 +124,10 @@ impl Brief<'_> {
         }
         self.discuss(
             &mut text,
-            self.remarks.iter().filter(|remark| remark.seq > news.told_seq && !remark.own).collect(),
+            self.remarks
+                .iter()
+                .filter(|remark| remark.seq > news.told_seq && !remark.own && !remark.heard)
+                .collect(),
         );
         self.events.iter().for_each(|event| paragraph(&mut text, event));
         if text.is_empty() {
@@ -158,13 +163,24 @@ impl Brief<'_> {
             );
         }
         for remark in kept.into_iter().rev() {
-            let to_you = if remark.personal { " to you" } else { "" };
-            paragraph(text, &format!("{} wrote{to_you}:", if remark.own { "You" } else { &remark.author }));
-            // Quoted, so that a comment cannot pass for someone else's.
-            for line in remark.content.trim().lines() {
-                let _ = write!(text, "\n> {line}");
-            }
+            quote(text, remark);
         }
+    }
+}
+
+/// For an agent that is at work.
+pub(super) fn interjection(remark: &Remark) -> String {
+    let mut text = String::new();
+    quote(&mut text, remark);
+    explain_files(text)
+}
+
+/// So that a comment cannot pass for someone else's.
+fn quote(text: &mut String, remark: &Remark) {
+    let to_you = if remark.personal { " to you" } else { "" };
+    paragraph(text, &format!("{} wrote{to_you}:", if remark.own { "You" } else { &remark.author }));
+    for line in remark.content.trim().lines() {
+        let _ = write!(text, "\n> {line}");
     }
 }
 
@@ -194,6 +210,7 @@ mod tests {
             own: false,
             owed: false,
             personal: false,
+            heard: false,
         }
     }
 

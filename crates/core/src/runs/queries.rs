@@ -1,7 +1,9 @@
 use std::collections::HashMap;
 
 use diesel::prelude::*;
-use muster_api::{AgentId, AnyId, IssueId, ProjectId, Purpose, Run, RunId, RunQuery, RunResult, RunStatus};
+use muster_api::{
+    AgentId, AnyId, IssueId, ProjectId, Purpose, Run, RunId, RunQuery, RunResult, RunStatus, WaitReason,
+};
 
 use super::gate::{Candidate, Gate};
 use super::{RunRow, load, transcript, usage, visible_to};
@@ -22,11 +24,17 @@ pub fn list(db: &mut Db, actor: &Actor, query: &RunQuery) -> Result<Bounded<Run>
     if statuses.is_empty() {
         statuses = RunStatus::ACTIVE.to_vec();
     }
+    // It is stored as queued, and asking for those gives it too.
+    let only_waiting =
+        statuses.contains(&RunStatus::WaitingLocalDirectory) && !statuses.contains(&RunStatus::Queued);
+    statuses.extend(only_waiting.then_some(RunStatus::Queued));
     let limit = i64::from(query.limit.unwrap_or(PAGE).min(PAGE));
     let rows =
         runs::table.filter(runs::workspace_id.eq(actor.workspace())).filter(visible_to(actor)).into_boxed();
     let rows = any_of!(rows, runs::status, statuses).order(runs::seq.desc()).limit(limit + 1).load(db)?;
-    Ok(Bounded::cut(views(db, actor, rows)?, limit))
+    let mut runs = Bounded::cut(views(db, actor, rows)?, limit);
+    runs.items.retain(|run| !only_waiting || run.status != RunStatus::Queued);
+    Ok(runs)
 }
 
 pub fn of_issue(db: &mut Db, actor: &Actor, issue: &str) -> Result<Vec<Run>> {
@@ -105,6 +113,7 @@ pub(super) fn views(db: &mut Db, actor: &Actor, rows: Vec<RunRow>) -> Result<Vec
         let (chat_session_id, autopilot_run_id) = (row.chat(), row.firing());
         let failure = row.failure.map(Json::into_inner);
         let site = row.site.into_inner();
+        let awaits_directory = wait.as_ref().is_some_and(|wait| wait.reason == WaitReason::LocalDirectory);
         Ok(Run {
             wait,
             step: if row.status == RunStatus::Running { transcript::headline(db, row.id)? } else { None },
@@ -119,7 +128,7 @@ pub(super) fn views(db: &mut Db, actor: &Actor, rows: Vec<RunRow>) -> Result<Vec
             issue_title: issue.map(|issue| issue.title.clone()),
             chat_session_id,
             autopilot_run_id,
-            status: row.status,
+            status: if awaits_directory { RunStatus::WaitingLocalDirectory } else { row.status },
             kind: row.kind,
             purpose: row.purpose,
             squad_id: row.reason.squad,

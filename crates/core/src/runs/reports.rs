@@ -5,7 +5,7 @@ use muster_api::{Action, Failure, Given, MachineId, RunStatus, SandboxReport, Wo
 
 use super::conversation::Conversation;
 use super::settle::situation;
-use super::{Ending, RunRow, effects, fail, load, proving, recovery, requeue, settle, usage};
+use super::{Ending, RunRow, effects, fail, load, proving, recovery, requeue, settle, steering, usage};
 use crate::store::Json;
 use crate::{Actor, ErrorKind, Result, Tx, input, issues};
 
@@ -24,6 +24,7 @@ pub(crate) fn apply_report(tx: &mut Tx, actor: &Actor, machine: MachineId, repor
         }
         Progress::Given(files) => given(tx, actor, run, files),
         Progress::Session { id } => session(tx, actor, run, input::clip(&id, 500)),
+        Progress::Steered { comment_id, heard } => steering::answered(tx, actor, &run, comment_id, heard),
         Progress::Usage(models) => {
             if models.iter().any(|model| model.tokens.total() > 0) {
                 recovery::note_answer(tx, actor, &run)?;

@@ -4,7 +4,7 @@ use muster_api::{Action, CommentType, Failure, Notice, RunStatus};
 
 use super::conversation::Conversation;
 use super::effects::{self, Situation, Statement};
-use super::{RunRow, errand, proving, standstill, triggers, wake};
+use super::{RunRow, errand, proving, standstill, steering, triggers, wake};
 use crate::comments::{self, Draft};
 use crate::issues::{self, IssueRow};
 use crate::store::Json;
@@ -80,6 +80,7 @@ pub(super) fn situation(run: &RunRow, issue: &IssueRow) -> Situation {
 /// Ends the run's token, and offers its slot to whatever waits for the machine or the agent.
 pub(super) fn release(tx: &mut Tx, actor: &Actor, run: &RunRow) -> Result<()> {
     tokens::revoke_held_by(tx, run.id)?;
+    steering::close(tx, actor, run)?;
     run.nudge_machine(tx);
     let runtime = agents::load(tx.db, actor, run.agent_id)?.runtime_id;
     if runtime != run.runtime_id {

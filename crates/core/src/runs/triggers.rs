@@ -119,7 +119,7 @@ impl Trigger {
 #[derive(Debug, Clone, Queryable, Insertable)]
 #[diesel(table_name = triggers, treat_none_as_default_value = false)]
 pub(super) struct TriggerRow {
-    id: TriggerId,
+    pub id: TriggerId,
     workspace_id: WorkspaceId,
     issue_id: IssueId,
     pub agent_id: AgentId,

@@ -70,7 +70,9 @@ fn waiting_since<'a>(now: Timestamp) -> runs::BoxedQuery<'a, Backend> {
 fn patience(reason: WaitReason) -> Option<Duration> {
     match reason {
         WaitReason::Blocked | WaitReason::ChainLimit => None,
-        WaitReason::AgentBusy | WaitReason::MachineBusy => Some(PATIENCE_WITH_A_QUEUE),
+        WaitReason::LocalDirectory | WaitReason::AgentBusy | WaitReason::MachineBusy => {
+            Some(PATIENCE_WITH_A_QUEUE)
+        }
         _ => Some(PATIENCE),
     }
 }

@@ -401,6 +401,7 @@ diesel::table! {
         updated_at -> BigInt,
         reactions -> Text,
         question -> Nullable<Text>,
+        receipts -> Text,
         content -> Text,
     }
 }

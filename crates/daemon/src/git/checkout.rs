@@ -32,9 +32,13 @@ impl Checkout {
         Self { mirror, directory, git: git.with_env("GIT_LFS_SKIP_SMUDGE", "1") }
     }
 
-    /// Makes the directory, with no files yet. Nothing untrusted is there, so git has the user's rights.
+    /// Makes the directory, with no files yet. Git has the user's rights, so it works where no run can
+    /// interfere.
     pub async fn create(&self) -> Result<()> {
-        self.clone_to(&self.directory).await
+        let staging = tempfile::tempdir_in(self.mirror.path.parent().context("a mirror needs a directory")?)?;
+        let clone = staging.path().join("clone");
+        self.clone_to(&clone).await?;
+        Ok(std::fs::rename(clone, &self.directory)?)
     }
 
     async fn clone_to(&self, directory: &Path) -> Result<()> {
@@ -107,6 +111,7 @@ impl Checkout {
 
     /// Copies a branch to the mirror, and gives its commit.
     pub async fn hand_in(&self, branch: &str) -> Result<String> {
+        self.hand_in_large_files().await?;
         self.mirror.take(&self.git, branch).await
     }
 

@@ -81,6 +81,13 @@ impl Mirror {
             old.is_some() || order.base.is_none(),
             "the work started from `{base}`, which is not a branch"
         );
+        for start in order.starts.iter().filter(|start| !start.is_empty()) {
+            ensure!(
+                self.git().is_ancestor(start, old.unwrap_or_default()).await,
+                "the work started from commits or uncommitted files that {base} lacks; `git cherry-pick \
+                 {start:.10}..BRANCH` takes only the agent's own"
+            );
+        }
         for (branch, commit) in &order.heads {
             if let Some(theirs) = upstream.branch(branch) {
                 ensure!(

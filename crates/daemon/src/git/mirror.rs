@@ -62,7 +62,7 @@ impl Mirror {
         }
         let began = Instant::now();
         let mut upstream = self.list().await?;
-        let is_new = !self.path.exists();
+        let is_new = !self.path.join("objects/pack").exists();
         if is_new {
             self.create(&upstream).await?;
         }
@@ -95,17 +95,29 @@ impl Mirror {
         Ok(Upstream::parse(&listing, is_working_copy))
     }
 
+    /// In the directory itself, to which a running sandbox's rule may already be bound.
     async fn create(&self, upstream: &Upstream) -> Result<()> {
-        let mirrors = self.path.parent().context("a mirror needs a directory")?;
-        create_private_dir(mirrors)?;
-        let staging = tempfile::tempdir_in(mirrors)?;
+        create_private_dir(&self.path)?;
         let hash = if upstream.commits.values().any(|id| id.len() == 64) { "sha256" } else { "sha1" };
         let flags =
             [format!("--object-format={hash}"), format!("--initial-branch={}", upstream.default_branch)];
-        Git::outside(staging.path())
+        Git::outside(&self.path)
             .run(&["init", "--quiet", "--bare", "--template=", &flags[0], &flags[1]])
-            .await?;
-        Ok(std::fs::rename(staging.keep(), &self.path)?)
+            .await
+            .map(drop)
+    }
+
+    /// Fetches a commit that the mirror lacks, even one that is on no branch.
+    pub(super) async fn pin(&self, commit: &str) -> Result<()> {
+        ensure!(is_commit_id(commit), "`{commit}` is not a commit's id");
+        if !self.has(commit).await {
+            self.refresh().await?;
+        }
+        if !self.has(commit).await {
+            let refspec = format!("{commit}:refs/pinned/{commit}");
+            self.git().run(&[&FETCH[..], &["--", &self.url, &refspec]].concat()).await?;
+        }
+        Ok(())
     }
 
     /// The commit that new branches start from; `None` in an empty repository.
@@ -188,6 +200,7 @@ impl Mirror {
     pub async fn publish(&self, branch: &str) -> Result<String> {
         let commit =
             self.head(branch).await.with_context(|| format!("this computer has no branch {branch}"))?;
+        self.push_large_files(branch).await?;
         let refspec = format!("{}:refs/heads/{branch}", kept(branch));
         let sent = if self.is_local() {
             // A push would obey the repository's `updateInstead`, and change a person's files.

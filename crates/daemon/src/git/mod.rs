@@ -5,9 +5,12 @@
 
 mod changes;
 mod checkout;
+mod lfs;
 mod merge;
 mod mirror;
 mod save;
+mod snapshot;
+mod submodules;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};

@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use muster_api::LeftOut;
+use muster_api::{LeftOut, LeftOutReason};
 
 use super::{Checkout, fields};
 use crate::files::blocking;
@@ -21,6 +21,8 @@ pub struct Saved {
     pub notices: Vec<String>,
     /// `None` if the branch still has no commit.
     pub commit: Option<String>,
+    /// What would be lost with the checkout.
+    pub only_here: Option<String>,
 }
 
 #[derive(Default)]
@@ -64,6 +66,8 @@ impl Checkout {
         }
         let on_branch = status.branch.as_deref() == Some(branch);
         self.commit_leftovers(status, message, screen, &mut saved).await?;
+        let kept_back = saved.left_out.iter().find(|file| file.reason != LeftOutReason::Cache);
+        saved.only_here = kept_back.map(|file| format!("{} was not committed", file.path));
         let was_rebasing = self.quit_operations().await?;
         if !on_branch {
             self.return_to(branch, start, was_rebasing, &mut saved).await?;
@@ -78,8 +82,25 @@ impl Checkout {
                  commits stay as a parent."
             ));
         }
-        saved.commit = Some(self.hand_in(branch).await?);
+        let (commit, has_side_work) = tokio::join!(self.hand_in(branch), self.has_side_work());
+        saved.commit = Some(commit?);
+        if has_side_work {
+            saved.only_here = Some("it has a stash or another branch".to_owned());
+        }
+        if self.has_work_in_submodules().await {
+            saved.only_here = Some("its submodules have changes".to_owned());
+            saved
+                .notices
+                .push("Changes inside submodules are not saved. They stay in the checkout.".to_owned());
+        }
         Ok(saved)
+    }
+
+    /// True if in doubt.
+    async fn has_side_work(&self) -> bool {
+        let beside =
+            ["rev-list", "-1", "--branches", "--glob=refs/stash*", "--not", "HEAD", "--remotes", "--"];
+        !self.git.run(&beside).await.is_ok_and(|commit| commit.is_empty())
     }
 
     async fn status(&self) -> Result<Status> {

@@ -12,7 +12,7 @@ use super::proof::Findings;
 use crate::git::{Checkout, Merge, Saved, Upstream};
 
 /// A new file above this is not committed. Git hosts begin to refuse files around here.
-const MAX_FILE_BYTES: u64 = 50 << 20;
+pub const MAX_FILE_BYTES: u64 = 50 << 20;
 const TAKE_IN: &str = "Take in the commits that people added";
 
 /// A checkout on its branch, ready for the agent.
@@ -34,14 +34,15 @@ struct Starts<'a> {
 }
 
 impl Run<'_> {
-    /// `upstream` is what refreshing the mirror gave, and `latest` where the agent's last run left the
-    /// branch, which may have been on another computer.
+    /// `upstream` is what refreshing the mirror gave, `base` what a new branch starts from, and `latest`
+    /// where the agent's last run left the branch, which may have been on another computer.
     pub(super) async fn ready_branch<'a>(
         &self,
         place: &mut Place,
         wanted: &'a Wanted,
         checkout: Checkout,
         upstream: Result<Arc<Upstream>>,
+        base: Option<&str>,
         latest: Option<&str>,
     ) -> Result<Ready<'a>> {
         let mirror = checkout.mirror.clone();
@@ -69,7 +70,7 @@ impl Run<'_> {
             }
             (upstream, known) => {
                 let upstream = upstream?;
-                let base = match (mirror.base(&upstream, wanted.base.as_deref()).await, &known) {
+                let base = match (mirror.base(&upstream, base).await, &known) {
                     // A base branch is often deleted once it is merged.
                     (Err(_), Some(known)) => known.base.clone(),
                     (base, _) => base?,
@@ -180,7 +181,7 @@ impl Run<'_> {
     ) -> Result<Work> {
         let Ready { checkout, branch, .. } = ready;
         let saved = self.save(ready).await?;
-        place.memory.has_unsaved_work = false;
+        (place.memory.has_unsaved_work, place.memory.only_here) = (false, saved.only_here);
         place.remember()?;
         let mut work = Work { added_files: saved.added_files, left_out: saved.left_out, ..Work::default() };
         let Some(commit) = saved.commit else { return Ok(work) };

@@ -112,6 +112,7 @@ impl Run<'_> {
             custom_args: &brief.custom_args,
             mcp_servers: &self.order.mcp_servers,
             skills: skills.as_deref(),
+            steering: Some(&self.mailbox.steering),
             ..Task::new(cli, &stage.cell.directory, stage.scratch)
         };
         let (program, leading_args) = match Shebang::of(program) {

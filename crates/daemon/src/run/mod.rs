@@ -4,9 +4,11 @@ mod branch;
 mod conversation;
 mod environment;
 mod equipment;
+mod mailbox;
 mod mask;
+mod others;
 mod outputs;
-mod place;
+pub mod place;
 mod proof;
 mod reporter;
 mod screen;
@@ -17,7 +19,7 @@ mod turn;
 mod workplace;
 
 use std::panic::AssertUnwindSafe;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 use futures_util::FutureExt;
@@ -30,7 +32,10 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use self::conversation::Stage;
+use self::mailbox::Mailbox;
+pub use self::mailbox::Mailboxes;
 pub use self::mask::mask_in_run;
+use self::others::Others;
 use self::place::{Place, Start};
 use self::proof::Findings;
 use self::reporter::Reporter;
@@ -49,6 +54,7 @@ struct Run<'a> {
     client: &'a Client,
     stop: &'a CancellationToken,
     reporter: Reporter<'a>,
+    mailbox: Arc<Mailbox>,
     began: Instant,
     /// By the processes that have ended.
     spent: Mutex<Vec<ModelUsage>>,
@@ -77,6 +83,7 @@ pub async fn carry_out(workspace: &Workspace, order: &Order, client: &Client, st
         client,
         stop,
         reporter,
+        mailbox: workspace.mailboxes.open(order.lease),
         began: Instant::now(),
         spent: Mutex::default(),
         session: Mutex::default(),
@@ -127,6 +134,9 @@ impl Run<'_> {
             Err(error) => {
                 let machine = self.machine_name();
                 let (what, advice) = match &self.order.checkout {
+                    Some(wanted) if wanted.directory.is_some() => {
+                        ("directory", format!("See to that on {machine}"))
+                    }
                     Some(_) => (
                         "checkout",
                         format!(
@@ -156,8 +166,8 @@ impl Run<'_> {
         // Not in the place, whose path is too long for a socket's.
         let temporary = tempfile::Builder::new().prefix("muster-").tempdir()?;
 
-        let wanted = self.order.checkout.as_ref();
-        let mirror = wanted.map(|wanted| self.workspace.mirror(&wanted.url)).transpose()?;
+        let wanted = self.order.checkout.as_ref().filter(|wanted| !wanted.is_in_place());
+        let mirror = wanted.map(|wanted| self.mirror_of(wanted)).transpose()?;
         let enclosed = self.enclose(&place, runtime, mirror.as_deref(), temporary.path());
         let gathered = wanted.zip(mirror.clone()).map(|(wanted, mirror)| self.gather(wanted, mirror));
         let Some((enclosed, sources)) =
@@ -182,8 +192,9 @@ impl Run<'_> {
         };
         let mut cell = self.agent_cell(&enclosure, slot.number, temporary.path())?;
 
-        let workplace = self.ready_workplace(&mut place, &enclosure.cell, sources).await?;
+        let mut workplace = self.ready_workplace(&mut place, &enclosure.cell, sources).await?;
         workplace.confine(&mut cell);
+        let mut others = self.ready_others(&place, (&enclosure.cell, &mut cell), &mut workplace).await?;
         self.reporter.report(Progress::Started {
             work_dir: place.work_dir().to_string_lossy().into_owned(),
             branch: workplace.branch().map(|ready| ready.branch.name.clone()),
@@ -199,7 +210,7 @@ impl Run<'_> {
                 let briefing = workplace.briefing.join("\n\n");
                 let (enclosure, scratch) = (&enclosure, temporary.path());
                 let stage = Stage { runtime, enclosure, cell: &cell, equipment, scratch, briefing };
-                self.work(&mut place, stage, &workplace, &mut findings).await
+                self.serve_others(&mut others, self.work(&mut place, stage, &workplace, &mut findings)).await
             }
             Some(Err(error)) => {
                 let advice = format!("Check that {} reaches the server, and its disk", self.machine_name());
@@ -208,7 +219,7 @@ impl Run<'_> {
             }
             None => self.stopped(),
         };
-        let finish = self.keep_work(&mut place, &workplace, outcome, findings).await;
+        let finish = self.keep_work(&mut place, &workplace, &mut others, outcome, findings).await;
         tokio::task::spawn_blocking(move || drop(temporary));
         Ok(Some(Finish { sandbox: Some(enclosure.report()), ..finish }))
     }
@@ -230,15 +241,21 @@ impl Run<'_> {
         &self,
         place: &mut Place,
         workplace: &Workplace<'_>,
+        others: &mut Others<'_>,
         outcome: Outcome,
         findings: Findings,
     ) -> Finish {
         let kept = match &workplace.kind {
             Kind::Branch(ready) => self.hand_over(place, ready, findings).await,
             Kind::Plain => self.collect_outputs(place).await,
-            Kind::ReadOnly => return outcome.into(),
+            Kind::InPlace => self.changes_in_place(place).await,
+            Kind::ReadOnly => {
+                // Failing here only makes the next run repeat its instructions.
+                let _ = place.remember();
+                return outcome.into();
+            }
         };
-        match kept {
+        match self.hand_over_others(others, kept).await {
             Ok(work) => Finish { work: Some(work), ..outcome.into() },
             Err(error) => {
                 let message = format!("The run's work could not be saved: {error:#}");

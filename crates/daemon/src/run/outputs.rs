@@ -5,7 +5,7 @@ use std::fs::File;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use muster_api::{LeftOut, LeftOutReason, OutputFile, Work};
+use muster_api::{ChangeKind, ChangedFile, LeftOut, LeftOutReason, OutputFile, Work};
 use muster_drivers::untrusted;
 use walkdir::WalkDir;
 use walkdir::os::unix::MetadataExt;
@@ -45,6 +45,20 @@ fn list(directory: &Path, sieve: &mut Sieve) -> BTreeMap<String, Stamp> {
         .flatten()
         .filter_map(stamped)
         .collect()
+}
+
+/// Lists what has changed in `directory` since `before`, and copies nothing.
+pub fn changes(directory: &Path, mut before: BTreeMap<String, Stamp>, screen: Screen) -> Result<Work> {
+    let changed = |(path, stamp)| match before.remove(&path) {
+        None => Some((path, ChangeKind::Added)),
+        Some(earlier) => (earlier != stamp).then_some((path, ChangeKind::Modified)),
+    };
+    let mut changes: BTreeMap<_, _> = stamps(directory, screen)?.into_iter().filter_map(changed).collect();
+    changes.extend(before.into_keys().map(|path| (path, ChangeKind::Deleted)));
+    let file =
+        |(path, change)| ChangedFile { path, previous_path: None, change, additions: None, deletions: None };
+    let changed_file_count = changes.len().try_into()?;
+    Ok(Work { changed_files: changes.into_iter().map(file).collect(), changed_file_count, ..Work::default() })
 }
 
 /// Copies to `copies` what has changed in `directory` since `before`.

@@ -15,6 +15,8 @@ use crate::git::{Mirror, Upstream};
 pub struct Sources<'a> {
     pub wanted: &'a Wanted,
     pub mirror: Arc<Mirror>,
+    /// The branch, tag or commit that work starts from; the default branch if absent.
+    pub base: Option<String>,
     /// What refreshing the mirror gave.
     pub upstream: Result<Arc<Upstream>>,
     /// The branches that have commits, and whether the mirror now holds them.
@@ -22,13 +24,20 @@ pub struct Sources<'a> {
 }
 
 impl Run<'_> {
+    pub(super) fn mirror_of(&self, wanted: &Wanted) -> Result<Arc<Mirror>> {
+        if wanted.directory.is_some() {
+            self.workspace.machine.sandbox.admit_directory(&wanted.url)?;
+        }
+        self.workspace.mirror(&wanted.url)
+    }
+
     pub(super) async fn gather<'a>(&self, wanted: &'a Wanted, mirror: Arc<Mirror>) -> Sources<'a> {
         let upstream = mirror.refresh().await;
         let mut branches = Vec::new();
         for branch in wanted.branches.iter().filter(|branch| branch.commit != branch.base_commit) {
             branches.push((branch, self.obtain(&mirror, branch).await));
         }
-        Sources { wanted, mirror, upstream, branches }
+        Sources { wanted, mirror, base: wanted.base.clone(), upstream, branches }
     }
 
     /// Has the server relay a branch from its computer, unless the mirror holds it.

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use muster_api::daemon::Progress;
-use muster_api::{FailureReason, MessageType, ModelUsage};
+use muster_api::{FailureReason, MessageType, ModelUsage, Step};
 use muster_drivers::{Driver, Ending, Event, Fault, Task};
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, sleep_until};
@@ -105,6 +105,13 @@ impl Run<'_> {
         watch.last_sign_of_life = Instant::now();
         match event {
             Event::Activity => {}
+            Event::Heard(remark) => {
+                self.reporter.step(Step::saying(MessageType::Prompt, remark.text));
+                self.reporter.report(Progress::Steered { comment_id: remark.id, heard: true });
+            }
+            Event::Unheard(comment_id) => {
+                self.reporter.report(Progress::Steered { comment_id, heard: false })
+            }
             Event::Session(id) if id.is_empty() || watch.session.as_ref() == Some(&id) => {}
             Event::Session(id) => {
                 watch.session = Some(id.clone());

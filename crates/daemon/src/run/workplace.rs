@@ -3,14 +3,15 @@
 use std::mem::take;
 
 use anyhow::{Result, ensure};
-use muster_api::Branch;
 use muster_api::daemon::{Access, Checkout as Wanted};
+use muster_api::{Branch, LeftOutReason, Work};
 
-use super::Run;
-use super::branch::Ready;
+use super::branch::{MAX_FILE_BYTES, Ready};
 use super::place::Place;
 use super::sources::Sources;
-use crate::git::{Checkout, Upstream};
+use super::{Run, outputs};
+use crate::files::blocking;
+use crate::git::{Checkout, Mirror};
 use crate::process::Cell;
 
 pub struct Workplace<'a> {
@@ -24,6 +25,8 @@ pub enum Kind<'a> {
     /// With no repository.
     Plain,
     Branch(Box<Ready<'a>>),
+    /// A person's own directory.
+    InPlace,
     ReadOnly,
 }
 
@@ -43,7 +46,8 @@ impl<'a> Workplace<'a> {
         }
     }
 
-    fn announce(&mut self, text: String) {
+    /// For people and the agent alike.
+    pub fn announce(&mut self, text: String) {
         self.notices.push(text.clone());
         self.briefing.push(text);
     }
@@ -57,43 +61,65 @@ impl Run<'_> {
         cell: &Cell,
         sources: Option<Sources<'a>>,
     ) -> Result<Workplace<'a>> {
-        let Some(Sources { wanted, mirror, upstream, mut branches }) = sources else {
-            self.ready_directory(place).await?;
-            return Ok(Workplace::of(Kind::Plain));
+        let kind = match (sources, &self.order.checkout) {
+            (Some(sources), _) => return self.ready_checkout(place, cell, sources).await,
+            (None, None) => Kind::Plain,
+            (None, Some(Wanted { access: Access::Write, .. })) => Kind::InPlace,
+            (None, Some(_)) => return Ok(Workplace::of(Kind::ReadOnly)),
         };
-        let checkout = Checkout::new(mirror, cell.clone());
-        let mut workplace = match &wanted.access {
+        self.ready_directory(place).await?;
+        Ok(Workplace::of(kind))
+    }
+
+    pub(super) async fn ready_checkout<'a>(
+        &self,
+        place: &mut Place,
+        cell: &Cell,
+        sources: Sources<'a>,
+    ) -> Result<Workplace<'a>> {
+        let Sources { wanted, mirror, mut base, upstream, mut branches } = sources;
+        let mut workplace = Workplace::of(Kind::ReadOnly);
+        if wanted.directory.is_some() {
+            base = self.working_copy(place, wanted, &mirror, &mut workplace.notices).await?;
+        }
+        let checkout = Checkout::new(mirror.clone(), cell.clone());
+        let base = match &wanted.access {
             Access::ReadOnly { commit } => {
-                let mut workplace = Workplace::of(Kind::ReadOnly);
-                let commit = match commit {
+                let base = async { mirror.base(&*upstream?, base.as_deref()).await }.await;
+                let (commit, base) = match commit {
                     Some(commit) => {
-                        let commit = present(&checkout, commit, &branches).await?;
+                        let commit = present(&mirror, commit, &branches).await?;
                         let (commit, note) = self.under_review(&checkout, commit).await?;
                         workplace.briefing.extend(note);
-                        Some(commit)
+                        (Some(commit), base.unwrap_or(None))
                     }
-                    None => base(&checkout, wanted, &*upstream?).await?,
+                    None => base.map(|base| (base.clone(), base))?,
                 };
                 place.park().await?;
                 checkout.create().await?;
                 if let Some(commit) = commit {
                     checkout.detach(&commit).await?;
                 }
-                workplace
+                base
             }
             Access::Write => {
                 place.unpark().await?;
                 let own = branches.extract_if(.., |(branch, _)| branch.name == wanted.branch).next();
                 let latest = own.as_ref().filter(|(_, had)| had.is_ok()).map(|(own, _)| own.commit.as_str());
-                let mut ready = self.ready_branch(place, wanted, checkout.clone(), upstream, latest).await?;
-                let (notices, briefing) = (take(&mut ready.notices), Vec::from_iter(ready.briefing.take()));
-                let mut workplace = Workplace { kind: Kind::Branch(Box::new(ready)), notices, briefing };
+                let mut ready = self
+                    .ready_branch(place, wanted, checkout.clone(), upstream, base.as_deref(), latest)
+                    .await?;
+                workplace.notices.extend(take(&mut ready.notices));
+                workplace.briefing.extend(ready.briefing.take());
                 if let Some((_, Err(error))) = own {
                     workplace.notices.push(unavailable(&wanted.branch, &error));
                 }
-                workplace
+                let base = ready.branch.base.clone();
+                workplace.kind = Kind::Branch(Box::new(ready));
+                base
             }
         };
+        self.complete(&checkout, base.as_deref()).await.into_iter().for_each(|gap| workplace.announce(gap));
 
         let mut readable = Vec::new();
         for (branch, had) in branches {
@@ -111,18 +137,58 @@ impl Run<'_> {
         }
         Ok(workplace)
     }
-}
 
-async fn base(checkout: &Checkout, wanted: &Wanted, upstream: &Upstream) -> Result<Option<String>> {
-    checkout.mirror.base(upstream, wanted.base.as_deref()).await
+    /// Fetches LFS content and submodules into a checkout, and says what is still missing.
+    pub(super) async fn complete(&self, checkout: &Checkout, base: Option<&str>) -> Vec<String> {
+        let Some(base) = base else { return Vec::new() };
+        let large_files =
+            checkout.fill_large_files(base).await.err().map(|error| error.context("LFS content"));
+        let submodules = checkout.fill_submodules(base, &|url| self.workspace.mirror(url)).await;
+        large_files
+            .into_iter()
+            .chain(submodules)
+            .map(|error| format!("The checkout lacks {error:#}"))
+            .collect()
+    }
+
+    /// The commit that stands for a person's directory: as it is now, unless the branch has begun already.
+    async fn working_copy(
+        &self,
+        place: &Place,
+        wanted: &Wanted,
+        mirror: &Mirror,
+        notices: &mut Vec<String>,
+    ) -> Result<Option<String>> {
+        let goes_on = wanted.access == Access::Write && !self.order.demands.update_from_base;
+        let is_own = |name: &String| goes_on && *name == wanted.branch;
+        if let Some(own) = place.memory.branch.as_ref().filter(|own| is_own(&own.wanted) || is_own(&own.name))
+        {
+            return Ok(own.base.clone());
+        }
+        let snapshot = mirror.snapshot(self.screen(MAX_FILE_BYTES)).await?;
+        let left_out = snapshot.left_out.iter().filter(|file| file.reason != LeftOutReason::Cache);
+        let left_out: Vec<_> = left_out.take(20).map(|file| file.path.as_str()).collect();
+        if !left_out.is_empty() {
+            notices.push(format!("Not copied from {}: {}", wanted.url, left_out.join(", ")));
+        }
+        Ok(snapshot.commit)
+    }
+
+    /// What changed in a person's directory during the run.
+    pub(super) async fn changes_in_place(&self, place: &mut Place) -> Result<Work> {
+        place.remember()?;
+        let before = place.memory.start.take().map(|start| start.files).unwrap_or_default();
+        let (directory, screen) = (place.work_dir(), self.screen(outputs::MAX_BYTES));
+        blocking(move || outputs::changes(&directory, before, screen)).await
+    }
 }
 
 /// A run that is to look at one commit must not be shown another.
-async fn present(checkout: &Checkout, commit: &str, branches: &[(&Branch, Result<()>)]) -> Result<String> {
+async fn present(mirror: &Mirror, commit: &str, branches: &[(&Branch, Result<()>)]) -> Result<String> {
     let failed =
         branches.iter().find_map(|(branch, had)| Some(unavailable(&branch.name, had.as_ref().err()?)));
     ensure!(
-        checkout.mirror.has(commit).await,
+        mirror.has(commit).await,
         failed.unwrap_or_else(|| format!("this computer does not have the commit {commit}"))
     );
     Ok(commit.to_owned())

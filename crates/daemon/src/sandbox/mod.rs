@@ -4,6 +4,7 @@
 //! sends. The `platform` module enforces it, and is used only once a self-test has shown that it does.
 
 mod config;
+mod directories;
 mod enclosure;
 mod environment;
 mod home;
@@ -73,6 +74,10 @@ impl Policy {
     /// For a directory that the daemon has made for the run.
     pub fn allow_reading(&mut self, directory: &Path) {
         self.read.push(paths::resolved(directory));
+    }
+
+    pub fn allow_writing(&mut self, directory: &Path) {
+        self.write.push(paths::resolved(directory));
     }
 
     /// Leaves one of the run's own directories readable.

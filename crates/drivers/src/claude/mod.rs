@@ -7,12 +7,13 @@ mod usage;
 use std::ffi::OsString;
 use std::io;
 
-use muster_api::{FailureReason, ModelChoice};
+use muster_api::{FailureReason, ModelChoice, RequestId};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use self::usage::Meter;
 use crate::stdio::JsonLines;
+use crate::steering::Relay;
 use crate::{
     Ending, Event, Events, Launch, Pipes, Survey, Task, elements, login_state, mcp, reason, reset, text,
 };
@@ -64,16 +65,24 @@ pub async fn converse(
     stop: &CancellationToken,
 ) -> Ending {
     let mut lines = JsonLines::new(pipes, events);
-    let content = [json!({"type": "text", "text": task.prompt})];
-    lines.send(&json!({"type": "user", "message": {"role": "user", "content": content}}));
+    lines.send(&user_message(&RequestId::random().to_string(), task.prompt));
 
     let mut meter = Meter::new(task);
     let mut api_error = String::new();
     let mut resets_at = None;
     let mut interrupted = false;
+    let mut relay = Relay::new(task, events);
+    // Only a version that says when it takes a message is sent more.
+    let mut confirms = false;
+    let mut summaries = Vec::new();
+    let mut is_idle = false;
     loop {
         let message = tokio::select! {
             message = lines.next() => message,
+            Some((name, remark)) = relay.next(), if confirms && !interrupted => {
+                lines.send(&user_message(&name, &remark));
+                continue;
+            }
             () = stop.cancelled(), if !interrupted => {
                 interrupted = true;
                 lines.send(&control_request("interrupt"));
@@ -90,16 +99,36 @@ pub async fn converse(
                 let limit = &message["rate_limit_info"];
                 resets_at = reset::at(&limit["resetsAt"]).filter(|_| limit["status"] == "rejected");
             }
-            ("result", _) => {
-                lines.hang_up().await;
-                return match verdict(&message, &api_error) {
-                    Ending::Failed(_) if interrupted => Ending::Stopped,
-                    ending => ending.resetting_at(resets_at),
-                };
-            }
+            ("command_lifecycle", _) => match (text(&message, "state"), text(&message, "command_uuid")) {
+                ("queued", _) => {}
+                ("started", name) => {
+                    (confirms, is_idle) = (true, false);
+                    relay.confirm(name);
+                }
+                (_, name) => drop(relay.forget(name)),
+            },
+            ("result", _) => match verdict(&message, &api_error) {
+                Ending::Completed { summary } => {
+                    summaries.extend(Some(summary).filter(|summary| !summary.is_empty()));
+                    is_idle = true;
+                }
+                failed => {
+                    lines.hang_up().await;
+                    return if interrupted { Ending::Stopped } else { failed.resetting_at(resets_at) };
+                }
+            },
             _ => {}
         }
+        // A message that came too late for a turn starts one of its own, which must be seen through.
+        if is_idle && (interrupted || !relay.awaits_confirmation()) {
+            lines.hang_up().await;
+            return Ending::Completed { summary: summaries.join("\n\n") };
+        }
     }
+}
+
+fn user_message(name: &str, text: &str) -> Value {
+    json!({"type": "user", "uuid": name, "message": {"role": "user", "content": [{"type": "text", "text": text}]}})
 }
 
 pub async fn survey(pipes: Pipes<'_>) -> Result<Survey, String> {

@@ -12,7 +12,9 @@ use crate::{Event, Task, text};
 pub struct Meter<'a> {
     provider: &'a str,
     resumed: bool,
-    /// Model and tokens, by message id.
+    /// What the results so far have said. A remark that comes late gets a result of its own.
+    settled: Tally<'a>,
+    /// Model and tokens since the last result, by message id.
     replies: HashMap<String, (String, Tokens)>,
     /// The message that is being streamed, by the tool call of the subagent that it belongs to.
     streaming: HashMap<String, String>,
@@ -23,6 +25,7 @@ impl<'a> Meter<'a> {
         Self {
             provider: task.cli.provider,
             resumed: task.resume.is_some(),
+            settled: Tally::new(task.cli.provider),
             replies: HashMap::new(),
             streaming: HashMap::new(),
         }
@@ -32,7 +35,7 @@ impl<'a> Meter<'a> {
     pub fn read(&mut self, message: &Value) -> Option<Event> {
         let (event, speaker) = (&message["event"], text(message, "parent_tool_use_id"));
         match (text(message, "type"), text(event, "type")) {
-            ("result", _) => return self.settled(message),
+            ("result", _) => return self.settle(message),
             ("assistant", _) => self.open(&message["message"])?,
             ("stream_event", "message_start") => {
                 self.streaming.insert(speaker.to_owned(), text(&event["message"], "id").to_owned());
@@ -44,7 +47,7 @@ impl<'a> Meter<'a> {
             }
             _ => return None,
         }
-        let mut tally = Tally::new(self.provider);
+        let mut tally = self.settled.clone();
         self.replies.values().for_each(|(model, tokens)| tally.add(model, *tokens, None));
         tally.event()
     }
@@ -59,11 +62,12 @@ impl<'a> Meter<'a> {
         })
     }
 
-    fn settled(&self, result: &Value) -> Option<Event> {
+    fn settle(&mut self, result: &Value) -> Option<Event> {
         // `modelUsage` includes the turns before a resume.
         let whole = result["modelUsage"].as_object().filter(|_| !self.resumed);
-        let mut tally = Tally::new(self.provider);
-        for (model, usage) in result["model_usage_since_last_result"].as_object().or(whole)? {
+        let latest = result["model_usage_since_last_result"].as_object();
+        let mut tally = if latest.is_some() { self.settled.clone() } else { Tally::new(self.provider) };
+        for (model, usage) in latest.or(whole)? {
             let count = |key: &str| usage[key].as_i64().unwrap_or(0);
             let tokens = Tokens {
                 input_tokens: count("inputTokens"),
@@ -73,7 +77,9 @@ impl<'a> Meter<'a> {
             };
             tally.add(model, tokens, usage["costUSD"].as_f64());
         }
-        tally.event()
+        self.replies.clear();
+        self.settled = tally;
+        self.settled.event()
     }
 }
 

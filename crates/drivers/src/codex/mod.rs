@@ -13,6 +13,7 @@ use tokio_util::sync::CancellationToken;
 use crate::brief::{INSTRUCTION_FILE_BYTES, replacement};
 use crate::rpc::{CallError, Incoming, Rpc, client_info};
 use crate::stdio::JsonLines;
+use crate::steering::Relay;
 use crate::usage::Tally;
 use crate::{Ending, Event, Events, Pipes, Survey, Task, elements, login_state, mcp, reason, reset, text};
 
@@ -131,6 +132,7 @@ async fn start_turn<'a>(
         model: text(&opened, "model").to_owned(),
         thread,
         events,
+        relay: Relay::new(task, events),
         tally: Tally::new(task.cli.provider),
         totals: HashMap::new(),
         summary: String::new(),
@@ -154,6 +156,7 @@ struct Turn<'a> {
     thread: String,
     model: String,
     events: Events<'a>,
+    relay: Relay<'a>,
     tally: Tally<'a>,
     /// The last total seen for each thread. Subagents have threads of their own.
     totals: HashMap<String, Value>,
@@ -169,6 +172,16 @@ impl Turn<'_> {
         loop {
             let incoming = tokio::select! {
                 incoming = rpc.next() => incoming?,
+                // One that comes too late is refused, and so never confirmed.
+                Some((name, remark)) = self.relay.next(), if !interrupted => {
+                    rpc.request("turn/steer", json!({
+                        "threadId": self.thread,
+                        "expectedTurnId": self.id,
+                        "clientUserMessageId": name,
+                        "input": [{"type": "text", "text": remark}],
+                    }));
+                    continue;
+                }
                 () = stop.cancelled(), if !interrupted => {
                     interrupted = true;
                     rpc.request("turn/interrupt", json!({"threadId": self.thread, "turnId": self.id}));
@@ -196,6 +209,9 @@ impl Turn<'_> {
         let item = &params["item"];
         let step = match method.as_str() {
             "item/started" => steps::started(item),
+            "item/completed" if item["type"] == "userMessage" => {
+                return self.relay.confirm(text(item, "clientId"));
+            }
             "item/completed" => {
                 if item["type"] == "agentMessage" && params["turnId"] == *self.id {
                     text(item, "text").clone_into(&mut self.summary);

@@ -76,7 +76,7 @@ impl Bench {
                 Event::Session(id) => turn.session = id,
                 Event::Step(step) => turn.steps.push(step),
                 Event::Usage(usage) => turn.usage = usage,
-                Event::Activity => {}
+                Event::Activity | Event::Heard(_) | Event::Unheard(_) => {}
             }
         }
         println!("{:?}: {turn:?}", self.cli);

@@ -1,6 +1,5 @@
 use axum::extract::State;
 use axum::http::StatusCode;
-use muster_api::daemon::Reply;
 use muster_api::{
     CreateProject, CreateResource, Project, ProjectId, ProjectList, ProjectQuery, Resource, ResourceId,
     ResourceList, ResourceRef, UpdateProject, UpdateResource,
@@ -110,7 +109,7 @@ async fn list_resources(
     Ok(Json(app.query(actor, move |db, actor| repositories::list(db, actor, id)).await?))
 }
 
-/// Link a repository. Only a machine's owner can link a path on it.
+/// Link a repository or a local directory. Only a machine's owner can link a path on it.
 #[utoipa::path(
     post,
     path = "/api/projects/{id}/resources",
@@ -125,7 +124,7 @@ async fn add_resource(
     request: Creation<CreateResource>,
 ) -> Result<Created<Resource>> {
     let tried = try_out(&app, &actor, request.input.resource_ref.clone()).await?;
-    request.run(&app, actor, move |tx, actor, new| repositories::add(tx, actor, id, new.label, tried)).await
+    request.run(&app, actor, move |tx, actor, new| repositories::add(tx, actor, id, new, tried)).await
 }
 
 /// Change a linked repository.
@@ -163,8 +162,5 @@ async fn try_out(app: &App, actor: &Actor, repository: ResourceRef) -> muster_co
     let checked =
         app.query(actor.clone(), move |db, actor| repositories::check(db, actor, repository)).await?;
     let Some((machine, probe)) = checked.probe() else { return checked.tried(None) };
-    checked.tried(Some(match relay::ask(app, machine, probe).await? {
-        Ok(Reply::Reachable { default_branch }) => Ok(default_branch),
-        other => Err(relay::unwanted(other).to_string()),
-    }))
+    checked.tried(Some(relay::ask(app, machine, probe).await?))
 }

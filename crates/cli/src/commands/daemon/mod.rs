@@ -1,5 +1,8 @@
+pub mod directories;
+mod disk;
 mod logs;
 mod profiles;
+mod service;
 mod start;
 mod status;
 
@@ -26,6 +29,18 @@ pub enum Command {
     Status(TableByDefault),
     /// Print the log of the daemon in the background
     Logs(logs::Args),
+    /// Have systemd or launchd start the daemon at login, and again if it fails
+    Install(service::Args),
+    /// Stop that service and remove it
+    Uninstall,
+    /// Show what mirrors, checkouts and caches take up
+    DiskUsage(disk::UsageArgs),
+    /// Remove now what can be made again. Unpushed work always stays
+    Clean(disk::CleanArgs),
+    /// Let projects use a directory of this computer and those below it, or list the ones that they may
+    Allow(directories::AllowArgs),
+    /// Stop letting runs use a directory
+    Disallow(directories::DisallowArgs),
     /// List the workspaces' runtime profiles, and which of them this computer runs
     Profiles(TableByDefault),
     /// Let this computer run a runtime profile's command, as it is now
@@ -51,6 +66,12 @@ pub fn run(command: Command, settings: &Settings) -> Result<()> {
         Command::Restart(args) => start::run(args, settings, stop(settings)?.map(|old| old.settings)),
         Command::Status(output) => block_on(status::run(output, settings)),
         Command::Logs(args) => logs::run(args, settings),
+        Command::Install(args) => service::install(args, settings),
+        Command::Uninstall => service::uninstall(settings),
+        Command::DiskUsage(args) => block_on(disk::usage(args, settings)),
+        Command::Clean(args) => disk::clean(&args, settings),
+        Command::Allow(args) => directories::run(args, settings),
+        Command::Disallow(args) => directories::disallow(&args, settings),
         Command::Profiles(output) => block_on(profiles::list(output, settings)),
         Command::Accept(args) => profiles::accept(args, settings),
         Command::Withdraw(target) => profiles::withdraw(target, settings),

@@ -14,17 +14,17 @@ use crate::error::Problem;
 use crate::output;
 use crate::profile::Profile;
 use crate::session::current_workspace;
-use crate::settings::{Settings, parse_duration};
+use crate::settings::{Settings, parse_duration, parse_size};
 use crate::signals::StopSignals;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Enrol this computer with a join token, at --server-url
     #[arg(long, value_name = "TOKEN")]
-    join: Option<String>,
+    pub join: Option<String>,
     /// Stay in this terminal, and log to stderr
     #[arg(long)]
-    foreground: bool,
+    pub foreground: bool,
     /// This computer's id; it can be chosen only before the first enrolment
     #[arg(long, value_name = "UUID")]
     daemon_id: Option<DaemonId>,
@@ -37,6 +37,9 @@ pub struct Args {
     /// Where to keep mirrors, checkouts and caches, from now on [default: workspaces in MUSTER_HOME]
     #[arg(long, value_name = "DIR")]
     workspaces_root: Option<PathBuf>,
+    /// Clean up there above this size [default: 20GiB]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    disk_limit: Option<u64>,
     /// How many runs to carry out at once [default: 20]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     max_concurrent_tasks: Option<u16>,
@@ -88,6 +91,7 @@ pub fn run(args: Args, settings: &Settings, before: Option<muster_daemon::Settin
     daemon.device_name = args.device_name.unwrap_or(daemon.device_name);
     daemon.runtime_name = args.runtime_name.or(daemon.runtime_name);
     daemon.workspaces_root = std::path::absolute(args.workspaces_root.unwrap_or(daemon.workspaces_root))?;
+    daemon.disk_limit = args.disk_limit.unwrap_or(daemon.disk_limit);
     daemon.max_concurrent = args.max_concurrent_tasks.unwrap_or(daemon.max_concurrent);
     daemon.heartbeat = args.heartbeat_interval.unwrap_or(daemon.heartbeat);
     daemon.limits.whole_run = args.agent_timeout.or(daemon.limits.whole_run).filter(|limit| !limit.is_zero());
@@ -120,7 +124,7 @@ pub fn run(args: Args, settings: &Settings, before: Option<muster_daemon::Settin
     }
 }
 
-async fn enrol(
+pub async fn enrol(
     join_token: Option<&str>,
     settings: &Settings,
     daemon: &muster_daemon::Settings,

@@ -1,8 +1,8 @@
 use anyhow::{Context, Result};
 use clap::Subcommand;
 use muster_api::{
-    Comment, CommentId, CommentQuery, CommentType, CreateComment, JsonObject, QuestionState, UpdateComment,
-    WakeOutcome,
+    ActorType, Comment, CommentId, CommentQuery, CommentType, CreateComment, JsonObject, QuestionState,
+    Receipt, ReceiptStatus, UpdateComment, WakeOutcome,
 };
 use serde_json::Value;
 
@@ -103,6 +103,9 @@ pub struct AddArgs {
     /// Post nothing, and show who would be woken and why
     #[arg(long)]
     dry_run: bool,
+    /// Reach a running agent mid-run, which every comment for it does where its CLI can
+    #[arg(long = "steer")]
+    _steer: bool,
     #[command(flatten)]
     output: JsonByDefault,
 }
@@ -238,7 +241,17 @@ pub async fn conversation(comments: &[Comment], session: &Session<'_>) -> Result
         output::note("No comments yet.");
         return Ok(());
     }
-    let actors = session.names(comments.iter().map(|comment| comment.author_id)).await?;
+    let readers =
+        comments.iter().flat_map(|comment| &comment.receipts).map(|receipt| receipt.agent_id.into());
+    let actors = session.names(comments.iter().map(|comment| comment.author_id).chain(readers)).await?;
+    let receipt = |receipt: &Receipt| {
+        let agent = actors.name(Some(ActorType::Agent), Some(receipt.agent_id.into()));
+        match receipt.status {
+            ReceiptStatus::Sending => format!("  on its way to {agent}"),
+            ReceiptStatus::Delivered => format!("  reached {agent} mid-run"),
+            ReceiptStatus::FollowUp => format!("  left for {agent}'s next run"),
+        }
+    };
     for (index, comment) in comments.iter().enumerate() {
         let verb = match (comment.kind, comment.parent_id) {
             (CommentType::Question, _) => "asked".to_owned(),
@@ -255,6 +268,7 @@ pub async fn conversation(comments: &[Comment], session: &Session<'_>) -> Result
                 + format!(" {verb} {}  ", human::when(comment.created_at))
                 + Text::styled(style::FAINT, comment.id.to_string())
                 + Text::styled(style::FAINT, aside(comment))
+                + Text::styled(style::FAINT, comment.receipts.iter().map(receipt).collect::<String>())
                 + body(comment).replace('\n', "\n  "),
         )?;
     }

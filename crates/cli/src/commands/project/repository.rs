@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use muster_api::{Resource, ResourceRef};
+use muster_api::{DirectoryMode, Resource, ResourceRef};
 
+use crate::commands::daemon::directories;
 use crate::error::Problem;
 use crate::output;
 use crate::session::Session;
@@ -20,6 +21,12 @@ pub fn locate(location: &str, session: &Session<'_>) -> Result<ResourceRef> {
     })?;
     let url = path.to_str().with_context(|| format!("{} is not a UTF-8 path", path.display()))?.to_owned();
     Ok(ResourceRef { url, daemon_id: session.this_computer(), ..ResourceRef::default() })
+}
+
+/// Whoever links a directory on its own computer has thereby allowed it. Gives its real path.
+pub fn allow(path: &str, session: &Session<'_>) -> Result<String> {
+    let path = directories::allow(&expand_home(path, std::env::home_dir()), session.settings)?;
+    path.to_str().map(str::to_owned).with_context(|| format!("{} is not a UTF-8 path", path.display()))
 }
 
 /// Git's rule: a colon before any slash, as in `https://host` or `host:path`.
@@ -38,6 +45,12 @@ fn expand_home(location: &str, home: Option<PathBuf>) -> PathBuf {
 /// Says what a daemon found when it tried the repository.
 pub fn report(resource: &Resource) {
     let ResourceRef { url, default_branch_hint, .. } = &resource.resource_ref;
+    if let Some(mode) = resource.resource_ref.directory_mode() {
+        return output::note(match mode {
+            DirectoryMode::InPlace => format!("Linked {url}. Runs will edit its files, one at a time."),
+            DirectoryMode::Worktree => format!("Linked {url}. Runs will start a branch from what is in it."),
+        });
+    }
     match (&resource.link_error, default_branch_hint) {
         (Some(error), _) => output::warn(format!("{url} is linked, but could not be reached: {error}")),
         (None, Some(branch)) => output::note(format!("Linked {url}. Its default branch is {branch}.")),

@@ -1,6 +1,8 @@
 use anyhow::{Context, Result, ensure};
 use clap::Subcommand;
-use muster_api::{CreateResource, DaemonId, Resource, ResourceRef, ResourceType, UpdateResource};
+use muster_api::{
+    CreateResource, DaemonId, DirectoryMode, Resource, ResourceRef, ResourceType, UpdateResource,
+};
 
 use super::repository;
 use crate::error::Problem;
@@ -20,7 +22,7 @@ pub enum Command {
         #[command(flatten)]
         output: TableByDefault,
     },
-    /// Link a repository
+    /// Link a repository or a local directory
     Add(AddArgs),
     /// Change a linked repository
     Update(UpdateArgs),
@@ -49,6 +51,15 @@ struct Location {
     /// The computer that has the path, if not this one
     #[arg(long, value_name = "ID")]
     daemon_id: Option<DaemonId>,
+    /// A directory for runs to work in or start from. On this computer, linking it also allows it
+    #[arg(long, value_name = "DIR", conflicts_with = "url")]
+    local_path: Option<String>,
+    /// For a directory: in_place edits it; worktree starts a branch from what is in it [default: in_place]
+    #[arg(long, value_name = "MODE", value_parser = one_of::<DirectoryMode>(DirectoryMode::NAMES))]
+    execution_mode: Option<DirectoryMode>,
+    /// For a directory: a name to keep with its path
+    #[arg(long, value_name = "TEXT")]
+    ref_label: Option<String>,
 }
 
 impl Location {
@@ -67,11 +78,21 @@ impl Location {
             (Some(url), Some(_)) => place = ResourceRef { base: place.base, url, ..ResourceRef::default() },
             (None, _) => {}
         }
+        let mut daemon_id = self.daemon_id.or(place.daemon_id);
+        if let Some(path) = self.local_path {
+            daemon_id = daemon_id.or(session.this_computer());
+            let is_here = daemon_id.is_some() && daemon_id == session.this_computer();
+            place.url = if is_here { repository::allow(&path, session)? } else { path };
+            place.local_path = Some(place.url.clone());
+        }
         Ok(ResourceRef {
             url: place.url,
             base: clearable(base).unwrap_or(place.base),
             default_branch_hint: clearable(self.default_branch_hint).unwrap_or(place.default_branch_hint),
-            daemon_id: self.daemon_id.or(place.daemon_id),
+            daemon_id,
+            local_path: place.local_path,
+            label: clearable(self.ref_label).unwrap_or(place.label),
+            execution_mode: self.execution_mode.or(place.execution_mode),
         })
     }
 }
@@ -80,10 +101,10 @@ impl Location {
 pub struct AddArgs {
     /// The project's title or id
     project: String,
-    /// The kind of resource; github_repo is a Git repository on any host, or at a path
-    #[arg(long = "type", value_name = "TYPE", default_value = "github_repo")]
+    /// The kind of resource; github_repo is a Git repository on any host, or at a path [default: by the flags]
+    #[arg(long = "type", value_name = "TYPE")]
     #[arg(value_parser = one_of::<ResourceType>(ResourceType::NAMES))]
-    kind: ResourceType,
+    kind: Option<ResourceType>,
     #[command(flatten)]
     location: Location,
     /// A name to show for it
@@ -136,13 +157,19 @@ pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
 async fn add(args: AddArgs, session: &Session<'_>) -> Result<()> {
     let resource_ref = args.location.apply(ResourceRef::default(), session)?;
     ensure!(
-        !resource_ref.url.is_empty(),
-        Problem::new("no repository is given").hint("Pass --url URL_OR_PATH.")
+        !resource_ref.url.is_empty() || resource_ref.local_path.is_some(),
+        Problem::new("no repository is given").hint("Pass --url URL_OR_PATH, or --local-path DIR.")
     );
-    let new = CreateResource { resource_type: args.kind, resource_ref, label: args.label };
+    let resource_type = args.kind.unwrap_or(resource_ref.kind());
+    let new = CreateResource { resource_type, resource_ref, label: args.label };
     let resource = session.client.add_resource(session.project_id(&args.project).await?, &new).await?;
     show(&resource, args.output).await?;
     repository::report(&resource);
+    if resource.position > 0 && resource.resource_type == ResourceType::LocalDirectory {
+        output::hint(
+            "Runs start in a project's first resource; `project resource update --position` reorders them.",
+        );
+    }
     Ok(())
 }
 
@@ -170,7 +197,8 @@ async fn show(resource: &Resource, output: JsonByDefault) -> Result<()> {
 async fn table(resources: &[Resource], ids: IdStyle) -> Result<()> {
     let mut table = Table::new(["ID", "REPOSITORY", "STARTS FROM", "LABEL", "PROBLEM"]);
     for Resource { id, resource_ref, label, link_error, .. } in resources.iter().cloned() {
-        let base = resource_ref.base.or(resource_ref.default_branch_hint).unwrap_or_default();
+        let mode = resource_ref.directory_mode().map(|mode| format!("its files ({mode})"));
+        let base = mode.or(resource_ref.base).or(resource_ref.default_branch_hint).unwrap_or_default();
         table.row([
             ids.of(id),
             resource_ref.url,

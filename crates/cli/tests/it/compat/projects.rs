@@ -2,7 +2,7 @@ use serde_json::json;
 
 use super::{Cli, STAMPED, has, id, is};
 
-with_each_cli!(projects, resources, labels, properties);
+with_each_cli!(projects, resources, local_directories, labels, properties);
 
 /// Nothing listens on this port, so linking it fails at once.
 const REPOSITORY: &str = "git://127.0.0.1:1/shop.git";
@@ -64,6 +64,24 @@ async fn resources(cli: Cli) {
     is(&cli.json(&format!("project resource list {project}")).await, json!([{"id": resource["id"]}]));
     assert_eq!(cli.run(&format!("project resource remove {both} --output json")).await, "");
     is(&cli.json(&format!("project resource list {project}")).await, json!([]));
+}
+
+async fn local_directories(cli: Cli) {
+    let (project, repo) =
+        (cli.make("project create --title Shop").await, muster_testkit::Repo::with_files(&[]));
+    let daemon = cli.computer.json::<serde_json::Value>(&["daemon", "status"]).await["daemon_id"].clone();
+    cli.computer.run(&["daemon", "allow", repo.location()]).await;
+    let add = format!("project resource add {project} --type local_directory --daemon-id {daemon}");
+    let resource = cli.printed(&format!("{add} --local-path {} --ref-label Laptop", repo.location())).await;
+    let place = json!({"local_path": repo.location(), "daemon_id": daemon, "label": "Laptop"});
+    is(&resource, json!({"resource_type": "local_directory", "resource_ref": place}));
+
+    let changed = cli
+        .printed(&format!("project resource update {project} {} --execution-mode worktree", id(&resource)))
+        .await;
+    is(&changed["resource_ref"], place);
+    is(&changed["resource_ref"], json!({"execution_mode": "worktree"}));
+    assert_ne!(cli.try_run(&format!("{add} --local-path /etc")).await.code, Some(0));
 }
 
 async fn labels(cli: Cli) {

@@ -2,9 +2,14 @@
 
 mod checkouts;
 mod commands;
+mod directories;
+mod disk;
 mod processes;
+mod repositories;
 mod resuming;
 mod saving;
+mod service;
+mod sharing;
 
 use muster_api::{MessageType, Run};
 
@@ -29,6 +34,11 @@ impl Shop {
         let number = self.team.runs(key).await.len() + 1;
         self.team.comment(key, &format!("$ {command}")).await;
         self.team.completed(key, number).await
+    }
+
+    /// The last line that the agent prints for `command`.
+    async fn answer(&self, key: &str, command: &str) -> String {
+        self.follow_up(key, command).await.result.unwrap().output
     }
 
     async fn said(&self, run: &Run, kind: MessageType) -> String {

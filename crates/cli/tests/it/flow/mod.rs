@@ -7,6 +7,7 @@ mod endings;
 #[cfg(feature = "heavy")]
 mod install;
 mod machines;
+mod steering;
 
 use std::path::Path;
 

@@ -15,7 +15,7 @@ use crate::git::{Checkout, Mirror};
 use crate::process::{Cell, is_ours};
 use crate::run::Run;
 use crate::run::conversation::Stage;
-use crate::run::place::Place;
+use crate::run::place::{Place, claim_cache};
 use crate::sandbox::Site;
 
 const OUTPUT_BYTES: usize = 4_000;
@@ -63,6 +63,8 @@ impl Run<'_> {
             server: Some(self.server),
             is_strict: self.order.strict_sandbox,
         };
+        let cache = site.cache.clone();
+        let _claim = blocking(move || claim_cache(&cache)).await?;
         let mut enclosure = self.workspace.machine.sandbox.enclose(site).await?;
         let bare = &mut enclosure.cell;
         bare.lock = Some(place.lock.clone());
@@ -70,6 +72,8 @@ impl Run<'_> {
         let checkout = Checkout::new(mirror.clone(), bare.clone());
         checkout.create().await?;
         checkout.detach(commit).await?;
+        let base = place.memory.branch.as_ref().and_then(|branch| branch.base.as_deref());
+        self.complete(&checkout, base).await.into_iter().for_each(|gap| self.reporter.notice(gap));
 
         let mut equipped = bare.clone();
         equipped.env.extend(enclosure.agent_env.clone());

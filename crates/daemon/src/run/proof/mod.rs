@@ -53,8 +53,10 @@ impl Run<'_> {
             }
         }
 
-        let (mut earlier, mut outcome) =
-            (self.order.resume.clone(), Outcome::Completed { summary: String::new() });
+        let (mut earlier, mut outcome) = (
+            self.order.resume.clone().filter(|_| !place.has_moved),
+            Outcome::Completed { summary: String::new() },
+        );
         let is_checked = !matches!(workplace.kind, Kind::ReadOnly)
             && (!demands.checks.is_empty() || !demands.allowed_paths.is_empty());
         if is_checked && earlier.is_none() {

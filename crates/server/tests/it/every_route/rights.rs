@@ -42,7 +42,7 @@ const OWN_ACCOUNT: &[&str] = &[
     "/api/tokens/{id}",
     "/api/workspaces",
 ];
-const ONLY_A_RUN: &[&str] = &["/api/run/ask", "/api/run/blocked"];
+const ONLY_A_RUN: &[&str] = &["/api/run/ask", "/api/run/blocked", "/api/run/checkouts"];
 /// An issue's run may not, and a person may not.
 const ONLY_A_CHATS_RUN: &[&str] = &["/api/chat/history", "/api/chat/thread"];
 /// They say nothing to anyone but the chat's person, as if it were not there.
@@ -120,8 +120,12 @@ const GUARDED_READS: &[&str] = &[
     "GET /api/workspaces/{id}/mcp-servers/{server_id}/config",
 ];
 /// Once allowed, they wait for a daemon's answer or call an outside service.
-pub const GO_ELSEWHERE: &[&str] =
-    &["POST /api/projects/{id}/resources", "GET /api/machines/{id}/skills", "GET /api/skills/search"];
+pub const GO_ELSEWHERE: &[&str] = &[
+    "POST /api/projects/{id}/resources",
+    "GET /api/machines/{id}/skills",
+    "GET /api/skills/search",
+    "POST /api/run/checkouts",
+];
 
 fn a_run_may(route: &Route) -> bool {
     let is_open_read = route.method == Method::GET

@@ -1,0 +1,118 @@
+//! A person's own directory as a project's code.
+
+use muster_api::*;
+use muster_testkit::write;
+
+use crate::flow::{Shop, WAIT, branch, release, work_dir};
+
+impl Shop {
+    async fn link_directory(&mut self, mode: &str) {
+        self.project = self.computer.json(&["project", "create", "--title", "Local"]).await;
+        let add = [
+            "project",
+            "resource",
+            "add",
+            "Local",
+            "--local-path",
+            self.repo.location(),
+            "--execution-mode",
+            mode,
+        ];
+        self.computer.run(&add).await;
+    }
+}
+
+#[tokio::test]
+async fn a_worktree_run_starts_from_what_the_person_sees_and_touches_none_of_it() {
+    let mut shop = Shop::obedient().await;
+    shop.repo.git(&["checkout", "--detach"]);
+    shop.repo.commit("On no branch", &[("staged", "1\n"), (".gitignore", "built\n")]);
+    for (file, content) in
+        [("price", "edited\n"), ("staged", "2\n"), ("new/note", "3\n"), (".env", "KEY=1"), ("built", "")]
+    {
+        write(&shop.repo.path().join(file), content);
+    }
+    shop.repo.git(&["add", "staged"]);
+    std::fs::remove_file(shop.repo.path().join("README.md")).unwrap();
+    let before = shop.repo.snapshot();
+    shop.link_directory("worktree").await;
+
+    let (key, run) = shop.first_run("echo $(ls -A) $(cat price staged new/note); echo more >> price").await;
+    assert_eq!(run.result.as_ref().unwrap().output, ".git .gitignore new price staged edited 2 3");
+    assert!(shop.said(&run, MessageType::Notice).await.ends_with(": .env"));
+    assert_eq!(shop.repo.snapshot(), before);
+    assert_eq!(shop.repo.read_at(&branch(&key), "price"), "edited\nmore\n");
+    let work = run.work.unwrap();
+    assert_eq!(work.changed_file_count, 1);
+
+    let merge = shop.computer.try_run(&["issue", "merge", &key]).await;
+    assert!(merge.stderr.contains("uncommitted files that main lacks"), "{merge:?}");
+
+    write(&shop.repo.path().join("price"), "edited again\n");
+    let again = shop.follow_up(&key, "paste -s -d, price").await;
+    assert_eq!(
+        (&*again.result.unwrap().output, again.work.unwrap().base_commit),
+        ("edited,more", work.base_commit)
+    );
+}
+
+#[tokio::test]
+async fn runs_take_turns_in_place_and_muster_adds_commits_and_resets_nothing() {
+    let mut shop = Shop::obedient().await;
+    shop.link_directory("in_place").await;
+    let skill: Skill = shop
+        .computer
+        .json(&["skill", "create", "--name", "tidy", "--description", "Tidies", "--content", "Be tidy."])
+        .await;
+    let agent = shop.builder.id.to_string();
+    shop.computer
+        .run(&["agent", "skills", "set", &agent, "--skill-ids", &skill.summary.id.to_string()])
+        .await;
+    shop.computer.run(&["agent", "update", &agent, "--instructions", "Mind the cents."]).await;
+    write(&shop.repo.path().join("draft"), "mine\n");
+    let before = shop.repo.snapshot();
+
+    let first = shop.assign(&format!("$ {WAIT}; echo 2 > price; rm README.md")).await;
+    let running = shop.team.run_printing(&first, 1, "waiting").await;
+    assert_eq!((work_dir(&running), shop.repo.snapshot()), (shop.repo.path(), before));
+    let second = shop.assign("$ cat price").await;
+    let query = RunQuery { status: Some("waiting_local_directory".into()), limit: None };
+    let waiting = shop.team.client.runs(&query).await.unwrap().items;
+    assert_eq!(waiting.iter().map(|run| run.status).collect::<Vec<_>>(), [RunStatus::WaitingLocalDirectory]);
+    assert!(waiting[0].wait.as_ref().unwrap().text.contains(shop.repo.location()));
+
+    release(&running);
+    let changes = shop.team.completed(&first, 1).await.work.unwrap().changed_files;
+    let changes: Vec<_> = changes.iter().map(|file| (&*file.path, file.change)).collect();
+    assert_eq!(changes, [("README.md", ChangeKind::Deleted), ("price", ChangeKind::Modified)]);
+    assert!(shop.team.issue(&first).await.notice.is_none());
+    assert_eq!(shop.team.completed(&second, 1).await.result.unwrap().output, "2");
+    shop.computer.run(&["daemon", "clean", "--down-to", "0"]).await;
+    assert_eq!(shop.repo.git(&["status", "--porcelain", "--ignored"]), " D README.md\n M price\n?? draft");
+    assert_eq!(shop.repo.git(&["rev-list", "--all", "--count"]), "1");
+}
+
+#[tokio::test]
+async fn only_a_directory_that_the_owner_allows_on_the_computer_is_used() {
+    let mut shop = Shop::obedient().await;
+    let resource_ref = ResourceRef { local_path: Some(shop.repo.location().into()), ..Default::default() };
+    let from_afar = CreateResource { resource_type: ResourceType::LocalDirectory, resource_ref, label: None };
+    let refusal = shop.team.client.add_resource(shop.project.id, &from_afar).await.unwrap_err().to_string();
+    assert!(refusal.contains(&format!("muster daemon allow {}", shop.repo.location())), "{refusal}");
+
+    let (home, link) = (shop.computer.home.path(), shop.computer.home.path().join("link"));
+    std::os::unix::fs::symlink(&home, &link).unwrap();
+    for path in
+        [&home, &link, shop.computer.home.root(), &shop.computer.muster_home(), "/".as_ref(), "/etc".as_ref()]
+    {
+        let refused = shop.computer.try_run(&["daemon", "allow", path.to_str().unwrap()]).await;
+        assert_eq!(refused.code, Some(1), "{path:?}");
+    }
+    assert_eq!(shop.computer.run(&["daemon", "allow"]).await, "");
+
+    shop.link_directory("in_place").await;
+    shop.computer.run(&["daemon", "disallow", shop.repo.location()]).await;
+    let key = shop.assign("$ echo 2 > price").await;
+    assert!(shop.team.ended(&key, 1).await.error.unwrap().contains("has not allowed this directory"));
+    assert_eq!(shop.repo.git(&["status", "--porcelain"]), "");
+}

@@ -1,0 +1,73 @@
+//! Clean-up, and what it must leave.
+
+use muster_api::UpdateProject;
+use muster_testkit::{Computer, Remote, eventually, write};
+use serde_json::Value;
+
+use super::OBEDIENT;
+use crate::flow::{FILES, MUSTER, Shop, WAIT, release, work_dir};
+
+#[tokio::test]
+async fn clean_up_takes_only_what_can_be_made_again() {
+    let shop = Shop::obedient().await;
+    let outside = shop.repo.location();
+    let making = "mkdir -p node_modules/locked; head -c 4000000 /dev/urandom > node_modules/locked/big";
+    let (_, plain) =
+        shop.first_run(&format!("{making}; chmod 555 node_modules/locked; ln -s {outside} link")).await;
+    let (_, secret) = shop.first_run("echo KEY=1 > .env").await;
+    let (_, stash) = shop.first_run("echo 2 > price; git stash").await;
+    let (_, edited) = shop.first_run("true").await;
+    let files = shop.team.assign("$ echo 1 > report", &shop.builder, None).await;
+    let files = shop.team.completed(&files, 1).await;
+    let key = shop.assign(&format!("$ {WAIT}")).await;
+    let live = shop.team.run_printing(&key, 1, "waiting").await;
+    write(&work_dir(&edited).join("by-hand"), "mine");
+
+    let usage = async || shop.computer.json::<Value>(&["daemon", "disk-usage"]).await;
+    let before = usage().await;
+    assert_eq!(before["tasks"][0]["issue"].as_str(), plain.issue_identifier.as_deref());
+    let repo = shop.repo.snapshot();
+    shop.computer.run(&["daemon", "clean", "--down-to", "0"]).await;
+
+    assert!(!work_dir(&plain).exists());
+    assert_eq!(shop.repo.snapshot(), repo);
+    let after = usage().await;
+    assert!(
+        after["total_size_bytes"].as_u64().unwrap() + 3_900_000
+            < before["total_size_bytes"].as_u64().unwrap()
+    );
+    for (run, why) in [
+        (&secret, ".env"),
+        (&stash, "stash"),
+        (&edited, "changed"),
+        (&files, "no repository"),
+        (&live, "using"),
+    ] {
+        let mut tasks = after["tasks"].as_array().unwrap().iter();
+        let task = tasks.find(|task| task["issue"].as_str() == run.issue_identifier.as_deref()).unwrap();
+        assert!(work_dir(run).exists() && task["kept_because"].as_str().unwrap().contains(why), "{task}");
+    }
+    release(&live);
+    shop.team.completed(&key, 1).await;
+}
+
+#[tokio::test]
+async fn the_daemon_keeps_its_limit_and_a_follow_up_finds_its_unpushed_work_set_up_again() {
+    let computer = Computer::new(MUSTER);
+    computer.add_script("builder", OBEDIENT);
+    computer.run(&["config", "set", "disk_limit", "1kB"]).await;
+    let shop = Shop::open(computer, "builder", &[]).await;
+    let remote = Remote::with_files(FILES);
+    let project = shop.team.project(&remote.url()).await;
+    let setup_command = Some(Some("mkdir node_modules; echo ready > node_modules/state".into()));
+    shop.team
+        .client
+        .update_project(project.id, &UpdateProject { setup_command, ..Default::default() })
+        .await
+        .unwrap();
+
+    let key = shop.team.assign("$ echo 2 > price", &shop.builder, Some(&project)).await;
+    let run = shop.team.completed(&key, 1).await;
+    eventually("the checkout to be removed", async || (!work_dir(&run).exists()).then_some(())).await;
+    assert_eq!(shop.answer(&key, "echo $(cat price node_modules/state)").await, "2 ready");
+}
