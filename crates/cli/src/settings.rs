@@ -232,6 +232,17 @@ mod tests {
         }
     }
 
+    proptest::proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn a_printed_size_reads_back_and_no_text_panics(bytes in 0..1_u64 << 50, text in ".{0,12}") {
+            let read = parse_size(&crate::output::human::size(bytes)).unwrap();
+            proptest::prop_assert!(read.abs_diff(bytes) <= bytes / 19);
+            let _ = parse_size(&text);
+        }
+    }
+
     #[test]
     fn sizes_are_bytes_or_have_units() {
         let sizes = ["0", "12b", "500MB", " 1.5 GiB", "2g"].map(|text| parse_size(text).unwrap());

@@ -13,7 +13,7 @@ use walkdir::WalkDir;
 
 use crate::daemon::Machine;
 use crate::files::{blocking, create_private_dir, open_to_append, read_json, remove_tree};
-use crate::run::place::{HOME, LOCK, MEMORY, Memory, OTHERS, PARKED, REPOSITORIES, RUNS, WORK};
+use crate::run::place::{CHECKS, HOME, LOCK, MEMORY, Memory, OTHERS, PARKED, REPOSITORIES, RUNS, WORK};
 
 const TRASH: &str = "trash";
 /// Measuring takes no more than this share of the daemon's time.
@@ -161,6 +161,7 @@ impl Holding {
         for other in directories(&root.join(OTHERS)) {
             self.look_into_checkout(&other, root.join(REPOSITORIES).join(name_of(&other)));
         }
+        self.offer(Loss::Checkout, root.join(CHECKS));
         self.offer(Loss::Conversation, root.join(HOME));
     }
 

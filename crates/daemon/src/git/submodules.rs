@@ -181,10 +181,26 @@ fn is_remote(url: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
 
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn no_relative_address_leaves_the_host(
+            host in "https://h/|ssh://git@h:22/|git@h:",
+            path in "[a-z]{1,3}(/[a-z]{1,3}){0,2}",
+            url in r"\.\.?/((\.\.|\.||é|a@b|a:b)/){0,6}lib",
+        ) {
+            prop_assert!(resolve(&format!("{host}{path}"), &url).is_none_or(|url| url.starts_with(&host)));
+        }
+    }
+
     #[test]
-    fn a_relative_address_stays_on_its_parents_host() {
+    fn a_relative_address_is_read_as_git_reads_it() {
         for (parent, url, resolved) in [
             ("https://h/team/shop.git", "../lib.git", Some("https://h/team/lib.git")),
             ("https://h/team/shop/", "../../other/lib", Some("https://h/other/lib")),

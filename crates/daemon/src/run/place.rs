@@ -21,6 +21,7 @@ pub const LOCK: &str = "lock";
 pub const MEMORY: &str = "memory.json";
 pub const WORK: &str = "work";
 pub const PARKED: &str = "parked";
+pub const CHECKS: &str = "checks";
 pub const HOME: &str = "home";
 pub const REPOSITORIES: &str = "repos";
 pub const OTHERS: &str = "others";
@@ -175,7 +176,7 @@ impl Place {
 
     /// For the clean checkouts that checks run in. The run cannot reach it.
     pub fn checks_dir(&self) -> PathBuf {
-        self.root.join("checks")
+        self.root.join(CHECKS)
     }
 
     pub fn remember(&self) -> Result<()> {

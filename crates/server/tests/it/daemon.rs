@@ -78,6 +78,11 @@ impl Daemon {
         self.expect(|message| if let ToDaemon::Cancel(lease) = message { Some(*lease) } else { None }).await
     }
 
+    pub async fn steer(&mut self) -> Steer {
+        self.expect(|message| if let ToDaemon::Steer(steer) = message { Some(steer.clone()) } else { None })
+            .await
+    }
+
     /// Answers the next request.
     pub async fn answer(&mut self, reply: impl FnOnce(Request) -> Result<Reply, String>) {
         let (id, request) = self

@@ -32,6 +32,7 @@ mod runs;
 mod search;
 mod skills;
 mod spending;
+mod steering;
 mod storm;
 mod world;
 
