@@ -15,6 +15,8 @@ macro_rules! on_both_databases {
 mod access;
 mod agents;
 mod attachments;
+mod autopilots;
+mod chats;
 mod comments;
 mod daemon;
 mod every_route;
@@ -29,6 +31,7 @@ mod proof;
 mod recovery;
 mod replicas;
 mod runs;
+mod saved_actions;
 mod search;
 mod skills;
 mod spending;

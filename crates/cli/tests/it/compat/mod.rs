@@ -17,16 +17,19 @@ macro_rules! with_each_cli {
 }
 
 mod agents;
+mod autopilots;
 mod comments;
 mod issues;
 mod projects;
 mod skills;
 mod workspaces;
 
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use muster_testkit::{Computer, Output, Service};
+use muster_api::RunId;
+use muster_testkit::{Computer, Output, Service, eventually};
 use serde_json::Value;
 
 /// What most objects have.
@@ -38,11 +41,27 @@ struct Cli {
     _up: Service,
 }
 
+/// A run that waits, so that the CLI under test can act as it. Dropping this lets it end.
+struct Loan {
+    variables: HashMap<String, String>,
+    directory: PathBuf,
+}
+
+impl Drop for Loan {
+    fn drop(&mut self) {
+        _ = std::fs::write(self.directory.join("released"), "");
+    }
+}
+
 impl Cli {
     async fn start(stock: Option<OsString>) -> Self {
         let ours = env!("CARGO_BIN_EXE_muster");
         let computer = Computer::new(ours);
         computer.add_script("quick", "echo Done.");
+        computer.add_script(
+            "lender",
+            "env -0 > draft; mv draft variables; until [ -e released ]; do sleep 0.05; done",
+        );
         computer.add_script("slow", "echo Started.; sleep 600");
         let program = stock.map(PathBuf::from).unwrap_or_else(|| {
             let link = computer.home.root().join("multica");
@@ -98,6 +117,31 @@ impl Cli {
     async fn agent(&self, name: &str, script: &str) -> String {
         let runtime = self.computer.team().runtime(script).await.id;
         self.make(&format!("agent create --name {name} --runtime-id {runtime}")).await
+    }
+
+    /// Waits until a run of the script `lender` has handed over its variables.
+    async fn borrow(&self, run: RunId) -> Loan {
+        eventually("the run to lend its variables", async || {
+            let directory = PathBuf::from(self.computer.client().run(run).await.ok()?.work_dir?);
+            let listed = std::fs::read_to_string(directory.join("variables")).ok()?;
+            let ours = listed
+                .split('\0')
+                .filter(|pair| pair.starts_with("MU"))
+                .filter_map(|pair| pair.split_once('='));
+            Some(Loan {
+                variables: ours.map(|(name, value)| (name.into(), value.into())).collect(),
+                directory,
+            })
+        })
+        .await
+    }
+
+    /// The JSON that `line` prints when that run gives it.
+    async fn printed_in(&self, run: &Loan, line: &str) -> Value {
+        let mut command = self.computer.home.command(&self.program);
+        command.args(shlex::split(line).unwrap()).current_dir(self.computer.home.path()).envs(&run.variables);
+        let output = Output::of(command).await;
+        output.stdout.parse().unwrap_or_else(|_| panic!("{} {line}\n{output:#?}", self.program.display()))
     }
 
     fn file(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {

@@ -4,6 +4,7 @@ mod agent_clis;
 mod branches;
 mod conversation;
 mod endings;
+mod errands;
 #[cfg(feature = "heavy")]
 mod install;
 mod machines;
