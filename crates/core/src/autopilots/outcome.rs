@@ -85,8 +85,8 @@ pub(super) fn record(
         let text = if said.is_empty() { "It finished without a message." } else { said };
         tell(tx, actor, &autopilot, Topic::Result, text, firing.status == FiringStatus::Failed)?;
     }
-    if firing.run_id.is_some() {
-        inbox::alert_over(tx, actor, &Topic::Waiting.of(&autopilot))?;
+    if let Some(run) = firing.run_id {
+        inbox::alert_over(tx, actor, &Topic::Waiting(run).of(&autopilot))?;
     }
     autopilot.save(tx, actor)
 }
@@ -94,7 +94,7 @@ pub(super) fn record(
 /// Its run has not started, and will not by itself or has not for a whole period of its schedule.
 pub(super) fn held(tx: &mut Tx, actor: &Actor, autopilot: &AutopilotRow, run: RunId) -> Result<()> {
     let Some(wait) = crate::runs::get(tx.db, actor, run)?.wait else { return Ok(()) };
-    tell(tx, actor, autopilot, Topic::Waiting, &format!("Its run has not started. {}.", wait.text), true)
+    tell(tx, actor, autopilot, Topic::Waiting(run), &format!("Its run has not started. {}.", wait.text), true)
 }
 
 /// Someone has paused, resumed or archived it.
@@ -108,18 +108,17 @@ pub(super) fn attended(tx: &mut Tx, actor: &Actor, autopilot: &AutopilotRow) -> 
 #[derive(Debug, Clone, Copy)]
 enum Topic {
     Result,
-    Waiting,
+    Waiting(RunId),
     Paused,
 }
 
 impl Topic {
     fn of(self, autopilot: &AutopilotRow) -> String {
-        let name = match self {
-            Self::Result => "result",
-            Self::Waiting => "waiting",
-            Self::Paused => "paused",
-        };
-        format!("autopilot/{}/{name}", autopilot.id)
+        match self {
+            Self::Result => format!("autopilot/{}/result", autopilot.id),
+            Self::Paused => format!("autopilot/{}/paused", autopilot.id),
+            Self::Waiting(run) => format!("autopilot/{}/{run}", autopilot.id),
+        }
     }
 }
 

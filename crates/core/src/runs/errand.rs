@@ -3,7 +3,7 @@
 use diesel::prelude::*;
 use muster_api::daemon::{Access, Checkout, Resume, Subject};
 use muster_api::{
-    ChatId, FiringId, Priority, ProjectId, Purpose, Run, RunId, RunKind, RunStatus, RuntimeId, UserId,
+    ChatId, FiringId, Priority, ProjectId, Publish, Purpose, Run, RunId, RunKind, RunStatus, RuntimeId, UserId,
 };
 
 use super::claim::Briefing;
@@ -164,7 +164,7 @@ pub(super) fn briefing(tx: &mut Tx, actor: &Actor, gate: &Gate, run: &RunRow) ->
         branch_is_new: true,
         branches: Vec::new(),
         directory: repository.directory_mode(),
-        publish: false,
+        publish: project.publish == Publish::AfterRun,
     });
     Ok(Briefing { subject, title, model: None, instructions, prompt, resume, checkout, other_repositories })
 }
