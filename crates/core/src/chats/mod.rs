@@ -67,6 +67,7 @@ pub fn get(db: &mut Db, actor: &Actor, id: ChatId) -> Result<Chat> {
 
 pub fn create(tx: &mut Tx, actor: &Actor, new: CreateChat) -> Result<Chat> {
     let user_id = actor.require_person()?;
+    let title = input::optional_line("title", new.title, TITLE_CHARS)?.unwrap_or_default();
     let agent = agents::load(tx.db, actor, new.agent_id).map_err(|error| error.in_field("agent_id"))?;
     agent.require_runnable_by(tx.db, actor)?;
     input::at_most("chats for one person", of_person(tx.db, actor, user_id)?.len() + 1, PER_PERSON)
@@ -79,7 +80,7 @@ pub fn create(tx: &mut Tx, actor: &Actor, new: CreateChat) -> Result<Chat> {
         agent_id: agent.id,
         project_id: project.map_err(|error| error.in_field("project_id"))?,
         issue_id: None,
-        title: input::optional_line("title", new.title, TITLE_CHARS)?.unwrap_or_default(),
+        title,
         session: None,
         answered_seq: 0,
         created_at: tx.now,

@@ -10,6 +10,7 @@ const LEFT_OUT: &str = "*The start of the chat is left out.*";
 
 pub fn to_issue(tx: &mut Tx, actor: &Actor, id: ChatId, wanted: ChatToIssue) -> Result<Issue> {
     let mut chat = own(tx.db, actor, id)?;
+    let title = input::optional_line("title", wanted.title, input::TITLE_CHARS)?;
     let speakers = Speakers::of(tx.db, actor, &chat)?;
     let mut page = messages::newest(tx.db, id, &ChatMessageQuery::default())?;
     page.items.retain(|message| message.role != ChatRole::System);
@@ -37,7 +38,7 @@ pub fn to_issue(tx: &mut Tx, actor: &Actor, id: ChatId, wanted: ChatToIssue) -> 
     let assigns = wanted.assign == Some(true);
     let project = chat.project_id.map(|id| projects::find(tx.db, actor, id)).transpose()?.flatten();
     let new = CreateIssue {
-        title: wanted.title.unwrap_or_else(|| chat.title.clone()),
+        title: title.unwrap_or_else(|| chat.title.clone()),
         description: Some(parts.join("\n\n")),
         project_id: project.map(|project| project.id),
         assignee_type: assigns.then_some(ActorType::Agent),

@@ -3,7 +3,8 @@
 use diesel::prelude::*;
 use muster_api::daemon::{Access, Checkout, Resume, Subject};
 use muster_api::{
-    ChatId, FiringId, Priority, ProjectId, Publish, Purpose, Run, RunId, RunKind, RunStatus, RuntimeId, UserId,
+    ChatId, FiringId, Priority, ProjectId, Publish, Purpose, Run, RunId, RunKind, RunStatus, RuntimeId,
+    UserId,
 };
 
 use super::claim::Briefing;

@@ -41,6 +41,7 @@ pub fn preview(query: &ScheduleQuery) -> Result<SchedulePreview> {
 impl Schedule {
     /// An empty `zone` is UTC.
     pub fn parse(expression: &str, zone: &str) -> Result<Self> {
+        let zone = time_zone(zone)?;
         let expression = input::line("cron_expression", expression, EXPRESSION_CHARS)?;
         let words: Vec<&str> = spelt_out(&expression).split_whitespace().collect();
         let [minutes, hours, days, months, weekdays] = words[..] else {
@@ -57,7 +58,7 @@ impl Schedule {
             days: DAYS.parse(days)?,
             months: MONTHS.parse(months)?,
             weekdays: WEEKDAYS.parse(weekdays)?,
-            zone: time_zone(zone)?,
+            zone,
         };
         if schedule.days_from(Date::constant(2000, 1, 1)).next().is_none() {
             return Err(Error::invalid("cron_expression names a day that its months do not have"));
