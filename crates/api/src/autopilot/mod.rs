@@ -84,6 +84,9 @@ pub struct AutopilotDetail {
 pub struct AutopilotQuery {
     /// One or more, separated by commas; all but `archived` if absent.
     pub status: Option<String>,
+    /// All if absent.
+    pub limit: Option<u32>,
+    pub offset: Option<u32>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]

@@ -2,8 +2,8 @@
 
 use diesel::prelude::*;
 use muster_api::{
-    Action, ActorType, Autopilot, AutopilotId, AutopilotStatus, AutopilotSubscriber, CreateAutopilot,
-    ExecutionMode, Priority, SubjectType, UpdateAutopilot, UserId,
+    Action, ActorType, AgentId, Autopilot, AutopilotId, AutopilotStatus, AutopilotSubscriber,
+    CreateAutopilot, ExecutionMode, Priority, SquadId, SubjectType, UpdateAutopilot, UserId,
 };
 
 use super::{AutopilotRow, load, outcome, triggers, wording};
@@ -11,7 +11,7 @@ use crate::events::Change;
 use crate::input::{self, set};
 use crate::store::Json;
 use crate::store::schema::autopilots;
-use crate::{Actor, Db, Error, Result, Tx, attachments, projects, workspaces};
+use crate::{Actor, Db, Error, Result, Tx, attachments, projects, squads, workspaces};
 
 const PER_WORKSPACE: usize = 500;
 const TITLE_CHARS: usize = 200;
@@ -92,6 +92,16 @@ pub fn archive(tx: &mut Tx, actor: &Actor, id: AutopilotId) -> Result<()> {
     update(tx, actor, id, archived).map(drop)
 }
 
+/// An archived squad's autopilots go to its leader, as its issues do.
+pub(crate) fn hand_over(tx: &mut Tx, actor: &Actor, squad: SquadId, leader: AgentId) -> Result<()> {
+    let theirs = autopilots::workspace_id.eq(actor.workspace()).and(autopilots::assignee_id.eq(squad));
+    for row in autopilots::table.filter(theirs).load(tx.db)? {
+        AutopilotRow { assignee_type: ActorType::Agent, assignee_id: leader.into(), ..row }
+            .save(tx, actor)?;
+    }
+    Ok(())
+}
+
 fn does_otherwise(a: &AutopilotRow, b: &AutopilotRow) -> bool {
     (&a.title, &a.runbook, &a.issue_title_template) != (&b.title, &b.runbook, &b.issue_title_template)
         || (a.assignee_id, a.mode, a.priority, a.project_id)
@@ -120,9 +130,12 @@ fn apply(tx: &mut Tx, actor: &Actor, row: &mut AutopilotRow, changes: UpdateAuto
     match (changes.assignee_type, changes.assignee_id) {
         (None, None) => {}
         (Some(_), None) => return Err(Error::invalid("assignee_type needs assignee_id")),
-        (kind @ (None | Some(ActorType::Agent)), Some(id)) => {
+        (kind @ (None | Some(ActorType::Agent | ActorType::Squad)), Some(id)) => {
             (row.assignee_type, row.assignee_id) = (kind.unwrap_or(ActorType::Agent), id);
             workspaces::require_teammate(tx.db, actor, "assignee", (row.assignee_type, id))?;
+            if let Some(squad) = row.squad() {
+                squads::load(tx.db, actor, squad)?.require_runnable_by(tx.db, actor)?;
+            }
         }
         (Some(_), Some(_)) => return Err(Error::invalid("assignee_type must be agent or squad")),
     }

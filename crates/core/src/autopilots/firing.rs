@@ -225,7 +225,10 @@ fn start(
         }
     }
     let trigger = Trigger::new(cause, origin);
-    let trigger = autopilot.squad().into_iter().fold(trigger, Trigger::leading);
+    let trigger = match autopilot.squad() {
+        Some(squad) => trigger.leading(squad),
+        None => trigger,
+    };
     let (run, issue) = runs::fire(tx, actor, issue, &agent, trigger)?;
     (firing.issue_id, firing.run_id) = (Some(issue.id), Some(run));
     Ok(firing)
@@ -240,12 +243,6 @@ fn create_issue(
     text: String,
 ) -> Result<IssueRow> {
     let editor = &actor.in_the_name_of(autopilot.acts_as);
-    workspaces::require_teammate(
-        tx.db,
-        editor,
-        "assignee",
-        (autopilot.assignee_type, autopilot.assignee_id),
-    )?;
     let new = CreateIssue {
         title: wording::issue_title(
             autopilot.issue_title_template.as_ref().unwrap_or(&autopilot.title),

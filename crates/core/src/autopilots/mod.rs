@@ -30,6 +30,7 @@ use muster_api::{
 };
 use url::Url;
 
+pub(crate) use self::edit::hand_over;
 pub use self::edit::{archive, create, update};
 pub use self::firing::by_hand;
 pub use self::history::{firing, firings};
@@ -41,7 +42,7 @@ use crate::error::Found;
 use crate::events::Change;
 use crate::store::Json;
 use crate::store::schema::autopilots;
-use crate::{Actor, Db, Error, Result, Tx, agents, input};
+use crate::{Actor, Db, Error, Result, Tx, agents, input, squads};
 
 #[derive(Debug, Clone, Queryable, Insertable, AsChangeset)]
 #[diesel(table_name = autopilots, treat_none_as_default_value = false, treat_none_as_null = true)]
@@ -72,12 +73,16 @@ impl AutopilotRow {
     }
 
     fn squad(&self) -> Option<SquadId> {
-        (self.assignee_type != ActorType::Agent).then_some(SquadId(self.assignee_id.0))
+        (self.assignee_type == ActorType::Squad).then_some(SquadId(self.assignee_id.0))
     }
 
     /// Whom a firing wakes: its agent, or its squad's leader.
     fn agent(&self, db: &mut Db, actor: &Actor) -> Result<AgentRow> {
-        agents::load(db, actor, AgentId(self.assignee_id.0))
+        let id = match self.squad() {
+            Some(squad) => squads::load(db, actor, squad)?.leader_id,
+            None => AgentId(self.assignee_id.0),
+        };
+        agents::load(db, actor, id)
     }
 
     fn require_editor(&self, actor: &Actor) -> Result<UserId> {
@@ -159,8 +164,12 @@ pub fn list(db: &mut Db, actor: &Actor, query: &AutopilotQuery) -> Result<Autopi
         .filter(autopilots::workspace_id.eq(actor.workspace()).and(autopilots::status.eq_any(statuses)))
         .order(autopilots::created_at)
         .load(db)?;
-    let autopilots: Vec<_> = rows.into_iter().map(|row| row.view(db, actor)).collect::<Result<_>>()?;
-    Ok(AutopilotList { total: autopilots.len() as i64, autopilots })
+    let total = rows.len() as i64;
+    let page = rows
+        .into_iter()
+        .skip(query.offset.unwrap_or(0) as usize)
+        .take(query.limit.unwrap_or(u32::MAX) as usize);
+    Ok(AutopilotList { autopilots: page.map(|row| row.view(db, actor)).collect::<Result<_>>()?, total })
 }
 
 /// With its webhooks' addresses below `site`. A command, as only those have the key.

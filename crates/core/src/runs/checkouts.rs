@@ -18,24 +18,38 @@ use crate::{Actor, Db, Error, Result, input, machines, repositories, workspaces}
 pub(super) fn for_run(
     db: &mut Db,
     issue: IssueId,
-    (project, repository): (&ProjectRow, &ResourceRef),
+    code: (&ProjectRow, &ResourceRef),
     conversation: &Conversation,
     access: Access,
 ) -> Result<Checkout> {
+    let checkout = fresh(code, conversation.branch.clone(), access);
+    Ok(Checkout {
+        branch_is_new: !conversation.branch_used,
+        branches: in_repository(&branches::of_issue(db, issue)?, &checkout.url),
+        ..checkout
+    })
+}
+
+/// On a branch that no run has used, and with no others to read.
+pub(super) fn fresh(
+    (project, repository): (&ProjectRow, &ResourceRef),
+    branch: String,
+    access: Access,
+) -> Checkout {
     let directory = repository.directory_mode();
     // What a person's own directory needs is theirs to install.
     let is_ours_to_set_up = access == Access::Write && directory != Some(DirectoryMode::InPlace);
-    Ok(Checkout {
+    Checkout {
         url: repository.url.clone(),
         base: repository.base.clone(),
-        branch: conversation.branch.clone(),
-        branch_is_new: !conversation.branch_used,
+        branch,
+        branch_is_new: true,
         setup_command: project.setup_command.clone().filter(|_| is_ours_to_set_up),
         publish: project.publish == Publish::AfterRun,
-        branches: in_repository(&branches::of_issue(db, issue)?, &repository.url),
+        branches: Vec::new(),
         access,
         directory,
-    })
+    }
 }
 
 /// The project's repositories after its first, then the workspace's. Without a `branch` they are only read.

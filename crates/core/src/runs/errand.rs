@@ -1,10 +1,9 @@
 //! Runs that have no issue: a chat's turn, or the firing of an autopilot that only runs.
 
 use diesel::prelude::*;
-use muster_api::daemon::{Access, Checkout, Resume, Subject};
+use muster_api::daemon::{Access, Resume, Subject};
 use muster_api::{
-    ChatId, FiringId, Priority, ProjectId, Publish, Purpose, Run, RunId, RunKind, RunStatus, RuntimeId,
-    UserId,
+    ChatId, FiringId, Priority, ProjectId, Purpose, Run, RunId, RunKind, RunStatus, RuntimeId, UserId,
 };
 
 use super::claim::Briefing;
@@ -147,26 +146,22 @@ pub(super) fn briefing(tx: &mut Tx, actor: &Actor, gate: &Gate, run: &RunRow) ->
         (_, Some(firing)) => autopilots::firing::errand(tx.db, actor, firing)?,
         (None, None) => return Err(Error::internal("a run needs an issue, a chat or a firing")),
     };
-    let place = if repository.is_some() && branch.is_none() { " This checkout is read-only." } else { "" };
-    let mut instructions = format!("You are {}, {role}{place} More: `muster --help`.", agent.name);
+    // Plans and path limits are enforced through an issue, so without one such an agent only reads.
+    let is_restricted = agent.read_only || agent.requires_plan_approval || !agent.allowed_paths.is_empty();
+    let branch = branch.filter(|_| !is_restricted);
+    let other_repositories = checkouts::others(tx.db, actor, gate, run, project.as_ref(), None)?;
+    let checkout = project.as_ref().zip(repository).map(|code| {
+        let access = if branch.is_some() { Access::Write } else { Access::ReadOnly { commit: None } };
+        checkouts::fresh(code, branch.unwrap_or_default(), access)
+    });
+    let place = checkout.as_ref().map_or("This directory is yours.", |it| checkouts::describe(Some(it)));
+    let mut instructions = format!("You are {}, {role} {place} More: `muster --help`.", agent.name);
     paragraph(&mut instructions, &workspaces::load(tx.db, actor)?.context);
     paragraph(&mut instructions, &agent.instructions);
     if let Some(project) = &project {
         let description = project.description.as_deref().unwrap_or_default();
         paragraph(&mut instructions, &format!("## Project {}\n{description}", project.title));
     }
-    let other_repositories = checkouts::others(tx.db, actor, gate, run, project.as_ref(), None)?;
-    let checkout = repository.zip(project).map(|(repository, project)| Checkout {
-        url: repository.url.clone(),
-        base: repository.base.clone(),
-        access: if branch.is_some() { Access::Write } else { Access::ReadOnly { commit: None } },
-        setup_command: project.setup_command.filter(|_| branch.is_some()),
-        branch: branch.unwrap_or_default(),
-        branch_is_new: true,
-        branches: Vec::new(),
-        directory: repository.directory_mode(),
-        publish: project.publish == Publish::AfterRun,
-    });
     Ok(Briefing { subject, title, model: None, instructions, prompt, resume, checkout, other_repositories })
 }
 

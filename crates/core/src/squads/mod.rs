@@ -153,7 +153,7 @@ pub fn archive(tx: &mut Tx, actor: &Actor, id: SquadId) -> Result<()> {
         let handed = issues::save(tx, actor, &before, handed)?;
         wake::after_edit(tx, actor, &before, handed, wake::Asked::NOT_TO_START)?;
     }
-    Ok(())
+    crate::autopilots::hand_over(tx, actor, id, row.leader_id)
 }
 
 pub(crate) fn load(db: &mut Db, actor: &Actor, id: SquadId) -> Result<SquadRow> {

@@ -47,6 +47,9 @@ struct Fields {
     /// The agent that carries it out
     #[arg(long)]
     agent: Option<String>,
+    /// Or the squad that does
+    #[arg(long, conflicts_with = "agent")]
+    squad: Option<String>,
     /// What each firing does: create an issue, run with no issue, or act on the issue that caused it
     #[arg(long, value_parser = one_of::<ExecutionMode>(ExecutionMode::NAMES))]
     mode: Option<ExecutionMode>,
@@ -69,7 +72,9 @@ struct Fields {
 impl Fields {
     async fn read(self, session: &Session<'_>) -> Result<UpdateAutopilot> {
         let agent = look_up(self.agent, async |agent| session.agent_id(agent).await).await?.flatten();
-        let (assignee_type, assignee_id) = agent.map(|id| (ActorType::Agent, id.into())).unzip();
+        let squad = look_up(self.squad, async |squad| session.squad_id(squad).await).await?.flatten();
+        let agent = agent.map(|id| (ActorType::Agent, id.into()));
+        let (assignee_type, assignee_id) = agent.or(squad.map(|id| (ActorType::Squad, id.into()))).unzip();
         let mut subscribers = None;
         if !self.subscribers.is_empty() {
             let actors = session.actors().await?;
@@ -105,7 +110,7 @@ pub async fn create(args: CreateArgs, session: &Session<'_>) -> Result<()> {
         title: fields.title.or(base.map(|it| it.title.clone())).context("--title is required")?,
         description: fields.description.unwrap_or(base.map(|it| it.description.clone())),
         assignee_type: fields.assignee_type,
-        assignee_id: fields.assignee_id.context("--agent is required")?,
+        assignee_id: fields.assignee_id.context("--agent or --squad is required")?,
         execution_mode: fields.execution_mode.or(base.map(|it| it.execution_mode)),
         priority: fields.priority,
         project_id: fields.project_id.flatten(),

@@ -106,7 +106,7 @@ impl Target {
         if let Ok(id) = self.autopilot.parse() {
             return Ok(id);
         }
-        let all = AutopilotQuery { status: Some(AutopilotStatus::NAMES.join(",")) };
+        let all = AutopilotQuery { status: Some(AutopilotStatus::NAMES.join(",")), ..Default::default() };
         let matches = best(&self.autopilot, session.client.autopilots(&all).await?.autopilots);
         let matches = crate::resolve::prefer(matches, |it| it.status != AutopilotStatus::Archived);
         Ok(choose(&self.autopilot, matches)?.id)
@@ -117,7 +117,7 @@ pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
     let client = &session.client;
     match command {
         Command::List { status, ids, output } => {
-            let list = client.autopilots(&AutopilotQuery { status }).await?;
+            let list = client.autopilots(&AutopilotQuery { status, ..Default::default() }).await?;
             output.show(&list, show::table(&list.autopilots, ids, session)).await
         }
         Command::Get { target, show_secrets, output } => {

@@ -12,7 +12,7 @@ use crate::session::Session;
 const HINT_CHARS: usize = 4;
 
 pub async fn table(autopilots: &[Autopilot], ids: IdStyle, session: &Session<'_>) -> Result<()> {
-    let actors = session.actors().await?;
+    let actors = session.names(autopilots.iter().map(|autopilot| autopilot.assignee_id)).await?;
     let mut table = Table::new(["ID", "TITLE", "STATUS", "MODE", "ASSIGNEE", "LAST", "NEXT"]);
     for autopilot in autopilots {
         let last = autopilot.last_run_status.zip(autopilot.last_run_at);
@@ -57,7 +57,7 @@ fn conceal(trigger: &mut AutopilotTrigger) -> Option<Value> {
 
 async fn details(detail: &AutopilotDetail, session: &Session<'_>) -> Result<()> {
     let autopilot = &detail.autopilot;
-    let actors = session.names([autopilot.acts_as]).await?;
+    let actors = session.names([autopilot.acts_as.into(), autopilot.assignee_id]).await?;
     Details::default()
         .field("Title", &autopilot.title)
         .field("Status", autopilot.status)

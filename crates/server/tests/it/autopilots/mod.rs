@@ -2,7 +2,7 @@ mod events;
 mod schedules;
 mod webhooks;
 
-use muster_api::daemon::{Outcome, Subject};
+use muster_api::daemon::{Access, Outcome, Subject};
 use muster_api::*;
 use muster_client::Client;
 use muster_testkit::eventually;
@@ -17,6 +17,8 @@ on_both_databases!(
     a_run_with_no_issue_is_told_to_its_creator_and_never_retried,
     repeated_failure_pauses_it,
     it_acts_with_the_rights_of_whoever_last_edited_it,
+    a_squads_firing_lasts_until_its_delegates_are_done,
+    an_agent_with_limits_only_reads_without_an_issue,
     every_template_works_as_it_is,
 );
 
@@ -189,6 +191,64 @@ async fn it_acts_with_the_rights_of_whoever_last_edited_it(world: World) {
     let refused = fire(&world, id).await;
     assert_eq!((refused.status, refused.issue_id), (FiringStatus::Failed, None));
     assert!(refused.failure_reason.unwrap().contains("may no longer run Builder"));
+}
+
+async fn a_squads_firing_lasts_until_its_delegates_are_done(world: World) {
+    let (mut daemon, builder) = world.staffed().await;
+    let leader = world.agent("Leader", &daemon, 1).await;
+    let post = async |path: &str, body: Value| world.send(Method::POST, &format!("/api/{path}"), body).await;
+    let squad: SquadId = serde_json::from_value(
+        post("squads", json!({"name": "Shop", "leader_id": leader.id})).await.1["id"].take(),
+    )
+    .unwrap();
+    post(&format!("squads/{squad}/members"), json!({"member_type": "agent", "member_id": builder.id})).await;
+    let mut fields = json!({"title": "Report", "assignee_type": "squad", "assignee_id": squad});
+    let id = post("autopilots", fields.clone()).await.1["id"].as_str().unwrap().parse().unwrap();
+    fields["execution_mode"] = json!("run_only");
+    assert_eq!(post("autopilots", fields).await.0, 400);
+
+    let firing = fire(&world, id).await;
+    let delegation = format!("[@Builder](mention://agent/{}) count them.", builder.id);
+    for (agent, summary) in [(leader.id, &*delegation), (builder.id, "Seven."), (leader.id, "There were 7.")]
+    {
+        tend(&world, Timestamp::now()).await;
+        assert_eq!(history(&world, id).await[0].status, FiringStatus::IssueCreated);
+        let order = daemon.begin().await;
+        assert_eq!(order.agent_id, agent);
+        daemon.report(order.lease, [usage(10, Some(100))]).await;
+        daemon.complete(&order, summary).await;
+    }
+    let done = ended(&world, &firing).await;
+    assert_eq!((done.result.unwrap().output.as_str(), done.cost_usd_ticks), ("There were 7.", Some(300)));
+
+    world.owner.archive_squad(squad).await.unwrap();
+    assert_eq!(world.owner.autopilot(id).await.unwrap().autopilot.assignee_id, leader.id.into());
+}
+
+async fn an_agent_with_limits_only_reads_without_an_issue(world: World) {
+    let project = world.owner.create_project(&project_with("git://h/a")).await.unwrap();
+    let (mut daemon, agent) = world.staffed().await;
+    let id =
+        create(&world.owner, &agent, json!({"execution_mode": "run_only", "project_id": project.id})).await;
+    let free = json!({"read_only": false, "requires_plan_approval": false, "allowed_paths": []});
+    let limits = [
+        ("read_only", json!(true)),
+        ("requires_plan_approval", json!(true)),
+        ("allowed_paths", json!(["docs/**"])),
+    ];
+    for limit in limits.into_iter().map(Some).chain([None]) {
+        let mut settings = free.clone();
+        if let Some((name, value)) = limit.clone() {
+            settings[name] = value;
+        }
+        assert_eq!(world.send(Method::PUT, &format!("/api/agents/{}", agent.id), settings).await.0, 200);
+        fire(&world, id).await;
+        assert_eq!(
+            daemon.begin().await.checkout.unwrap().access == Access::Write,
+            limit.is_none(),
+            "{limit:?}"
+        );
+    }
 }
 
 async fn every_template_works_as_it_is(world: World) {
