@@ -277,5 +277,5 @@ async fn a_chain_of_agents_stops_for_a_person(world: World) {
     assert!(daemon.orders().await.is_empty());
     assert_eq!(world.runs(&key).await[0].wait.as_ref().unwrap().reason, WaitReason::ChainLimit);
     world.comment(&key, "Go on").await;
-    assert_eq!(daemon.order().await.issue_key, key);
+    assert_eq!(daemon.order().await.subject.to_string(), key);
 }

@@ -74,7 +74,7 @@ async fn deleting_a_runtime_in_use_needs_its_agents_named(world: World) {
     assert!(anew != runtime && !owner.agent(agent.id).await.unwrap().runtime_bound);
     assert_eq!(owner.rerun(&key).await.unwrap().wait.unwrap().reason, WaitReason::RuntimeGone);
     owner.update_agent(agent.id, &from(json!({"runtime_id": anew}))).await.unwrap();
-    assert_eq!(daemon.order().await.issue_key, key);
+    assert_eq!(daemon.order().await.subject.to_string(), key);
 }
 
 async fn a_runtimes_usage_is_summed_and_what_is_unknown_is_not_zero(world: World) {

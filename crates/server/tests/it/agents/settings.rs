@@ -89,7 +89,7 @@ async fn archiving_cancels_runs_and_restoring_lets_work_in_again(world: World) {
 
     world.owner.restore_agent(agent.id).await.unwrap();
     let third = world.assign("Third", &agent).await;
-    assert_eq!(daemon.order().await.issue_key, third);
+    assert_eq!(daemon.order().await.subject.to_string(), third);
     assert_eq!(world.owner.agent_runs(agent.id).await.unwrap().items.len(), 3);
 }
 

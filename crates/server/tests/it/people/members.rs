@@ -150,7 +150,7 @@ async fn removing_a_member_ends_what_was_theirs(world: World) {
         [(&asked_by_her, "ada, who asked for it, left"), (&on_her_machine, "its owner has left")]
     {
         assert!(world.owner.issue(key).await.unwrap().notice.unwrap().text.contains(why));
-        let entry = inbox.iter().find(|entry| entry.identifier == *key).unwrap();
+        let entry = inbox.iter().find(|entry| entry.identifier.as_ref() == Some(key)).unwrap();
         assert!(entry.need == Some(InboxKind::Blocked) && entry.excerpt.as_ref().unwrap().contains(why));
     }
     let copy = "muster agent copy Hers --runtime";
