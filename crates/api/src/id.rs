@@ -64,6 +64,7 @@ ids! {
     CommentId,
     /// A computer's own name for itself, the same in every workspace that it serves.
     DaemonId,
+    GitHostId,
     FiringId,
     InboxId,
     InvitationId,
@@ -76,6 +77,7 @@ ids! {
     ProfileId,
     ProjectId,
     PropertyId,
+    PullRequestId,
     RequestId,
     ResourceId,
     ReviewId,

@@ -52,6 +52,7 @@ variables! {
     SIGN_UP_DOMAINS: OURS, "Domains, separated by commas, whose people may sign up without an invitation.";
     TRUSTED_PROXIES: OURS, "Addresses or networks of reverse proxies, separated by commas. This computer is always one.";
     ALLOW_SKILL_HOSTS: OURS, "For `up` and `server`, as with `--allow-skill-host`, separated by commas.";
+    ALLOW_GIT_HOSTS: OURS, "For `up` and `server`, as with `--allow-git-host`, separated by commas.";
     CLAWHUB_URL: OURS, "A mirror of ClawHub, for importing skills.";
     SKILLS_SH_URL: OURS, "A mirror of Skills.sh, for importing skills.";
     SKILLS_GITHUB_URL: OURS, "A mirror of GitHub, for importing skills.";

@@ -20,6 +20,8 @@ const SEALED: &[(&str, &str, &str)] = &[
     ("autopilot_triggers", "sealed_token", "id"),
     ("mcp_servers", "sealed_config", "id"),
     ("replies", "sealed_reply", "hash"),
+    ("git_hosts", "sealed_credentials", "id"),
+    ("git_hosts", "sealed_webhook_secret", "id"),
     ("mail", "sealed_text", "id"),
 ];
 

@@ -29,6 +29,7 @@ mod error;
 pub mod events;
 #[cfg(feature = "fixtures")]
 pub mod fixtures;
+pub mod git_hosts;
 mod holds;
 pub mod idempotency;
 pub mod inbox;
@@ -48,6 +49,7 @@ pub mod profiles;
 pub mod projects;
 pub mod proof;
 pub mod properties;
+mod quoting;
 pub mod repositories;
 pub mod runs;
 pub mod runtimes;

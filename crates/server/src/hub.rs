@@ -18,6 +18,7 @@ pub enum Topic {
     Steps(WorkspaceId),
     Transcript(RunId),
     Work(MachineId),
+    GitHosts,
 }
 
 #[derive(Default)]
@@ -43,6 +44,7 @@ impl Hub {
                 self.wake(Topic::AnyEvents);
             }
             Signal::Work(machine) => self.wake(Topic::Work(machine)),
+            Signal::GitHosts => self.wake(Topic::GitHosts),
             Signal::Transcript(workspace, run) => {
                 self.wake(Topic::Transcript(run));
                 self.wake(Topic::Steps(workspace));

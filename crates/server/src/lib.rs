@@ -3,6 +3,7 @@
 mod accountant;
 mod app;
 mod chores;
+mod correspondent;
 mod creation;
 mod error;
 mod extract;
@@ -64,6 +65,8 @@ pub struct Config {
     /// Whose `X-Forwarded-For` is believed, besides this computer's.
     pub trusted_proxies: Vec<IpNet>,
     pub skill_sources: SkillSources,
+    /// Git hosts that may be reached although they are on a private network, or on plain HTTP.
+    pub allowed_git_hosts: Vec<String>,
 }
 
 pub struct Server {
@@ -122,6 +125,7 @@ impl Server {
         app.tasks.spawn(sweeper::run(app.clone()));
         app.tasks.spawn(pilot::run(app.clone()));
         app.tasks.spawn(postman::run(app.clone()));
+        app.tasks.spawn(correspondent::run(app.clone()));
         app.tasks.spawn(indexer::run(app.clone()));
         // Replies and frames are small, and each is awaited.
         let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));

@@ -2,6 +2,7 @@
 
 mod agent_cli;
 mod computer;
+pub mod forges;
 mod home;
 mod install;
 mod model;

@@ -66,6 +66,10 @@ impl Repo {
         stdout_of(self.command().args(arguments)).unwrap().trim_end().to_owned()
     }
 
+    pub fn succeeds(&self, arguments: &[&str]) -> bool {
+        stdout_of(self.command().args(arguments)).is_ok()
+    }
+
     pub fn commit(&self, message: &str, files: &[(&str, &str)]) {
         for (path, content) in files {
             write(&self.path.join(path), content);
@@ -126,6 +130,14 @@ impl Remote {
             }
         });
         Self { bare, port, dropped }
+    }
+
+    /// Serves it under a path such as `acme/shop` too.
+    pub fn url_as(&self, path: &str) -> String {
+        let link = self.bare.home.path().join(path);
+        std::fs::create_dir_all(link.parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink(self.bare.path(), link).unwrap();
+        format!("git://127.0.0.1:{}/{path}", self.port)
     }
 
     pub fn url(&self) -> String {

@@ -78,8 +78,11 @@ pub struct Issue {
     pub blocked_by: Vec<Blocker>,
     /// Null until a run has left commits.
     pub proof: Option<ProofSummary>,
-    /// What its runs have cost, as far as they reported it; null if none did.
+    pub pull_request: Option<crate::PullRequestBadge>,
+    /// What its runs have cost, as far as that is known; null if none of it is.
     pub cost_usd_ticks: Option<i64>,
+    /// Some of the cost is estimated.
+    pub cost_is_estimate: bool,
     #[serde(serialize_with = "Timestamp::precise")]
     pub last_activity_at: Timestamp,
     pub created_at: Timestamp,
@@ -243,12 +246,6 @@ pub struct DeletedIssue {
     pub deleted_at: Timestamp,
     /// When it can no longer be restored.
     pub purge_at: Timestamp,
-}
-
-/// The pull requests that are linked to an issue. Muster connects to no Git host, so there are none.
-#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
-pub struct PullRequestList {
-    pub pull_requests: Vec<serde_json::Value>,
 }
 
 /// The last deleted comes first.

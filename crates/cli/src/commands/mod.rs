@@ -14,6 +14,7 @@ mod config;
 pub mod daemon;
 mod demo;
 mod doctor;
+mod git_host;
 mod inbox;
 mod issue;
 mod label;
@@ -144,6 +145,9 @@ enum Command {
     /// The workspace's repositories
     #[command(subcommand)]
     Repo(repo::Command),
+    /// Connections to GitHub, GitLab, Gitea and Forgejo
+    #[command(subcommand)]
+    GitHost(git_host::Command),
     /// Run the server and the web app, without a daemon
     Server(ServerFlags),
     /// What an operator does in the server's shell
@@ -211,6 +215,7 @@ pub fn run() -> Result<()> {
         Command::Skill(command) => in_session(settings, command, skill::run),
         Command::Usage(command) => in_session(settings, command, usage::run),
         Command::Budget(command) => in_session(settings, command, budget::run),
+        Command::GitHost(command) => in_session(settings, command, git_host::run),
         Command::Repo(command) => in_session(settings, command, repo::run),
         Command::Admin(command) => block_on(admin::run(command, settings)),
         Command::Setup(command) => block_on(setup::run(command, settings)),

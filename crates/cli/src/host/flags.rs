@@ -35,6 +35,9 @@ pub struct ServerFlags {
     /// Let skills be imported from this host although it is on a private network; may be repeated
     #[arg(long, value_name = "HOST")]
     allow_skill_host: Vec<String>,
+    /// Let this Git host be connected although it is on a private network or plain HTTP; may be repeated
+    #[arg(long, value_name = "HOST")]
+    allow_git_host: Vec<String>,
     #[arg(skip)]
     skill_sources: Box<SkillSources>,
     #[arg(skip)]
@@ -77,6 +80,8 @@ impl ServerFlags {
                 env::ALLOW_SKILL_HOSTS.list(|host| Ok(host.to_owned()))?,
             ]
             .concat(),
+            allow_git_host: [self.allow_git_host, env::ALLOW_GIT_HOSTS.list(|host| Ok(host.to_owned()))?]
+                .concat(),
             skill_sources: Box::new(skill_mirrors()?),
             sign_in: Box::new(SignIn::from_environment()?),
         })
@@ -94,6 +99,7 @@ impl ServerFlags {
             oidc: self.sign_in.oidc,
             open_domains: self.sign_in.open_domains,
             trusted_proxies: self.sign_in.trusted_proxies,
+            allowed_git_hosts: self.allow_git_host,
             skill_sources: SkillSources { allowed_hosts: self.allow_skill_host, ..*self.skill_sources },
         }
     }

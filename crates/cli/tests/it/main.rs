@@ -7,6 +7,7 @@ mod daemon;
 mod faults;
 mod fields;
 mod flow;
+mod git_hosts;
 mod names;
 mod people;
 mod proof;

@@ -8,6 +8,7 @@ mod chats;
 mod comments;
 mod events;
 mod fields;
+mod git_hosts;
 mod inbox;
 mod issues;
 mod machines;

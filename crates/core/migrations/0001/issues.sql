@@ -22,6 +22,8 @@ CREATE TABLE issues (
     created_at BIGINT NOT NULL,
     updated_at BIGINT NOT NULL,
     notice TEXT,
+    -- What else its card shows, as JSON.
+    badges TEXT,
     -- What its card shows of its branches.
     proof TEXT,
     model TEXT,

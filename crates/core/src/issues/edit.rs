@@ -198,6 +198,7 @@ fn blank(actor: &Actor, number: i64, now: muster_api::Timestamp) -> IssueRow {
         updated_at: now,
         notice: None,
         proof: None,
+        badges: None,
         model: None,
         dependencies: None,
         labels: Json::new(BTreeSet::new()),

@@ -29,7 +29,7 @@ pub use self::edit::{create, update, update_many};
 use self::filter::{Choice, Filter, Test};
 pub use self::groups::groups;
 pub use self::list::{children, list};
-pub(crate) use self::save::{change_some, save, touch};
+pub(crate) use self::save::{change_some, save, save_quietly, touch};
 pub(crate) use self::sort::Sort;
 use crate::error::Found;
 use crate::store::Json;
@@ -66,6 +66,7 @@ pub(crate) struct IssueRow {
     pub created_at: Timestamp,
     updated_at: Timestamp,
     pub notice: Option<Json<Notice>>,
+    badges: Option<Json<Badges>>,
     pub proof: Option<Json<ProofSummary>>,
     pub model: Option<String>,
     pub dependencies: Option<Json<Dependencies>>,
@@ -78,7 +79,20 @@ pub(crate) struct IssueRow {
     pub description: Option<String>,
 }
 
+/// Kept on the row, so that a board needs no query for each card.
+#[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Badges {
+    pub pull_request: Option<muster_api::PullRequestBadge>,
+    pub cost_is_estimate: bool,
+}
+
 impl IssueRow {
+    pub fn amend_badges(&mut self, change: impl FnOnce(&mut Badges)) {
+        let mut badges = self.badges.take().map(Json::into_inner).unwrap_or_default();
+        change(&mut badges);
+        self.badges = (badges != Badges::default()).then(|| Json::new(badges));
+    }
+
     pub fn assigned_agent(&self) -> Option<AgentId> {
         self.assignee_id.filter(|_| self.assignee_type == Some(ActorType::Agent)).map(|id| AgentId(id.0))
     }
@@ -109,6 +123,7 @@ impl IssueRow {
 
     /// `labels` has its own, and perhaps others.
     fn labelled(self, actor: &Actor, labels: &[Label]) -> Issue {
+        let Badges { pull_request, cost_is_estimate } = self.badges.as_deref().cloned().unwrap_or_default();
         Issue {
             blocked_by: self.blockers(actor),
             id: self.id,
@@ -139,6 +154,8 @@ impl IssueRow {
             notice: self.notice.map(Json::into_inner),
             proof: self.proof.map(Json::into_inner),
             cost_usd_ticks: self.cost_ticks,
+            cost_is_estimate,
+            pull_request,
             last_activity_at: self.last_activity_at,
             created_at: self.created_at,
             updated_at: self.updated_at,
@@ -195,6 +212,10 @@ pub(crate) fn load(db: &mut Db, actor: &Actor, id: IssueId) -> Result<IssueRow> 
         .filter(issues::workspace_id.eq(actor.workspace()))
         .get_result(db)
         .or_not_found("issue")
+}
+
+pub(crate) fn unless_deleted(db: &mut Db, actor: &Actor, id: IssueId) -> Result<Option<IssueRow>> {
+    Ok(issues::table.find(id).filter(issues::workspace_id.eq(actor.workspace())).get_result(db).optional()?)
 }
 
 pub(crate) fn many(db: &mut Db, actor: &Actor, ids: &[AnyId]) -> Result<Vec<Issue>> {

@@ -49,6 +49,7 @@ changeable! {
     due_date: Option<String>,
     cost_ticks: Option<i64>,
     notice: Option<Json<Notice>>,
+    badges: Option<Json<super::Badges>>,
     proof: Option<Json<ProofSummary>>,
     model: Option<String>,
     dependencies: Option<Json<Dependencies>>,
@@ -88,6 +89,17 @@ pub(crate) fn save(tx: &mut Tx, actor: &Actor, before: &IssueRow, mut after: Iss
     }
     stages::after_move(tx, actor, before, &after)?;
     proof::follow_issue(tx, actor, before, after)
+}
+
+/// For a figure that changes with no one at work on the issue, which so keeps its place in lists.
+pub(crate) fn save_quietly(tx: &mut Tx, actor: &Actor, before: &IssueRow, after: &IssueRow) -> Result<()> {
+    let Some(changed) = Changed::between(before, after) else { return Ok(()) };
+    diesel::update(issues::table.find(after.id))
+        .set((changed, issues::revision.eq(before.revision + 1)))
+        .execute(tx.db)?;
+    history::between(tx.db, actor, before, after)?
+        .into_iter()
+        .try_for_each(|it| it.record(tx, actor).map(drop))
 }
 
 /// Changes some of the issues that pass `filter`, so that they no longer do. True once none is left.

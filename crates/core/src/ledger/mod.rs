@@ -17,6 +17,7 @@ use muster_api::{
 pub(crate) use self::calendar::utc_period;
 pub use self::report::{report, runs};
 pub use self::week::week;
+use crate::issues::{self, IssueRow};
 use crate::store::Json;
 use crate::store::schema::{daily_spending, ledger};
 use crate::{Actor, Db, Result, Tx};
@@ -183,11 +184,16 @@ pub(crate) fn of_issue(db: &mut Db, issue: IssueId) -> Result<Vec<Entry>> {
     Ok(ledger::table.filter(ledger::issue_id.eq(issue)).load(db)?)
 }
 
-/// `None` if no part of it is known.
-pub(crate) fn cost_of_issue(db: &mut Db, issue: IssueId) -> Result<Option<i64>> {
-    let entries = of_issue(db, issue)?;
-    let costs = entries.iter().flat_map(|entry| entry.models.iter()).filter_map(|usage| usage.cost_usd_ticks);
-    Ok(costs.reduce(i64::saturating_add))
+/// The issue as it is, and with what its runs have cost. `None` while it is in the trash.
+pub(crate) fn costed(db: &mut Db, actor: &Actor, issue: IssueId) -> Result<Option<(IssueRow, IssueRow)>> {
+    let Some(before) = issues::unless_deleted(db, actor, issue)? else { return Ok(None) };
+    let (entries, mut after) = (of_issue(db, issue)?, before.clone());
+    let models = || entries.iter().flat_map(|entry| entry.models.iter());
+    after.cost_ticks = models().filter_map(|usage| usage.cost_usd_ticks).reduce(i64::saturating_add);
+    after.amend_badges(|badges| {
+        badges.cost_is_estimate = models().any(|it| it.cost_source == CostSource::Estimated)
+    });
+    Ok(Some((before, after)))
 }
 
 pub(crate) fn running(db: &mut Db, actor: &Actor) -> Result<Vec<Entry>> {

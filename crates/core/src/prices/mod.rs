@@ -14,7 +14,7 @@ pub(crate) use self::table::Table;
 use crate::events::Change;
 use crate::ledger::{self, Cursor};
 use crate::store::Json;
-use crate::store::schema::{issues, prices};
+use crate::store::schema::prices;
 use crate::{Actor, Db, Error, Result, Tx, budgets, input};
 
 const PER_WORKSPACE: usize = 500;
@@ -112,11 +112,8 @@ impl Repricing {
             }
         }
         for issue in issues {
-            // Not an edit: the issue keeps its place among those that were last active.
-            let cost = issues::cost_ticks.eq(ledger::cost_of_issue(tx.db, issue)?);
-            let revision = issues::revision.eq(issues::revision + 1);
-            if diesel::update(issues::table.find(issue)).set((cost, revision)).execute(tx.db)? > 0 {
-                Change::new(SubjectType::Issue, issue, Action::Updated).record(tx, actor)?;
+            if let Some((before, after)) = ledger::costed(tx.db, actor, issue)? {
+                crate::issues::save_quietly(tx, actor, &before, &after)?;
             }
         }
         Ok(Some(self))

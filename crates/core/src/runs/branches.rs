@@ -111,6 +111,8 @@ pub fn record_push(tx: &mut Tx, actor: &Actor, located: Located, commit: &str) -
     if let Some(issue) = run.issue_id {
         let pushed = Change::new(SubjectType::Issue, issue, Action::BranchPushed);
         pushed.with("branch", &located.branch.name).with("commit", commit).record(tx, actor)?;
+        let Branch { repository_url, name, .. } = &located.branch;
+        crate::git_hosts::proposals::branch_pushed(tx, actor, issue, repository_url, name)?;
     }
     Ok(Branch { commit: commit.to_owned(), published: true, ..located.branch })
 }
@@ -126,7 +128,7 @@ pub fn output(db: &mut Db, actor: &Actor, id: RunId, path: String) -> Result<(Ma
 }
 
 /// First the branch of the repository that the run started in.
-fn left_by(run: &RunRow) -> Vec<Located> {
+pub(super) fn left_by(run: &RunRow) -> Vec<Located> {
     let Some(work) = &run.work else { return Vec::new() };
     let first = || {
         Some(Branch {

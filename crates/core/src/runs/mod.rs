@@ -6,6 +6,7 @@
 //!             └────────────────────┴─── recovery ────────┘   (not the agent's fault: next attempt)
 //! ```
 
+mod authorship;
 pub mod branches;
 pub mod chain;
 pub mod checkouts;
@@ -44,6 +45,7 @@ use muster_api::{
 };
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::authorship::{Authorship, author_of};
 pub(crate) use self::chain::Origin;
 pub(crate) use self::claim::claim;
 pub use self::commands::{ask, cancel, declare_blocked, rerun};

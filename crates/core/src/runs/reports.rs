@@ -28,6 +28,7 @@ pub(crate) fn apply_report(tx: &mut Tx, actor: &Actor, machine: MachineId, repor
         Progress::Usage(models) => {
             if models.iter().any(|model| model.tokens.total() > 0) {
                 recovery::note_answer(tx, actor, &run)?;
+                super::authorship::follow_publishing(tx, actor, &run)?;
             }
             usage::record(tx, actor, &run, models)
         }

@@ -15,7 +15,7 @@ use super::RunRow;
 use crate::ledger::{self, Entry};
 use crate::store::Json;
 use crate::store::schema::{self, run_usage, runs};
-use crate::{Actor, Db, Error, ErrorKind, Result, Tx, budgets, input, issues, prices, runtimes};
+use crate::{Actor, Db, Error, Result, Tx, budgets, input, issues, prices, runtimes};
 
 const MODELS_PER_ATTEMPT: usize = 100;
 
@@ -236,12 +236,6 @@ fn add(rows: &mut Vec<ModelUsage>, models: Vec<ModelUsage>) {
 }
 
 fn show_cost(tx: &mut Tx, actor: &Actor, issue: IssueId) -> Result<()> {
-    let issue = match issues::load(tx.db, actor, issue) {
-        // It was deleted while the run was stopping.
-        Err(error) if error.kind == ErrorKind::NotFound => return Ok(()),
-        loaded => loaded?,
-    };
-    let mut costed = issue.clone();
-    costed.cost_ticks = ledger::cost_of_issue(tx.db, issue.id)?;
-    issues::save(tx, actor, &issue, costed).map(drop)
+    let Some((before, after)) = ledger::costed(tx.db, actor, issue)? else { return Ok(()) };
+    issues::save(tx, actor, &before, after).map(drop)
 }

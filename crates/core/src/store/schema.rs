@@ -443,6 +443,75 @@ diesel::table! {
 }
 
 diesel::table! {
+    git_hosts (id) {
+        id -> Binary,
+        workspace_id -> Binary,
+        provider -> Text,
+        url -> Text,
+        auth -> Text,
+        account -> Text,
+        due_at -> BigInt,
+        busy_until -> Nullable<BigInt>,
+        rate_limited -> Bool,
+        last_webhook_at -> Nullable<BigInt>,
+        created_at -> BigInt,
+        repositories -> Text,
+        sealed_credentials -> Binary,
+        sealed_webhook_secret -> Binary,
+    }
+}
+
+diesel::table! {
+    pull_requests (id) {
+        id -> Binary,
+        host_id -> Binary,
+        repository -> Text,
+        number -> BigInt,
+        state -> Text,
+        branch -> Text,
+        head_commit -> Text,
+        outside -> Bool,
+        stale -> Bool,
+        updated_at -> BigInt,
+        synced_at -> BigInt,
+        due_at -> Nullable<BigInt>,
+        created_at -> BigInt,
+        details -> Text,
+        relayed -> Text,
+    }
+}
+
+diesel::table! {
+    pull_request_links (pull_request_id, issue_id) {
+        pull_request_id -> Binary,
+        issue_id -> Binary,
+        workspace_id -> Binary,
+        closes -> Bool,
+        owed -> Bool,
+    }
+}
+
+diesel::table! {
+    proposals (issue_id, branch) {
+        issue_id -> Binary,
+        branch -> Text,
+        host_id -> Binary,
+        repository -> Text,
+        base -> Nullable<Text>,
+        waits_for_review -> Bool,
+        due_at -> BigInt,
+        problem -> Nullable<Text>,
+    }
+}
+
+diesel::table! {
+    pull_request_settings (project_id) {
+        project_id -> Binary,
+        settings -> Text,
+    }
+}
+
+diesel::table! {
     subscribers (issue_id, user_id) {
         issue_id -> Binary,
         user_id -> Binary,
@@ -509,6 +578,7 @@ diesel::table! {
         created_at -> BigInt,
         updated_at -> BigInt,
         notice -> Nullable<Text>,
+        badges -> Nullable<Text>,
         proof -> Nullable<Text>,
         model -> Nullable<Text>,
         dependencies -> Nullable<Text>,
@@ -975,6 +1045,7 @@ diesel::allow_tables_to_appear_in_same_query!(
     events,
     firings,
     former_members,
+    git_hosts,
     inbox_entries,
     inbox_preferences,
     invitations,
@@ -994,6 +1065,10 @@ diesel::allow_tables_to_appear_in_same_query!(
     projects,
     proofs,
     properties,
+    proposals,
+    pull_request_links,
+    pull_request_settings,
+    pull_requests,
     replies,
     resources,
     review_settings,

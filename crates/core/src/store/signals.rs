@@ -25,6 +25,8 @@ pub enum Signal {
     Transcript(WorkspaceId, RunId),
     /// The machine may have a run to start or to stop.
     Work(MachineId),
+    /// A Git host is due to be asked, or has been.
+    GitHosts,
     /// From [`super::Store::relay`].
     Relay(String),
     /// Signals may have been missed.

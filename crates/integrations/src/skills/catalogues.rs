@@ -11,7 +11,7 @@ use url::Url;
 
 use super::Settings;
 use super::location::{Repository, join};
-use super::network::Network;
+use crate::network::Network;
 
 const RESULTS_EACH: usize = 20;
 const SEARCH_PATIENCE: Duration = Duration::from_secs(10);

@@ -10,9 +10,9 @@ use tempfile::TempDir;
 use url::Url;
 
 use super::location::Repository;
-use super::network::Network;
 use super::tree::{Entry, Kind, Tree};
 use super::tunnel::Tunnel;
+use crate::network::Network;
 
 const MAX_LISTING_BYTES: u64 = 16 << 20;
 const INHERITED: [&str; 4] = ["PATH", "SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO"];

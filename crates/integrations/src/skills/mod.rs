@@ -4,7 +4,6 @@ mod archive;
 mod catalogues;
 mod git;
 mod location;
-mod network;
 mod tree;
 mod tunnel;
 
@@ -17,9 +16,9 @@ use url::Url;
 
 use self::catalogues::Download;
 use self::location::Location;
-use self::network::Network;
 pub use self::tree::{Found, NameOf, Several};
 use self::tree::{Tree, Wanted};
+use crate::network::Network;
 
 /// Less than a client waits, so that the caller hears why.
 const PATIENCE: Duration = Duration::from_secs(50);
@@ -32,6 +31,12 @@ pub struct Settings {
     pub clawhub: Url,
     pub skills_sh: Url,
     pub github: Url,
+}
+
+impl Settings {
+    fn network(&self) -> Network<'_> {
+        Network::new(&self.allowed_hosts, "--allow-skill-host")
+    }
 }
 
 impl Default for Settings {
@@ -77,7 +82,7 @@ impl Importer<'_> {
     }
 
     async fn download(&self, source: &SkillSource) -> Result<Found> {
-        let (network, skill) = (Network::new(&self.settings.allowed_hosts), source.skill.clone());
+        let (network, skill) = (self.settings.network(), source.skill.clone());
         let repository = match Location::parse(&source.url, self.settings)? {
             Location::Repository(repository) => repository,
             Location::Archive(url) => {
@@ -110,5 +115,5 @@ impl Importer<'_> {
 
 /// Asks both catalogues, and fails only if neither answers.
 pub async fn search(settings: &Settings, text: &str) -> Result<Vec<CatalogueSkill>> {
-    catalogues::search(&Network::new(&settings.allowed_hosts), settings, text).await
+    catalogues::search(&settings.network(), settings, text).await
 }

@@ -9,6 +9,7 @@ mod chats;
 mod checks;
 mod comments;
 mod fields;
+mod git_hosts;
 mod inbox;
 mod issues;
 mod live;
@@ -81,6 +82,7 @@ fn documented() -> Routes {
         .merge(chats::routes())
         .merge(saved_actions::routes())
         .merge(fields::routes())
+        .merge(git_hosts::routes())
         .merge(inbox::routes())
         .merge(mcp::routes())
         .merge(members::routes())

@@ -21,6 +21,7 @@ mod comments;
 mod daemon;
 mod every_route;
 mod fields;
+mod git_hosts;
 mod inbox;
 mod issues;
 mod leases;

@@ -60,6 +60,7 @@ impl World {
             open_domains: Vec::new(),
             trusted_proxies: Vec::new(),
             skill_sources: Default::default(),
+            allowed_git_hosts: Vec::new(),
         };
         change(&mut config);
         let server = Server::bind(config).await.unwrap();

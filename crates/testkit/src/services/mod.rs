@@ -6,7 +6,7 @@ mod oidc;
 pub use self::mailpit::{Mail, Mailpit};
 pub use self::oidc::OidcProvider;
 
-fn http() -> reqwest::Client {
+pub(crate) fn http() -> reqwest::Client {
     let direct = reqwest::Client::builder().no_proxy().tls_certs_only([]);
     direct.redirect(reqwest::redirect::Policy::none()).build().unwrap()
 }

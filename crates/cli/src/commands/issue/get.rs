@@ -42,6 +42,7 @@ pub async fn details(issue: &Issue, session: &Session<'_>) -> Result<()> {
         .field("Status", &issue.status)
         .optional("Notice", issue.notice.as_ref().map(|notice| &notice.text))
         .optional("Proof", issue.proof.as_ref().map(super::proof::in_brief))
+        .optional("Pull request", issue.pull_request.as_ref().map(super::pull_requests::in_brief))
         .field("Priority", issue.priority)
         .field("Assignee", actors.name(issue.assignee_type, issue.assignee_id))
         .optional("Model", issue.model.as_ref())

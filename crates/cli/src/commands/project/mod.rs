@@ -1,4 +1,5 @@
 mod edit;
+mod pull_requests;
 mod repository;
 mod resource;
 mod review;
@@ -22,6 +23,8 @@ pub enum Command {
     Update(edit::UpdateArgs),
     /// Set a project's status
     Status(edit::StatusArgs),
+    /// Show or change what Muster may do with its pull requests; --flag=false turns one off
+    PullRequests(pull_requests::Args),
     /// Delete a project
     Delete(edit::DeleteArgs),
     /// A project's repositories; runs check out the first
@@ -47,6 +50,7 @@ pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
         Command::Create(args) => edit::create(args, session).await,
         Command::Update(args) => edit::update(args, session).await,
         Command::Status(args) => edit::set_status(args, session).await,
+        Command::PullRequests(args) => pull_requests::run(args, session).await,
         Command::Delete(args) => edit::delete(args, session).await,
         Command::Resource(command) => resource::run(command, session).await,
         Command::Check(command) => {

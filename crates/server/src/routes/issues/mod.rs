@@ -7,8 +7,8 @@ use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use futures_util::{StreamExt, stream};
 use muster_api::{
-    CreateIssue, Grouping, Issue, IssueGroups, IssueList, IssueQuery, PullRequestList, TimelineEntry,
-    TimelineQuery, UpdateIssue, UpdateIssues,
+    CreateIssue, Grouping, Issue, IssueGroups, IssueList, IssueQuery, TimelineEntry, TimelineQuery,
+    UpdateIssue, UpdateIssues,
 };
 use muster_core::issues::export::Export;
 use muster_core::{Actor, issues, timeline};
@@ -25,7 +25,6 @@ pub fn routes() -> Routes {
         .routes(routes!(list_issues, create_issue))
         .routes(routes!(get_issue, update_issue))
         .routes(routes!(list_children))
-        .routes(routes!(list_pull_requests))
         .routes(routes!(get_timeline))
         .routes(routes!(group_issues))
         .routes(routes!(export_issues))
@@ -131,17 +130,6 @@ async fn list_children(
     Path(id): Path<String>,
 ) -> Result<Json<IssueList>> {
     Ok(Json(app.query(actor, move |db, actor| issues::children(db, actor, &id)).await?))
-}
-
-/// An issue's pull requests.
-#[utoipa::path(get, path = "/api/issues/{id}/pull-requests", responses((status = 200, body = PullRequestList)))]
-async fn list_pull_requests(
-    State(app): State<App>,
-    actor: Actor,
-    Path(id): Path<String>,
-) -> Result<Json<PullRequestList>> {
-    app.query(actor, move |db, actor| issues::get(db, actor, &id)).await?;
-    Ok(Json(PullRequestList::default()))
 }
 
 /// The newest 2,000 changes and comments, oldest first, with `X-Timeline-Truncated` if there are more.

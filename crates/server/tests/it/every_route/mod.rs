@@ -9,6 +9,7 @@ use std::collections::HashMap;
 
 use muster_api::daemon::Order;
 use muster_api::*;
+use muster_testkit::forges::{Forge, StandIn};
 use reqwest::Method;
 use serde_json::{Value, json};
 
@@ -20,6 +21,7 @@ struct Furnished {
     world: World,
     daemon: Daemon,
     order: Order,
+    _git_host: StandIn,
     document: Value,
     /// By the part of a path that comes before it, such as `issues`.
     ids: HashMap<&'static str, String>,
@@ -36,6 +38,10 @@ struct Route {
 
 impl Furnished {
     async fn new(world: World) -> Self {
+        let git_host = StandIn::with_files(GitProvider::Github, &[("README.md", "")]).await;
+        let connecting = world.with(|config| config.allowed_git_hosts = vec!["127.0.0.1".into()]).await;
+        let connection = connecting.owner.create_git_host(&git_host.connection()).await.unwrap().host.id;
+        drop(connecting);
         let project = world.owner.create_project(&project_with("git://h/a")).await.unwrap();
         let (mut daemon, agent) = world.staffed().await;
         world.assign("Fix", &agent).await;
@@ -88,6 +94,8 @@ impl Furnished {
             ),
             ("comments", world.comment(&order.subject.to_string(), "Hello").await.id.to_string()),
             ("files", id(&skill["files"][0])),
+            ("git", connection.to_string()),
+            ("git-hosts", connection.to_string()),
             ("groups", "status".into()),
             ("invitations", id(&make("~/members", json!({"email": "invited@example.com"})).await)),
             (
@@ -121,7 +129,14 @@ impl Furnished {
             ("workspaces", world.workspace.to_string()),
             ("{id}", "1".into()),
         ]);
-        Self { world, daemon, order, document: serde_json::to_value(muster_server::openapi()).unwrap(), ids }
+        Self {
+            world,
+            daemon,
+            order,
+            _git_host: git_host,
+            document: serde_json::to_value(muster_server::openapi()).unwrap(),
+            ids,
+        }
     }
 
     /// Those that remove something come last, the deepest first.
@@ -178,6 +193,9 @@ impl Furnished {
             "POST /api/issues/{id}/reviews" => json!({"verdict": "changes_requested", "body": "Again"}),
             // Refused by the server without being fetched.
             "POST /api/skills/import" => json!({"url": "no address"}),
+            "POST /api/git-hosts" => {
+                json!({"provider": "gitea", "url": "no address", "credentials": {"type": "token", "token": "a"}})
+            }
             _ => self.sample("", self.body_schema(route)),
         }
     }
@@ -194,7 +212,7 @@ impl Furnished {
             _ if schema["format"] == "uuid" => json!(UserId::random()),
             (_, "array") => json!([]),
             (_, "boolean") => json!(true),
-            (_, "integer") => json!(1),
+            (_, "integer" | "number") => json!(1),
             (_, "object") => {
                 let required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
                 required.map(|name| (name, self.sample(name, &schema["properties"][name]))).collect()

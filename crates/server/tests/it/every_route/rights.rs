@@ -22,6 +22,7 @@ pub const PUBLIC: &[&str] = &[
     "POST /api/auth/session",
     "POST /api/auth/sign-up",
     "POST /api/daemon/join",
+    "POST /api/webhooks/git/{id}",
     "POST /api/webhooks/autopilots/{token}",
 ];
 const DAEMON: &[&str] = &["/api/daemon/link", "/api/daemon/skills/{id}/{version}"];
@@ -80,6 +81,7 @@ const ANY_MEMBER: &[&str] = &[
     "/api/comments/{id}/approve",
     "/api/comments/{id}/reactions",
     "/api/comments/{id}/reactions/{emoji}",
+    "/api/git-hosts/{id}/sync",
     "/api/inbox",
     "/api/inbox/count",
     "/api/inbox/preferences",

@@ -10,19 +10,29 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use bytes::{Bytes, BytesMut};
 use muster_api::MAX_SKILL_UPLOAD_BYTES;
 use reqwest::header::{HeaderMap, LOCATION};
-use reqwest::{Response, redirect};
+use reqwest::{Client, Response, redirect};
 use url::{Host, Url};
 
-const MAX_REDIRECTS: usize = 5;
+pub const MAX_REDIRECTS: usize = 5;
 
 pub struct Network<'a> {
     /// Each a `host` or a `host:port`.
     allowed: &'a [String],
+    /// The server's flag that adds to them.
+    flag: &'static str,
 }
 
 impl<'a> Network<'a> {
-    pub fn new(allowed: &'a [String]) -> Self {
-        Self { allowed }
+    pub fn new(allowed: &'a [String], flag: &'static str) -> Self {
+        Self { allowed, flag }
+    }
+
+    /// Whether the server's operator has named its host.
+    pub fn allows(&self, url: &Url) -> bool {
+        let (host, port) =
+            (url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or_default());
+        let spellings = [host.to_owned(), format!("{host}:{port}")];
+        self.allowed.iter().any(|allowed| spellings.contains(&allowed.trim().to_lowercase()))
     }
 
     /// The addresses at which `url` may be reached.
@@ -30,7 +40,7 @@ impl<'a> Network<'a> {
         let (Some(host), Some(port), "http" | "https") =
             (url.host(), url.port_or_known_default(), url.scheme())
         else {
-            bail!("a skill cannot be fetched over {}", url.scheme());
+            bail!("nothing can be fetched over {}", url.scheme());
         };
         let addresses = match host {
             Host::Domain(name) => {
@@ -40,29 +50,31 @@ impl<'a> Network<'a> {
             Host::Ipv4(address) => vec![(address, port).into()],
             Host::Ipv6(address) => vec![(address, port).into()],
         };
-        let spellings = [host.to_string(), format!("{host}:{port}")];
-        let is_allowed =
-            self.allowed.iter().any(|allowed| spellings.contains(&allowed.trim().to_lowercase()));
         ensure!(
-            is_allowed || addresses.iter().all(|address: &SocketAddr| is_public(address.ip())),
-            "{host} is on the server's own network; its operator can allow it with --allow-skill-host"
+            self.allows(url) || addresses.iter().all(|address: &SocketAddr| is_public(address.ip())),
+            "{host} is on the server's own network; its operator can allow it with {}",
+            self.flag
         );
         Ok(addresses)
+    }
+
+    /// For requests to the origin of `url`, and to no other. It follows no redirect.
+    pub async fn client(&self, url: &Url) -> Result<Client> {
+        let client = Client::builder()
+            .user_agent(concat!("muster/", env!("CARGO_PKG_VERSION")))
+            .no_proxy()
+            .redirect(redirect::Policy::none())
+            .resolve_to_addrs(url.host_str().unwrap_or_default(), &self.resolve(url).await?)
+            .connect_timeout(Duration::from_secs(10));
+        // Reading the system's certificates takes longer than most requests do.
+        Ok(if url.scheme() == "http" { client.tls_certs_only([]) } else { client }.build()?)
     }
 
     /// The successful reply at the end of the redirects.
     pub async fn get(&self, mut url: Url, headers: HeaderMap) -> Result<Response> {
         for _ in 0..=MAX_REDIRECTS {
-            let addresses = self.resolve(&url).await?;
             let host = url.host_str().unwrap_or_default();
-            let client = reqwest::Client::builder()
-                .user_agent(concat!("muster/", env!("CARGO_PKG_VERSION")))
-                .no_proxy()
-                .redirect(redirect::Policy::none())
-                .resolve_to_addrs(host, &addresses)
-                .connect_timeout(Duration::from_secs(10))
-                .build()?;
-            let sent = client.get(url.clone()).headers(headers.clone()).send().await;
+            let sent = self.client(&url).await?.get(url.clone()).headers(headers.clone()).send().await;
             let response = sent.map_err(|error| unreachable(host, error))?;
             let status = response.status();
             match response.headers().get(LOCATION).filter(|_| status.is_redirection()) {
@@ -93,7 +105,7 @@ impl<'a> Network<'a> {
     }
 }
 
-fn unreachable(host: &str, error: reqwest::Error) -> anyhow::Error {
+pub fn unreachable(host: &str, error: reqwest::Error) -> anyhow::Error {
     anyhow!("cannot reach {host}: {}", anyhow::Error::from(error).root_cause())
 }
 
