@@ -118,3 +118,35 @@ test.describe("long lists", () => {
     });
   });
 });
+
+/** Changes one line in four of 8,000, so that the diff has 10,000. */
+const generator = `#!/bin/sh
+for file in src/*.ts; do sed '/^  return/s/cents/cents * quantity/' "$file" > edited && mv edited "$file"; done
+`;
+
+const totalFunction = (at: number) =>
+  `/** The total of order ${at}, in "cents". */\nexport function total${at}(cents: number, quantity = 1): number {\n  return Math.round(cents) + ${at};\n}\n`;
+
+test.describe("a long diff", () => {
+  test.use({ setup: { scripts: { generator } } });
+
+  test("unified and split", async ({ muster, page, context }) => {
+    const source = Array.from({ length: 100 }, (_, at) => totalFunction(at)).join("");
+    const files = Object.fromEntries(Array.from({ length: 20 }, (_, at) => [`src/totals${at}.ts`, source]));
+    const project = await muster.project("Shop", muster.repository("shop", files));
+    const issue = await muster.issue("Count quantities", {
+      ...project,
+      ...(await muster.agent("Builder", "generator")),
+    });
+    await expect.poll(async () => (await muster.read(issue)).status).toBe("in_review");
+    await muster.signIn(page);
+    const url = muster.url(`/issues/${issue.identifier}/review`);
+    const coloured = "[aria-label=Changes] [data-index] .text-code-keyword";
+    const unified = await measureList(page, url, coloured);
+    await page.getByRole("button", { name: "Split" }).click();
+    console.table({
+      "10,000 lines, unified": unified,
+      "10,000 lines, split": await measureList(await context.newPage(), url, coloured),
+    });
+  });
+});

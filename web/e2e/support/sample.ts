@@ -4,6 +4,8 @@ import { type Page, expect } from "@playwright/test";
 
 import type { Issue } from "../../src/api/schema";
 import type { Muster, Setup } from "./muster";
+import { ORDER_SCRIPTS } from "./sample-code";
+import { seedReviews, seedSpending } from "./sample-results";
 import { seedDiscussion, seedTeam } from "./sample-team";
 import { watchRequests } from "./settle";
 
@@ -11,7 +13,10 @@ const standIn = readFileSync(new URL("stand-in-claude.cjs", import.meta.url), "u
 
 export const SAMPLE_SETUP: Setup = {
   path: { claude: standIn.replace("/usr/bin/env node", process.execPath) },
-  scripts: { triage: `#!/bin/sh\nmuster ask "Should guests keep their cart for 7 days or 30?"\n` },
+  scripts: {
+    ...ORDER_SCRIPTS,
+    triage: `#!/bin/sh\nmuster ask "Should guests keep their cart for 7 days or 30?"\n`,
+  },
 };
 
 export interface View {
@@ -233,6 +238,8 @@ export async function seed(muster: Muster, page: Page) {
     labels: { path: "/settings/labels", shows: "国际化" },
     statuses: { path: "/settings/statuses", shows: "In review" },
     properties: { path: "/settings/properties", shows: "Points" },
+    ...(await seedReviews(muster, team.reviewer)),
+    ...(await seedSpending(muster, scout.assignee_id)),
     "sign-in": { path: `${muster.origin}/sign-in`, shows: "Password" },
     invitation: { path: team.invitation, shows: "Acme" },
   } satisfies Record<string, View>;

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 // Speaks Claude Code's stream-json with set answers, so that the sample has tool calls, tokens and cost.
-const { readFileSync, writeFileSync } = require("node:fs");
+const { existsSync, mkdirSync, readFileSync, writeFileSync } = require("node:fs");
 const { createInterface } = require("node:readline");
 const { setTimeout: pause } = require("node:timers/promises");
 
@@ -39,6 +39,8 @@ function finish(text, costUSD) {
   };
   send({ type: "result", subtype: "success", is_error: false, result: text, modelUsage: { [MODEL]: usage } });
 }
+
+const fail = (outcome) => send({ type: "result", is_error: true, ...outcome });
 
 async function fixRounding() {
   const file_path = "src/price.ts";
@@ -83,16 +85,15 @@ async function work(prompt) {
   if (prompt.includes("every part")) return marathon();
   if (prompt.includes("Stripe")) return begin("Bash", { command: "npm test -- src/webhooks" });
   if (prompt.includes("搜索")) return begin("Edit", { file_path: "src/search/tokenize.ts" });
-  if (prompt.includes("Postgres")) {
-    return send({
-      type: "result",
-      subtype: "success",
-      is_error: true,
-      api_error_status: 429,
-      result: "Usage limit reached",
-    });
+  if (prompt.includes("Postgres"))
+    return fail({ subtype: "error_max_turns", result: "Reached the limit of 30 turns" });
+  if (prompt.includes("the quota") && !existsSync("refused")) {
+    writeFileSync("refused", "");
+    return fail({ subtype: "success", api_error_status: 429, result: "Usage limit reached" });
   }
+  mkdirSync("src", { recursive: true });
   writeFileSync("src/change.ts", "export {};\n");
+  if (prompt.includes("on a subscription")) return finish("Done, at no stated cost.");
   return finish("Done, with tests.", prompt.includes("dark") ? 1.18 : 0.27);
 }
 

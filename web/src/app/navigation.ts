@@ -2,6 +2,7 @@ import {
   Activity,
   BookOpen,
   Bot,
+  ChartColumn,
   CircleUserRound,
   FolderGit2,
   Inbox,
@@ -23,6 +24,7 @@ export const DESTINATIONS = [
   { section: "manage", name: "agents", to: "/agents", icon: Bot, keys: "g a" },
   { section: "manage", name: "skills", to: "/skills", icon: BookOpen, keys: "g k" },
   { section: "manage", name: "machines", to: "/machines", icon: Monitor, keys: "g m" },
+  { section: "manage", name: "usage", to: "/usage/{-$tab}", icon: ChartColumn, keys: "g u" },
   { section: "manage", name: "settings", to: "/settings/{-$section}", icon: Settings, keys: "g s" },
 ] as const;
 

@@ -11,7 +11,9 @@ import { loadLayout } from "@/features/board/issue-browser";
 import { IssuesPage, MyIssuesPage } from "@/features/board/pages";
 import { parseSkillSearch } from "@/features/skills/search";
 import { parseInboxSearch } from "@/features/inbox/search";
+import { parseReviewSearch } from "@/features/review/search";
 import { parseTranscriptSearch } from "@/features/transcript/search";
+import { parseUsageSearch } from "@/features/usage/search";
 import { parseView } from "@/features/views/view";
 import { Failed, Loading, NotFound } from "@/ui/states";
 
@@ -57,6 +59,18 @@ const routes = [
     component: lazyRouteComponent(() => import("@/features/inbox/inbox-page"), "InboxPage"),
   }),
   createRoute({ getParentRoute, path: "/issues/$key", component: IssuePage }),
+  createRoute({
+    getParentRoute,
+    path: "/issues/$key/review",
+    validateSearch: parseReviewSearch,
+    component: lazyRouteComponent(() => import("@/features/review/review-page"), "ReviewPage"),
+  }),
+  createRoute({
+    getParentRoute,
+    path: "/usage/{-$tab}",
+    validateSearch: parseUsageSearch,
+    component: lazyRouteComponent(() => import("@/features/usage/usage-page"), "UsagePage"),
+  }),
   createRoute({
     getParentRoute,
     path: "/runs",

@@ -52,8 +52,19 @@ export function formatDate(when: string): string {
   return date.toLocaleDateString(currentLanguage(), { year, month: "short", day: "numeric" });
 }
 
+/** A calendar day without its year, for an axis. */
+export function formatDay(day: string): string {
+  return new Date(`${day}T00:00`).toLocaleDateString(currentLanguage(), { month: "short", day: "numeric" });
+}
+
 export function formatDateTime(instant: string): string {
   return new Date(instant).toLocaleString(currentLanguage(), { dateStyle: "medium", timeStyle: "medium" });
+}
+
+/** To the minute, for a time that is to come. */
+export function formatMoment(instant: string): string {
+  const parts = { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" } as const;
+  return new Date(instant).toLocaleString(currentLanguage(), parts);
 }
 
 export function formatAgo(instant: string, now: number): string {
@@ -64,6 +75,8 @@ export function formatAgo(instant: string, now: number): string {
   if (seconds < 14 * DAY_SECONDS) return t.daysAgo(Math.floor(seconds / DAY_SECONDS));
   return formatDate(instant);
 }
+
+export const shortCommit = (commit: string) => commit.slice(0, 7);
 
 /** One word of a POSIX shell command that a person will paste. */
 export function shellWord(text: string): string {

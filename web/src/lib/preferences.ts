@@ -9,6 +9,7 @@ interface Preferences {
   /** A copy of the profile's choice, for the pages that show before it loads. Empty follows the browser. */
   language: string;
   lastWorkspace?: string;
+  splitDiffs?: boolean;
 }
 
 export const usePreferences = create<Preferences>()(

@@ -11,8 +11,10 @@ import { type Option, Select } from "@/ui/picker";
 
 import { AccessField } from "./access-field";
 import { ArgumentsInput, withoutBlanks } from "./arguments";
+import { LimitFields } from "./limit-fields";
 import { ModelFields } from "./model-fields";
 import { t } from "./page-strings";
+import { RuntimeFields } from "./runtime-fields";
 
 function useRuntimeOptions(): Option[] {
   const me = useMe();
@@ -56,10 +58,19 @@ export function AgentForm({ agent, draft, setDraft, action, submit }: AgentFormP
   function move(runtime_id: string) {
     // Another CLI has other models.
     const isAlike = runtimes.find(({ id }) => id === runtime_id)?.provider === runtime?.provider;
-    set(isAlike ? { runtime_id } : { runtime_id, model: "", thinking_level: "", service_tier: "" });
+    const other_runtime_ids = isAlike ? values.other_runtime_ids?.filter((id) => id !== runtime_id) : [];
+    set({
+      runtime_id,
+      other_runtime_ids,
+      ...(!isAlike && { model: "", thinking_level: "", service_tier: "" }),
+    });
   }
   async function save() {
-    await submit({ ...changes, custom_args: changes.custom_args && withoutBlanks(changes.custom_args) });
+    await submit({
+      ...changes,
+      custom_args: changes.custom_args && withoutBlanks(changes.custom_args),
+      allowed_paths: changes.allowed_paths && withoutBlanks(changes.allowed_paths).map((path) => path.trim()),
+    });
     setDraft(undefined);
   }
   const noRuntime = (
@@ -109,6 +120,21 @@ export function AgentForm({ agent, draft, setDraft, action, submit }: AgentFormP
           />
         </Field>
       </FieldPair>
+      <Disclosure summary={t.limits} startOpen={Boolean(agent)}>
+        <div className="space-y-4 pt-2">
+          <Checkbox
+            label={t.needsPlan}
+            checked={values.requires_plan_approval ?? false}
+            onChange={(requires_plan_approval) => set({ requires_plan_approval })}
+          />
+          <LimitFields values={values} set={set} />
+        </div>
+      </Disclosure>
+      <Disclosure summary={t.places} startOpen={Boolean(agent)}>
+        <div className="space-y-4 pt-2">
+          <RuntimeFields values={values} owner={owner} disabled={owner !== me.id} set={set} />
+        </div>
+      </Disclosure>
       <Disclosure summary={t.advanced} startOpen={Boolean(agent)}>
         <div className="space-y-4 pt-2">
           <FieldPair>

@@ -1,6 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { Link, useLocation, useParams } from "@tanstack/react-router";
-import clsx from "clsx";
+import { useLocation, useParams } from "@tanstack/react-router";
 import { toast } from "sonner";
 
 import { api, byId } from "@/api/client";
@@ -11,11 +10,13 @@ import { RuntimeLabel } from "@/features/machines/runtime-label";
 import { RuntimeNotice } from "@/features/machines/runtime-notice";
 import { AgentServers } from "@/features/mcp/agent-servers";
 import { AgentSkills } from "@/features/skills/agent-skills";
+import { AgentRecord } from "@/features/usage/agent-record";
 import { ActorName } from "@/features/workspace/actor";
 import { useDraft } from "@/lib/drafts";
 import { Column, Page } from "@/ui/page";
-import { Callout, Loaded, NotFound } from "@/ui/states";
+import { Badge, Callout, Loaded, NotFound } from "@/ui/states";
 import { t as ui } from "@/ui/strings";
+import { TabLink, Tabs } from "@/ui/tabs";
 
 import { AgentActions } from "./agent-actions";
 import { AgentAvatar } from "./agent-avatar";
@@ -53,25 +54,25 @@ function Details({ agent }: { agent: Agent }) {
     <Column>
       <div className="space-y-4">
         <Heading agent={agent} />
-        <nav aria-label={agent.name} className="flex gap-5 border-b">
+        <Tabs label={agent.name}>
           {TABS.map((name) => (
-            <Link
+            <TabLink
               key={name}
+              current={name === tab}
               to="/agents/$id"
               params={{ id: agent.id }}
               hash={name === "overview" ? "" : name}
-              activeOptions={{ includeHash: true }}
-              className={clsx(
-                "-mb-px border-b-2 py-2 font-medium",
-                name === tab ? "border-accent" : "border-transparent text-muted hover:text-ink",
-              )}
             >
               {t.tabs[name]}
-            </Link>
+            </TabLink>
           ))}
-        </nav>
+        </Tabs>
       </div>
-      {tab === "overview" && <AgentRuns agent={agent.id} />}
+      {tab === "overview" && (
+        <AgentRuns agent={agent.id}>
+          <AgentRecord agent={agent.id} />
+        </AgentRuns>
+      )}
       {tab === "tools" && (
         <>
           <AgentSkills agentId={agent.id} canManage={canManage} />
@@ -95,9 +96,17 @@ function Heading({ agent }: { agent: Agent }) {
           <div className="flex items-center gap-2">
             <h2 className="truncate text-lg font-semibold text-ink">{agent.name}</h2>
             <Presence agent={agent} />
+            {agent.read_only && <Badge>{t.readOnlyBadge}</Badge>}
           </div>
           <div className="flex flex-wrap gap-x-4">
             {runtime && <RuntimeLabel runtime={runtime} />}
+            {agent.on_requesters_runtime ? (
+              <span>{t.runsOnRequesters}</span>
+            ) : (
+              agent.other_runtime_ids.length > 0 && (
+                <span>{t.moreRuntimes(agent.other_runtime_ids.length)}</span>
+              )
+            )}
             {agent.model && <span>{agent.model}</span>}
             <span className="text-muted">
               {t.ownedBy} <ActorName type="member" id={agent.owner_id} />
@@ -106,6 +115,11 @@ function Heading({ agent }: { agent: Agent }) {
         </div>
       </div>
       {agent.description && <p className="wrap-anywhere text-soft">{agent.description}</p>}
+      {!agent.read_only && agent.allowed_paths.length > 0 && (
+        <p className="wrap-anywhere text-muted">
+          {t.limitedTo} <code className="font-mono text-xs text-soft">{agent.allowed_paths.join(", ")}</code>
+        </p>
+      )}
       {obstacle && <Callout tone="neutral" title={obstacle} />}
       {runtime && <RuntimeNotice runtime={runtime} />}
     </>

@@ -72,6 +72,9 @@ export function CopyAgent({ agent, onClose }: { agent: Agent; onClose: () => voi
     custom_args: agent.custom_args,
     max_concurrent_tasks: agent.max_concurrent_tasks,
     strict_sandbox: agent.strict_sandbox,
+    read_only: agent.read_only,
+    allowed_paths: agent.allowed_paths,
+    requires_plan_approval: agent.requires_plan_approval,
     skill_ids: agent.skills.map(({ id }) => id),
   });
   return (

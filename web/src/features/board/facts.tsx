@@ -7,18 +7,20 @@ import { isOverdue } from "@/features/issues/fields";
 import { NOTICE_LOOKS } from "@/features/issues/notice";
 import { t } from "@/features/issues/strings";
 import { useProjects } from "@/features/projects/queries";
+import { ProofChips } from "@/features/review/chips";
 import { useActiveRuns } from "@/features/runs/queries";
 import { RunActivity } from "@/features/runs/run-status";
 import { formatCost, formatDate } from "@/lib/format";
 import { Badge, TONES } from "@/ui/states";
 
-/** An issue's due date, labels, project and cost, as far as it has them. */
+/** An issue's checks, pull request, due date, labels, project and cost, as far as it has them. */
 export function Facts({ issue }: { issue: Issue }) {
   const { due_date: due, cost_usd_ticks: cost } = issue;
   const project = useProjects().find(({ id }) => id === issue.project_id);
   const late = isOverdue(issue);
   return (
     <>
+      <ProofChips issue={issue} />
       {due && (
         <Chip
           title={t.due(formatDate(due))}

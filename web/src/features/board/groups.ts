@@ -12,6 +12,7 @@ import type { Order } from "@/features/issues/order";
 import { issueQuery } from "@/features/issues/queries";
 import { CATEGORIES, GROUPINGS, type Grouping } from "@/features/issues/vocabulary";
 import { projectsQuery } from "@/features/projects/queries";
+import { isWorking } from "@/features/runs/facts";
 import { useActiveRuns } from "@/features/runs/queries";
 import { membersQuery } from "@/features/workspace/queries";
 import { t as workspace } from "@/features/workspace/strings";
@@ -85,7 +86,7 @@ export function useGroups({ filter, order, by, working }: Source) {
   const loaded = new Map(windows.flatMap(({ data }) => data?.issues ?? []).map((issue) => [issue.id, issue]));
 
   // An issue that is being worked on can lie past the pages that are loaded.
-  const busy = new Set(useActiveRuns().flatMap((run) => (run.status !== "queued" && run.issue_id) || []));
+  const busy = new Set(useActiveRuns().flatMap((run) => (isWorking(run) && run.issue_id) || []));
   const cut = working && windows.some(({ data }) => data?.complete === false);
   const beyond = cut ? [...busy].filter((id) => !loaded.has(id)) : [];
   const fetched = useQueries({ queries: beyond.map(issueQuery) }).flatMap(({ data }) => data ?? []);

@@ -4,12 +4,15 @@ import { useLayoutEffect, useRef, useState } from "react";
 
 import { ApiError } from "@/api/client";
 import type { Issue } from "@/api/schema";
+import { IssueChecks } from "@/features/checks/issue-checks";
 import { useCommands } from "@/features/commands/registry";
 import { useIssueCommands } from "@/features/issues/actions";
 import { restoreIssues, usePendingEdits, withEdits } from "@/features/issues/edits";
 import { NOTICE_LOOKS } from "@/features/issues/notice";
 import { t as issues } from "@/features/issues/strings";
+import { ReviewSummary } from "@/features/review/review-summary";
 import { useRerun } from "@/features/runs/run-actions";
+import { IssueBudget } from "@/features/usage/budgets";
 import { Button } from "@/ui/button";
 import { Clamped } from "@/ui/clamped";
 import { Callout, Empty, Loaded, toastError } from "@/ui/states";
@@ -67,7 +70,9 @@ function Layout({ saved }: { saved: Issue }) {
   ]);
   const details = (
     <>
+      <IssueChecks issue={issue} />
       <Totals issue={issue} />
+      <IssueBudget issue={issue} />
       <Subscribers issue={issue} />
       <Metadata issue={issue} />
     </>
@@ -83,6 +88,7 @@ function Layout({ saved }: { saved: Issue }) {
           <IssueNotice issue={issue} />
           <Description issue={saved} />
           <Files issue={issue} />
+          <ReviewSummary issue={issue} />
           <SubIssues issue={issue} />
           <Timeline issue={issue}>
             <div className="card focus-within:border-line-strong">

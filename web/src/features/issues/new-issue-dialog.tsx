@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
 import { Ellipsis } from "lucide-react";
-import { useRef, useState } from "react";
+import { type ReactNode, useRef, useState } from "react";
 import { toast } from "sonner";
 
 import { ApiError, api } from "@/api/client";
@@ -9,6 +9,7 @@ import { useIdempotency } from "@/api/idempotency";
 import { write } from "@/api/live";
 import type { CreateIssue, Issue, UpdateIssue } from "@/api/schema";
 import { useAgents } from "@/features/agents/queries";
+import { ChecksPill } from "@/features/checks/checks-pill";
 import { useProperties } from "@/features/fields/queries";
 import { MarkdownEditor } from "@/features/markdown/editor";
 import { useUploading } from "@/features/markdown/uploading";
@@ -135,7 +136,13 @@ export function NewIssue({
           onChange={(text) => change({ description: text })}
           onSubmit={submit}
         />
-        <Pills values={values} onChange={pick} />
+        <Pills values={values} onChange={pick}>
+          <ChecksPill
+            value={input.checks}
+            project={input.project_id}
+            onChange={(checks) => change({ checks })}
+          />
+        </Pills>
         {agent && (
           <div className="flex flex-wrap items-center justify-between gap-2 rounded-md bg-hover px-3 py-2 text-soft">
             <StartLine agent={agent} status={values.status_category} held={held} />
@@ -164,7 +171,7 @@ interface PillsProps {
   onChange: (changes: UpdateIssue) => void;
 }
 
-function Pills({ values, onChange }: PillsProps) {
+function Pills({ values, onChange, children }: PillsProps & { children: ReactNode }) {
   const fields = useFields();
   const isSet = ({ field, property }: FieldInfo) =>
     property
@@ -186,6 +193,7 @@ function Pills({ values, onChange }: PillsProps) {
           {(close) => <FieldMenu field={field} values={[values]} onChange={onChange} onDone={close} />}
         </Popover>
       ))}
+      {children}
       <Popover
         label={t.moreFields}
         trigger={

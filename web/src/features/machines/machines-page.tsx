@@ -1,5 +1,5 @@
-import { useQuery } from "@tanstack/react-query";
-import { Monitor, Plus } from "lucide-react";
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { CirclePause, Monitor, Plus } from "lucide-react";
 
 import { api, byId } from "@/api/client";
 import { write } from "@/api/live";
@@ -7,6 +7,7 @@ import type { Machine } from "@/api/schema";
 import { openOverlay } from "@/app/overlay";
 import { t as app } from "@/app/strings";
 import { useRights } from "@/features/agents/rights";
+import { isWorking } from "@/features/runs/facts";
 import { useActiveRuns } from "@/features/runs/queries";
 import { ActorName } from "@/features/workspace/actor";
 import { Button } from "@/ui/button";
@@ -14,7 +15,7 @@ import { CopyLine } from "@/ui/copy";
 import { ConfirmButton } from "@/ui/dialog";
 import { Column, Page } from "@/ui/page";
 import { Sentence } from "@/ui/sentence";
-import { Badge, Callout, Empty, Loaded } from "@/ui/states";
+import { Badge, Callout, Empty, Loaded, toastError } from "@/ui/states";
 import { Ago } from "@/ui/time";
 
 import { AddComputer } from "./add-computer";
@@ -61,15 +62,20 @@ export function MachinesPage() {
 function MachineCard({ machine }: { machine: Machine }) {
   const runtimes = useQuery(runtimesQuery).data?.filter(({ machine_id }) => machine_id === machine.id);
   const running = useActiveRuns().filter(
-    (run) => run.status !== "queued" && runtimes?.some(({ id }) => id === run.runtime_id),
+    (run) => isWorking(run) && runtimes?.some(({ id }) => id === run.runtime_id),
   );
   const { isOwner, canManage } = useRights(machine);
   const online = machine.status === "online";
+  const drain = useMutation({
+    mutationFn: (draining: boolean) =>
+      write(api.PATCH("/api/machines/{id}", { ...byId(machine.id), body: { draining } })),
+    onError: toastError,
+  });
   return (
     <section aria-label={machine.name} className="card divide-y">
-      <div className="flex items-center gap-3 p-4">
+      <div className="flex flex-wrap items-center justify-end gap-x-3 gap-y-1 p-4">
         <Monitor className="size-6 text-muted" />
-        <div className="min-w-0 flex-1">
+        <div className="min-w-56 flex-1">
           <div className="flex items-center gap-2">
             <h2 className="truncate text-base font-semibold">{machine.name}</h2>
             <Badge tone={online ? "success" : "neutral"}>{common.presence[machine.status]}</Badge>
@@ -84,6 +90,16 @@ function MachineCard({ machine }: { machine: Machine }) {
             )}
           </p>
         </div>
+        {canManage && !machine.draining && (
+          <Button
+            variant="ghost"
+            title={t.drainHint}
+            disabled={drain.isPending}
+            onClick={() => drain.mutate(true)}
+          >
+            {t.drain}
+          </Button>
+        )}
         {canManage && (
           <ConfirmButton
             action={t.remove}
@@ -93,6 +109,21 @@ function MachineCard({ machine }: { machine: Machine }) {
           />
         )}
       </div>
+      {machine.draining && (
+        <div className="p-4">
+          <Callout
+            tone="warning"
+            icon={CirclePause}
+            title={running.length > 0 ? t.draining(running.length) : t.drained}
+          >
+            {canManage && (
+              <Button className="text-ink" disabled={drain.isPending} onClick={() => drain.mutate(false)}>
+                {t.undrain}
+              </Button>
+            )}
+          </Callout>
+        </div>
+      )}
       {machine.hold && (
         <div className="p-4">
           <Callout tone="warning" title={t.held}>

@@ -1,4 +1,4 @@
-import { catalogue } from "@/lib/i18n";
+import { catalogue, plural } from "@/lib/i18n";
 
 /** Apart from `strings.ts`, which the board downloads. */
 export const t = catalogue(
@@ -15,6 +15,18 @@ export const t = catalogue(
     lastSeen: "Last seen",
     load: (active: number, most: number) => `${active} of ${most} runs`,
     held: "This computer is taking no runs",
+    drain: "Drain",
+    drainHint: "Finish the present runs and take no more",
+    draining: (count: number) => `Draining: it is finishing ${plural(count, "run")} and takes no more`,
+    drained: "Drained: nothing runs here, and it is safe to switch off",
+    undrain: "Take runs again",
+    outOfQuota: (until: string) => `Out of quota. Runs wait until ${until}.`,
+    loginRejected: "The login was rejected, so runs wait",
+    agentKey: "This holds only for runs that use an agent’s own key.",
+    tryNow: "Try now",
+    ownRequests: "Let others’ agents run here when I ask",
+    noOthers: "Keep others’ agents out",
+    ownRequestsOnly: "For its owner’s requests",
     missing: "Not found",
     shared: "Shared with the workspace",
     noRuntimes: "No agent CLI was found here. Install one and sign in to it; Muster notices by itself.",
@@ -72,6 +84,18 @@ export const t = catalogue(
     lastSeen: "最后在线",
     load: (active, most) => `运行 ${active} / ${most}`,
     held: "这台电脑暂不接受运行",
+    drain: "排空",
+    drainHint: "完成当前的运行，不再接受新的",
+    draining: (count) => `排空中：正在完成 ${count} 次运行，不再接受新的`,
+    drained: "已排空：这里没有运行，可以安全关机",
+    undrain: "恢复接受运行",
+    outOfQuota: (until) => `额度已用尽，运行将等待至 ${until}。`,
+    loginRejected: "登录被拒绝，运行已暂停",
+    agentKey: "仅影响使用智能体自有密钥的运行。",
+    tryNow: "立即尝试",
+    ownRequests: "由我发起时，他人的智能体也可在此运行",
+    noOthers: "不允许他人的智能体在此运行",
+    ownRequestsOnly: "仅限所有者发起的运行",
     missing: "未找到",
     shared: "与工作区共享",
     noRuntimes: "这里没有找到智能体 CLI。安装并登录其中一个，Muster 会自动发现。",

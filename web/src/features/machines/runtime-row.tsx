@@ -1,4 +1,4 @@
-import { ChartColumn, Pencil, Trash2 } from "lucide-react";
+import { ChartColumn, Pencil, Trash2, UserRoundCheck, UserRoundX } from "lucide-react";
 import { useState } from "react";
 
 import { reread } from "@/api/cache";
@@ -11,7 +11,7 @@ import { useRights } from "@/features/agents/rights";
 import { Confirm, Dialog } from "@/ui/dialog";
 import { Field, Form, Input, SavedCheckbox } from "@/ui/form";
 import { Menu, MenuItem } from "@/ui/menu";
-import { Badge } from "@/ui/states";
+import { Badge, toastError } from "@/ui/states";
 import { t as ui } from "@/ui/strings";
 
 import { t } from "./page-strings";
@@ -28,7 +28,12 @@ async function update({ id }: Runtime, changes: UpdateRuntime) {
 export function RuntimeRow({ runtime, missing }: { runtime: Runtime; missing: boolean }) {
   const { isOwner, canManage } = useRights(runtime);
   const users = useAgents().filter(({ runtime_id }) => runtime_id === runtime.id);
+  const others = useAgents().filter(({ other_runtime_ids: ids }) => ids.includes(runtime.id));
+  const userCount = users.length + others.length;
   const share = (shared: boolean) => update(runtime, { visibility: shared ? "public" : "private" });
+  const lent = runtime.visibility === "own_requests";
+  const lend = () =>
+    void update(runtime, { visibility: lent ? "private" : "own_requests" }).catch(toastError);
   const shared = runtime.visibility === "public";
   return (
     <div role="group" aria-label={runtimeName(runtime)} className="space-y-2 px-4 py-2">
@@ -36,11 +41,10 @@ export function RuntimeRow({ runtime, missing }: { runtime: Runtime; missing: bo
         <div className="flex min-w-0 flex-1 flex-wrap items-center gap-x-3 gap-y-1">
           <RuntimeLabel runtime={runtime} />
           <span className="flex-1 text-xs whitespace-nowrap text-muted">
-            {[runtime.metadata.version, users.length > 0 && t.agents(users.length)]
-              .filter(Boolean)
-              .join(" · ")}
+            {[runtime.metadata.version, userCount > 0 && t.agents(userCount)].filter(Boolean).join(" · ")}
           </span>
           {missing && <Badge tone="warning">{t.missing}</Badge>}
+          {lent && <Badge>{t.ownRequestsOnly}</Badge>}
           {isOwner ? (
             <SavedCheckbox label={t.shared} checked={shared} save={share} />
           ) : (
@@ -61,6 +65,11 @@ export function RuntimeRow({ runtime, missing }: { runtime: Runtime; missing: bo
           >
             {t.rename}
           </MenuItem>
+          {isOwner && !shared && (
+            <MenuItem icon={lent ? UserRoundX : UserRoundCheck} onSelect={lend}>
+              {lent ? t.noOthers : t.ownRequests}
+            </MenuItem>
+          )}
           <MenuItem icon={Trash2} danger disabled={!canManage} onSelect={() => askToDelete(runtime, users)}>
             {ui.delete}
           </MenuItem>

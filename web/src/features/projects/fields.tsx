@@ -1,8 +1,10 @@
 import { Monitor } from "lucide-react";
 
-import type { ResourceRef, UpdateProject } from "@/api/schema";
+import type { CreateResource, ResourceRef, ResourceType, UpdateProject } from "@/api/schema";
 import { useMe } from "@/features/account/queries";
 import { useMachines } from "@/features/machines/queries";
+import { shellWord } from "@/lib/format";
+import { CopyLine } from "@/ui/copy";
 import { Field, FieldPair, Input, Textarea } from "@/ui/form";
 import { Select } from "@/ui/picker";
 
@@ -60,12 +62,29 @@ export function WorkFields({ values, onChange }: FieldsProps<ProjectValues>) {
 
 const isPath = (location: string) => /^\s*(\/|\\\\|[a-z]:[\\/])/i.test(location);
 
-/** What the fields hold, as the server takes it. */
-export function repositoryRef({ url, ref, daemon_id }: ResourceRef): ResourceRef {
-  return { url: url.trim(), ref: ref?.trim() || undefined, daemon_id: isPath(url) ? daemon_id : undefined };
+/** What the fields hold, as the server takes it. A path with a mode is a local directory. */
+export function newResource({ url: typed, ref, daemon_id, execution_mode }: ResourceRef): CreateResource {
+  const url = typed.trim();
+  if (execution_mode && isPath(url)) {
+    return {
+      resource_type: "local_directory",
+      resource_ref: { url: "", local_path: url, daemon_id, execution_mode },
+    };
+  }
+  const resource_ref = { url, ref: ref?.trim() || undefined, daemon_id: isPath(url) ? daemon_id : undefined };
+  return { resource_type: "github_repo", resource_ref };
 }
 
-export function RepositoryFields({ values, onChange }: FieldsProps<ResourceRef>) {
+/** `linked` is the type of what is being edited, which cannot change. */
+export function RepositoryFields({
+  values,
+  linked,
+  onChange,
+}: FieldsProps<ResourceRef> & { linked?: ResourceType }) {
+  const mode = (isPath(values.url) && values.execution_mode) || "repository";
+  const modes = (["repository", "worktree", "in_place"] as const).filter(
+    (value) => !linked || (linked === "github_repo") === (value === "repository"),
+  );
   const me = useMe();
   const mine = useMachines().filter(({ owner_id }) => owner_id === me.id);
   return (
@@ -84,15 +103,33 @@ export function RepositoryFields({ values, onChange }: FieldsProps<ResourceRef>)
           onValue={(url) => onChange({ url })}
         />
       </Field>
+      {isPath(values.url) && modes.length > 1 && (
+        <Field label={t.mode} hint={t.modes[mode].note}>
+          <Select
+            label={t.mode}
+            options={modes.map((value) => ({ value, ...t.modes[value] }))}
+            value={mode}
+            onPick={(picked) => onChange({ execution_mode: picked === "repository" ? undefined : picked })}
+          />
+        </Field>
+      )}
+      {mode !== "repository" && (
+        <div className="space-y-1.5">
+          <p className="text-soft">{t.allowFirst}</p>
+          <CopyLine text={`muster daemon allow ${shellWord(values.url.trim())}`} />
+        </div>
+      )}
       {values.url && (
         <FieldPair>
-          <Field label={t.base}>
-            <Input
-              placeholder={t.basePlaceholder}
-              value={values.ref ?? ""}
-              onValue={(ref) => onChange({ ref })}
-            />
-          </Field>
+          {mode === "repository" && (
+            <Field label={t.base}>
+              <Input
+                placeholder={t.basePlaceholder}
+                value={values.ref ?? ""}
+                onValue={(ref) => onChange({ ref })}
+              />
+            </Field>
+          )}
           {isPath(values.url) && (
             <Field label={t.machine}>
               <Select

@@ -1,31 +1,37 @@
 import { useQuery } from "@tanstack/react-query";
-import { Link, useNavigate, useParams } from "@tanstack/react-router";
-import { CircleCheck } from "lucide-react";
-import { useState } from "react";
+import { Link, useLocation, useNavigate, useParams } from "@tanstack/react-router";
 import { toast } from "sonner";
 
 import { api, byId } from "@/api/client";
 import { write } from "@/api/live";
-import type { Project, ResourceRef } from "@/api/schema";
+import type { Project } from "@/api/schema";
 import { t as app } from "@/app/strings";
+import { ProjectChecks } from "@/features/checks/project-checks";
 import { useChoices } from "@/features/issues/choices";
 import { totalsQuery } from "@/features/issues/lists";
+import { ReviewSettings } from "@/features/review/review-settings";
 import { useRememberedDisplay } from "@/features/views/remembered";
 import { useDraft } from "@/lib/drafts";
 import { Button } from "@/ui/button";
 import { ConfirmButton } from "@/ui/dialog";
 import { Form } from "@/ui/form";
 import { Column, Page, Section } from "@/ui/page";
-import { Callout, Loaded, NotFound } from "@/ui/states";
+import { Loaded, NotFound } from "@/ui/states";
 import { t as ui } from "@/ui/strings";
+import { TabLink, Tabs } from "@/ui/tabs";
 
-import { NameField, type ProjectValues, RepositoryFields, WorkFields, repositoryRef } from "./fields";
+import { NameField, type ProjectValues, WorkFields } from "./fields";
 import { ProjectProgress, ProjectProperties } from "./properties";
 import { projectsQuery } from "./queries";
+import { Repositories } from "./repositories";
 import { t } from "./strings";
+
+const TABS = ["general", "review"] as const;
 
 export function ProjectPage() {
   const { id } = useParams({ from: "/projects/$id" });
+  const { hash } = useLocation();
+  const tab = TABS.find((name) => name === hash) ?? "general";
   const navigate = useNavigate();
   const displayOf = useRememberedDisplay();
   const query = useQuery(projectsQuery);
@@ -69,8 +75,35 @@ export function ProjectPage() {
                 </div>
                 <IssueCounts id={id} />
               </section>
-              <Repository project={project} />
-              <Settings project={project} />
+              <div className="space-y-6">
+                <Tabs label={project.title}>
+                  {TABS.map((name) => (
+                    <TabLink
+                      key={name}
+                      current={name === tab}
+                      to="/projects/$id"
+                      params={{ id }}
+                      hash={name === "general" ? "" : name}
+                    >
+                      {t.tabs[name]}
+                    </TabLink>
+                  ))}
+                </Tabs>
+                <div className="space-y-9">
+                  {tab === "general" && (
+                    <>
+                      <Repositories project={project} />
+                      <Settings project={project} />
+                    </>
+                  )}
+                  {tab === "review" && (
+                    <>
+                      <ProjectChecks project={id} />
+                      <ReviewSettings project={id} />
+                    </>
+                  )}
+                </div>
+              </div>
             </Column>
           ) : (
             <NotFound />
@@ -95,58 +128,6 @@ function IssueCounts({ id }: { id: string }) {
         </Button>
       ))}
     </div>
-  );
-}
-
-/** The repository that runs check out. */
-function Repository({ project: { id, resources } }: { project: Project }) {
-  const [linked] = resources;
-  const [changes, setChanges] = useState<Partial<ResourceRef>>();
-  const values = { url: "", ...linked?.resource_ref, ...changes };
-  const branch = linked?.resource_ref.default_branch_hint;
-  const resource = (resource_id: string) => ({ params: { path: { id, resource_id } } });
-
-  async function save() {
-    const resource_ref = repositoryRef(values);
-    await write(
-      linked
-        ? api.PUT("/api/projects/{id}/resources/{resource_id}", {
-            ...resource(linked.id),
-            body: { resource_ref },
-          })
-        : api.POST("/api/projects/{id}/resources", {
-            ...byId(id),
-            body: { resource_type: "github_repo", resource_ref },
-          }),
-    );
-    setChanges(undefined);
-  }
-
-  const unlink = linked && (
-    <ConfirmButton
-      action={t.unlink}
-      question={t.unlinkQuestion}
-      consequence={t.unlinkConsequence}
-      run={() => write(api.DELETE("/api/projects/{id}/resources/{resource_id}", resource(linked.id)))}
-    />
-  );
-  return (
-    <Section title={t.repository} action={unlink}>
-      {linked?.link_error ? (
-        <Callout tone="danger" title={t.unreachable}>
-          <pre className="font-mono text-xs whitespace-pre-wrap">{linked.link_error}</pre>
-        </Callout>
-      ) : (
-        branch && <Callout tone="success" icon={CircleCheck} title={t.reached(branch)} />
-      )}
-      <Form
-        action={linked ? t.relink : t.link}
-        disabled={!values.url.trim() || !(changes || linked?.link_error)}
-        submit={save}
-      >
-        <RepositoryFields values={values} onChange={(more) => setChanges({ ...changes, ...more })} />
-      </Form>
-    </Section>
   );
 }
 

@@ -19,7 +19,7 @@ import { Form } from "@/ui/form";
 import { Page } from "@/ui/page";
 import { Badge, Empty, Loaded } from "@/ui/states";
 
-import { NameField, type ProjectValues, RepositoryFields, WorkFields, repositoryRef } from "./fields";
+import { NameField, type ProjectValues, RepositoryFields, WorkFields, newResource } from "./fields";
 import { PROJECT_STATUSES, ProjectProgress } from "./properties";
 import { byTitle, projectsQuery } from "./queries";
 import { t } from "./strings";
@@ -80,9 +80,10 @@ function ProjectRow({ project }: { project: Project }) {
         <span className="block truncate font-medium">{title}</span>
         <span className="block truncate text-xs text-muted">
           {repository?.resource_ref.url ?? t.noRepository}
+          {resources.length > 1 && ` +${resources.length - 1}`}
         </span>
       </span>
-      {repository?.link_error && <Badge tone="danger">{t.unreachableShort}</Badge>}
+      {resources.some(({ link_error }) => link_error) && <Badge tone="danger">{t.unreachableShort}</Badge>}
       <span className="flex items-center gap-4 text-xs text-muted max-lg:hidden">
         {due && issues.due(formatDate(due))}
         {priority !== "none" && (
@@ -108,8 +109,7 @@ function NewProject({ onClose }: { onClose: () => void }) {
   const change = (changes: ProjectValues) => setDraft({ repository, project: { ...project, ...changes } });
 
   async function create() {
-    const resource_ref = repositoryRef(repository);
-    const resources = resource_ref.url ? [{ resource_type: "github_repo" as const, resource_ref }] : [];
+    const resources = repository.url.trim() ? [newResource(repository)] : [];
     const { id } = await once({ ...project, title: project.title ?? "", resources }, (request) =>
       write(api.POST("/api/projects", request)),
     );

@@ -1,10 +1,12 @@
-import { useMutation } from "@tanstack/react-query";
-import { Check, GitBranch, SquareTerminal, Upload } from "lucide-react";
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { Check, FolderGit2, GitBranch, SquareTerminal, Upload } from "lucide-react";
 import { toast } from "sonner";
 
 import { api } from "@/api/client";
 import { write } from "@/api/live";
 import type { Run } from "@/api/schema";
+import { ChecksBadge } from "@/features/checks/looks";
+import { proofQuery } from "@/features/review/queries";
 import { shellWord } from "@/lib/format";
 import { Button } from "@/ui/button";
 import { CopyLine } from "@/ui/copy";
@@ -21,15 +23,28 @@ export function Branch({ run }: { run: Run }) {
       write(api.POST("/api/issues/{id}/branch/push", { params: { path: { id }, query: { agent_id } } })),
     onSuccess: ({ name }) => toast.success(t.pushed(name)),
   });
-  if (!run.branch_name || !key || !work || work.commit === work.base_commit) return null;
+  const proof = useQuery({
+    ...proofQuery(run.issue_id ?? ""),
+    enabled: Boolean(run.issue_id && run.branch_name),
+  }).data;
+  const checks = proof?.branches.find(
+    ({ name, commit }) => name === run.branch_name && commit === work?.commit,
+  )?.checks;
+  if (!run.branch_name || !key || !work) return null;
+  const hasCommits = work.commit !== work.base_commit;
+  const others = work.other_repositories ?? [];
+  if (!hasCommits && others.length === 0) return null;
+  const published = (work.published || !hasCommits) && others.every((other) => other.published);
+  const publishError = [work, ...others].find((one) => !one.published && one.publish_error)?.publish_error;
 
   return (
     <>
       <div className="flex flex-wrap items-center gap-x-2 gap-y-1.5">
-        <span className="mr-auto flex min-w-0 items-center gap-1.5 max-md:w-full">
+        <span className="mr-auto flex min-w-0 flex-wrap items-center gap-1.5 max-md:w-full">
           <GitBranch className="size-3.5 text-muted" />
           <code className="truncate font-mono text-xs">{run.branch_name}</code>
-          {work.published && (
+          {checks && <ChecksBadge state={checks} />}
+          {published && (
             <Badge>
               <Check className="size-3" />
               {t.published}
@@ -55,17 +70,24 @@ export function Branch({ run }: { run: Run }) {
             </div>
           )}
         </Popover>
-        {!work.published && (
+        {!published && (
           <Button disabled={push.isPending} onClick={() => push.mutate(key)}>
             <Upload className="size-3.5" />
             {t.push}
           </Button>
         )}
       </div>
+      {others.map(({ url, changed_file_count: count }) => (
+        <p key={url} className="flex items-center gap-1.5 text-xs text-muted">
+          <FolderGit2 className="size-3.5" />
+          <code className="truncate font-mono text-soft">{url}</code>
+          <span className="shrink-0">{t.filesChanged(count)}</span>
+        </p>
+      ))}
       <ErrorNote error={push.error} />
-      {work.publish_error && !work.published && !push.error && (
+      {publishError && !push.error && (
         <Callout tone="warning" title={t.publishFailed}>
-          {work.publish_error}
+          {publishError}
         </Callout>
       )}
     </>

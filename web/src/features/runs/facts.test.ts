@@ -4,10 +4,15 @@ import type { ModelUsage, Run } from "@/api/schema";
 
 import { spending } from "./facts";
 
-const costing = (...ticks: (number | undefined)[]) =>
-  spending(
-    ticks.map((cost_usd_ticks) => ({ usage: [{ input_tokens: 5, cost_usd_ticks } as ModelUsage] }) as Run),
-  )?.cost;
+const runCosting = (cost_usd_ticks?: number, cost_source = cost_usd_ticks ? "reported" : "unknown") =>
+  ({ usage: [{ input_tokens: 5, cost_usd_ticks, cost_source } as ModelUsage] }) as Run;
+
+const costing = (...ticks: (number | undefined)[]) => spending(ticks.map((cost) => runCosting(cost)))?.cost;
+
+test("a sum that holds an estimate says so", () => {
+  const runs = [runCosting(4_200_000_000), runCosting(10_000_000_000, "estimated")];
+  expect(spending(runs)).toMatchObject({ cost: "~$1.42", source: "Reported, Estimated" });
+});
 
 test("a cost that is unknown, partly known or tiny never reads $0.00", () => {
   expect(costing()).toBeUndefined();

@@ -3,8 +3,17 @@ import { TICKS_PER_CENT, formatCost } from "@/lib/format";
 
 import { t } from "./strings";
 
-export function isActive({ status }: Run): boolean {
-  return status === "queued" || status === "dispatched" || status === "running";
+export function isQueued({ status }: Run): boolean {
+  return status === "queued" || status === "waiting_local_directory";
+}
+
+/** A machine has it. */
+export function isWorking({ status }: Run): boolean {
+  return status === "dispatched" || status === "running";
+}
+
+export function isActive(run: Run): boolean {
+  return isQueued(run) || isWorking(run);
 }
 
 export function endedEarly({ status }: Run): boolean {
@@ -27,15 +36,27 @@ export function spending(runs: Run[]) {
     cacheRead: sum("cache_read_tokens"),
     cacheWrite: sum("cache_write_tokens"),
   };
-  const priced = usage.filter((model) => typeof model.cost_usd_ticks === "number").length;
-  const ticks = sum("cost_usd_ticks");
-  const unknown = runs.every(isActive) ? t.costPending : t.costUnknown;
-  const partial = ticks < TICKS_PER_CENT ? unknown : t.atLeast(formatCost(ticks));
+  const sources = [...new Set(usage.map(({ cost_source }) => cost_source))];
+  const incomplete = sources.includes("unknown");
+  const cost = { ticks: sum("cost_usd_ticks"), estimated: sources.includes("estimated"), incomplete };
   return {
     classes,
     tokens: Object.values(classes).reduce((total, count) => total + count),
-    cost: priced === usage.length ? formatCost(ticks) : partial,
+    cost: costText(cost, runs.every(isActive) ? t.costPending : t.costUnknown),
+    /** Where the cost comes from. */
+    source: sources.map((source) => t.costSources[source]).join(", "),
   };
+}
+
+/** A sum of money that shows whether it is estimated, and whether part of what was spent is missing from it. */
+export function costText(
+  cost: { ticks: number; estimated: boolean; incomplete: boolean },
+  unknown = t.costUnknown,
+) {
+  const { ticks, estimated, incomplete } = cost;
+  if (ticks < TICKS_PER_CENT) return incomplete ? unknown : formatCost(ticks);
+  const amount = `${estimated ? "~" : ""}${formatCost(ticks)}`;
+  return incomplete ? t.atLeast(amount) : amount;
 }
 
 /** The time that finished runs spent working, in milliseconds. */

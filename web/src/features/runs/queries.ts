@@ -4,7 +4,7 @@ import { liveQuery, put } from "@/api/cache";
 import { type Page, api, body, byId, page } from "@/api/client";
 import type { Event, Run } from "@/api/schema";
 
-import { isActive } from "./facts";
+import { isActive, isQueued } from "./facts";
 
 const CUT = "X-Tasks-Truncated";
 const RECENT = 30;
@@ -37,8 +37,8 @@ export const activeRunsQuery = liveQuery({
   // Why a run waits is worked out when it is read, from machines, agents and other runs.
   staleAfter: (event, { items, truncated }) =>
     renames(event, items) ||
-    (["machine", "agent", "task", "project", "member"].includes(event.subject_type) &&
-      (truncated || items.some((run) => run.status === "queued"))),
+    (["machine", "agent", "task", "project", "member", "budget"].includes(event.subject_type) &&
+      (truncated || items.some(isQueued))),
 });
 
 const NONE: Run[] = [];

@@ -30,10 +30,19 @@ export function useRerun(issue: string) {
   });
 }
 
-export function RetryButton({ issue, onStarted }: { issue: string; onStarted?: (run: Run) => void }) {
-  const rerun = useRerun(issue);
+/** Runs the same agent again on the same files, or ends a queued run's wait. */
+export function retry({ id }: Run, fresh = false) {
+  return write(api.POST("/api/tasks/{id}/rerun", { ...byId(id), body: { fresh } }));
+}
+
+export function useRetry(run: Run) {
+  return useMutation({ mutationFn: () => retry(run), onError: toastError });
+}
+
+export function RetryButton({ run, onStarted }: { run: Run; onStarted?: (run: Run) => void }) {
+  const again = useRetry(run);
   return (
-    <Button disabled={rerun.isPending} onClick={() => rerun.mutate(undefined, { onSuccess: onStarted })}>
+    <Button disabled={again.isPending} onClick={() => again.mutate(undefined, { onSuccess: onStarted })}>
       <RotateCcw className="size-3.5" />
       {t.retry}
     </Button>

@@ -6,19 +6,23 @@ import { AgentHoverCard } from "@/features/agents/hover-card";
 import { useActorNames } from "@/features/workspace/actor";
 import { formatCount } from "@/lib/format";
 import { Button } from "@/ui/button";
-import { Problem } from "@/ui/states";
+import { Badge, Problem } from "@/ui/states";
 import { Ago, Elapsed } from "@/ui/time";
 
 import { Branch } from "./branch";
 import { isActive, spending } from "./facts";
+import { RunProgress, Setbacks } from "./recovery";
+import { t as report } from "./report-strings";
 import { RetryButton, StopButton } from "./run-actions";
-import { RunActivity, RunBadge } from "./run-status";
+import { RunBadge } from "./run-status";
 import { SandboxReport } from "./sandbox-report";
 import { t } from "./strings";
 import { WorkReport } from "./work-report";
 
 export function useTrigger(run: Run): string {
-  return t.triggers[run.kind](useActorNames()({ type: "member", id: run.requested_by }));
+  return t.triggers[run.caused_by_task_id ? "agent" : run.kind](
+    useActorNames()({ type: "member", id: run.requested_by }),
+  );
 }
 
 export function RunFailure({ run }: { run: Run }) {
@@ -44,10 +48,14 @@ export function RunCard({ run, canRetry, showBranch }: RunCardProps) {
           <div className="flex items-center gap-2">
             <span className="truncate font-medium">{run.agent_name}</span>
             <RunBadge status={run.status} />
+            {run.purpose !== "own" && <Badge>{t.purposes[run.purpose]}</Badge>}
             <Ago instant={run.completed_at ?? run.created_at} />
           </div>
           <div className="flex flex-wrap text-xs text-muted *:not-last:after:mx-1.5 *:not-last:after:content-['·']">
             <span title={run.trigger_summary}>{useTrigger(run)}</span>
+            {run.status === "failed" && run.failure_reason && (
+              <span>{report.failures[run.failure_reason]}</span>
+            )}
             {run.attempt > 1 && <span>{t.attempt(run.attempt, run.max_attempts)}</span>}
             {run.started_at && (
               <span>
@@ -55,7 +63,7 @@ export function RunCard({ run, canRetry, showBranch }: RunCardProps) {
               </span>
             )}
             {spent && <span>{t.tokens(formatCount(spent.tokens))}</span>}
-            {spent && <span>{spent.cost}</span>}
+            {spent && <span title={spent.source}>{spent.cost}</span>}
           </div>
         </div>
         <div className="flex gap-1.5">
@@ -66,12 +74,13 @@ export function RunCard({ run, canRetry, showBranch }: RunCardProps) {
             </Link>
           </Button>
           {active && <StopButton run={run} />}
-          {canRetry && run.issue_id && <RetryButton issue={run.issue_id} />}
+          {canRetry && run.issue_id && <RetryButton run={run} />}
         </div>
       </div>
       <div className="space-y-1.5 border-t px-3.5 py-2.5 empty:hidden">
-        {active && <RunActivity run={run} />}
+        {active && <RunProgress run={run} />}
         <RunFailure run={run} />
+        <Setbacks run={run} />
         {showBranch && <Branch run={run} />}
         {run.work && <WorkReport runId={run.id} work={run.work} />}
         {run.sandbox && <SandboxReport report={run.sandbox} />}

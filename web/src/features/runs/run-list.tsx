@@ -6,6 +6,7 @@ import { RowGroup } from "@/ui/page";
 import { Ago, Elapsed } from "@/ui/time";
 
 import { isActive, spending } from "./facts";
+import { t as report } from "./report-strings";
 import { StopButton } from "./run-actions";
 import { RunActivity, RunBadge } from "./run-status";
 import { t } from "./strings";
@@ -30,15 +31,20 @@ function RunRow({ run }: { run: Run }) {
           params={{ id: run.id }}
           className="line-clamp-2 font-medium wrap-anywhere md:line-clamp-1 after:absolute after:inset-0"
         >
-          <span className="mr-2 font-normal text-muted">{run.issue_identifier}</span>
-          {run.issue_title ?? t.run}
+          <span className="mr-2 font-normal text-muted empty:hidden">{run.issue_identifier}</span>
+          {run.issue_title ?? (run.chat_session_id ? t.purposes.chat : run.trigger_summary || t.run)}
         </Link>
         <div className="flex items-center gap-2 text-xs text-muted">
           <span className="max-w-32 shrink-0 truncate">{run.agent_name}</span>
           {isActive(run) ? <RunActivity run={run} /> : <Ago instant={run.completed_at ?? run.created_at} />}
         </div>
         {run.status === "failed" && (
-          <p className="line-clamp-2 text-xs wrap-anywhere text-danger">{run.error}</p>
+          <p className="line-clamp-2 text-xs wrap-anywhere text-danger">
+            {run.failure_reason && (
+              <span className="mr-1.5 font-medium">{report.failures[run.failure_reason]}</span>
+            )}{" "}
+            {run.error}
+          </p>
         )}
       </div>
       <div className="shrink-0 text-right text-xs text-muted tabular-nums max-md:hidden">

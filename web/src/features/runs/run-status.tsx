@@ -6,11 +6,13 @@ import type { Run, RunStatus } from "@/api/schema";
 import { currentLanguage } from "@/lib/preferences";
 import { Badge } from "@/ui/states";
 
+import { isQueued } from "./facts";
 import { useActiveRuns } from "./queries";
 import { t } from "./strings";
 
 const LOOKS = {
   queued: { icon: Clock, tone: "neutral" },
+  waiting_local_directory: { icon: Clock, tone: "neutral" },
   dispatched: { icon: LoaderCircle, tone: "warning" },
   running: { icon: LoaderCircle, tone: "warning" },
   completed: { icon: CircleCheck, tone: "success" },
@@ -28,12 +30,16 @@ export function RunBadge({ status }: { status: RunStatus }) {
   );
 }
 
+/** Only the list of active runs is read again when a wait changes. */
+export function useWait(run: Run) {
+  return (useActiveRuns().find(({ id }) => id === run.id) ?? run).wait;
+}
+
 /** One line on an active run: its present step, or why it waits. */
 export function RunActivity({ run }: { run: Run }) {
   const step = useLive((live) => live.steps[run.id]) ?? run.step;
-  // Only the list of active runs is read again when a wait changes.
-  const { wait } = useActiveRuns().find(({ id }) => id === run.id) ?? run;
-  const queued = run.status === "queued";
+  const wait = useWait(run);
+  const queued = isQueued(run);
   // The server's sentence says more, but it is English.
   const why = wait && (currentLanguage() === "en" ? wait.text : t.waits[wait.reason]);
   const text = (queued ? why : step) ?? t.statuses[run.status];

@@ -6,7 +6,7 @@ import { t as app } from "@/app/strings";
 import { Column, Page, Section } from "@/ui/page";
 import { Empty, Loaded } from "@/ui/states";
 
-import { newestFirst } from "./facts";
+import { isQueued, isWorking, newestFirst } from "./facts";
 import { activeRunsQuery, recentRunsQuery } from "./queries";
 import { RunList } from "./run-list";
 import { t } from "./strings";
@@ -29,14 +29,8 @@ export function RunsPage() {
             {({ items, truncated }) => (
               <>
                 {items.length === 0 && <Section title={t.sections.running} hint={t.noneActive} />}
-                <Runs
-                  title={t.sections.running}
-                  runs={items.filter((run) => run.status !== "queued").toSorted(newestFirst)}
-                />
-                <Runs
-                  title={t.sections.queued}
-                  runs={items.filter((run) => run.status === "queued").toSorted(inQueueOrder)}
-                />
+                <Runs title={t.sections.running} runs={items.filter(isWorking).toSorted(newestFirst)} />
+                <Runs title={t.sections.queued} runs={items.filter(isQueued).toSorted(inQueueOrder)} />
                 {truncated && <p className="text-muted">{t.cut(items.length)}</p>}
               </>
             )}

@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import { Download, FileMinus, FilePen, FilePlus, FileSymlink } from "lucide-react";
+import { Download } from "lucide-react";
 import type { ReactNode } from "react";
 
 import { api, body } from "@/api/client";
@@ -10,9 +10,9 @@ import { IconButton } from "@/ui/button";
 import { Disclosure } from "@/ui/disclosure";
 import { toastError } from "@/ui/states";
 
+import { ChangeIcon, LineCounts } from "./file-change";
 import { t } from "./strings";
 
-const CHANGE_ICONS = { added: FilePlus, modified: FilePen, deleted: FileMinus, renamed: FileSymlink };
 const FEW = 5;
 
 export function WorkReport({ runId, work }: { runId: string; work: Work }) {
@@ -33,7 +33,7 @@ export function WorkReport({ runId, work }: { runId: string; work: Work }) {
           summary={
             <>
               {t.filesChanged(count)}
-              {count === changed.length && (
+              {work.commit && count === changed.length && (
                 <LineCounts additions={total("additions")} deletions={total("deletions")} />
               )}
             </>
@@ -41,7 +41,7 @@ export function WorkReport({ runId, work }: { runId: string; work: Work }) {
         >
           <ul>
             {changed.map((file) => (
-              <Change key={file.path} file={file} />
+              <Change key={file.path} file={file} counted={Boolean(work.commit)} />
             ))}
           </ul>
           {count > changed.length && (
@@ -93,22 +93,19 @@ function FileRow({ path, icon, children }: { path: string; icon?: ReactNode; chi
   );
 }
 
-function LineCounts({ additions, deletions }: { additions: number; deletions: number }) {
+function Change({
+  file: { path, change, additions, deletions },
+  counted,
+}: {
+  file: ChangedFile;
+  counted: boolean;
+}) {
   return (
-    <span className="shrink-0 text-xs tabular-nums">
-      <span className="text-success">+{additions}</span> <span className="text-danger">−{deletions}</span>
-    </span>
-  );
-}
-
-function Change({ file: { path, change, additions, deletions } }: { file: ChangedFile }) {
-  const Icon = CHANGE_ICONS[change];
-  return (
-    <FileRow path={path} icon={<Icon role="img" aria-label={t.changes[change]} className="size-3.5" />}>
+    <FileRow path={path} icon={<ChangeIcon change={change} />}>
       {typeof additions === "number" ? (
         <LineCounts additions={additions} deletions={deletions ?? 0} />
       ) : (
-        t.binary
+        counted && t.binary
       )}
     </FileRow>
   );

@@ -1,4 +1,4 @@
-import { catalogue } from "@/lib/i18n";
+import { catalogue, plural } from "@/lib/i18n";
 
 export const t = catalogue(
   {
@@ -11,6 +11,7 @@ export const t = catalogue(
       workspace: "General",
       members: "Members",
       mcp: "MCP servers",
+      transcripts: "Transcripts",
       audit: "Audit log",
       labels: "Labels",
       statuses: "Statuses",
@@ -23,6 +24,10 @@ export const t = catalogue(
     browserLanguage: "Same as the browser",
     theme: "Theme",
     themes: { system: "Same as the system", light: "Light", dark: "Dark" },
+    retention: "Days to keep a transcript",
+    retentionHint: "A run’s outcome, comments and usage stay when its transcript is deleted.",
+    forever: "Forever",
+    willDelete: (days: number) => `Transcripts over ${plural(days, "day")} old will be deleted for good.`,
     tokens: "Personal tokens",
     tokensHint: "A token lets the CLI or a script act as you.",
     noTokens: "No tokens yet",
@@ -48,6 +53,7 @@ export const t = catalogue(
       workspace: "常规",
       members: "成员",
       mcp: "MCP 服务器",
+      transcripts: "运行记录",
       audit: "审计日志",
       labels: "标签",
       statuses: "状态",
@@ -60,6 +66,10 @@ export const t = catalogue(
     browserLanguage: "跟随浏览器",
     theme: "主题",
     themes: { system: "跟随系统", light: "浅色", dark: "深色" },
+    retention: "运行记录保留天数",
+    retentionHint: "运行记录删除后，运行的结果、评论和用量仍会保留。",
+    forever: "永久",
+    willDelete: (days) => `超过 ${days} 天的运行记录将被永久删除。`,
     tokens: "个人令牌",
     tokensHint: "令牌让 CLI 或脚本以你的身份操作。",
     noTokens: "还没有令牌",

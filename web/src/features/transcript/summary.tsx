@@ -6,6 +6,7 @@ import { AgentAvatar } from "@/features/agents/agent-avatar";
 import { isActive, spending } from "@/features/runs/facts";
 import { useTrigger } from "@/features/runs/run-card";
 import { RunBadge } from "@/features/runs/run-status";
+import { t as runs } from "@/features/runs/strings";
 import { formatCount, formatDuration } from "@/lib/format";
 import { useNow } from "@/lib/hooks";
 import { Stat } from "@/ui/page";
@@ -37,7 +38,14 @@ export function Summary({ run, rows }: { run: Run; rows: Row[] }) {
         </Stat>
       )}
       {spent && <Stat label={t.tokens}>{formatCount(spent.tokens)}</Stat>}
-      {spent && <Stat label={t.cost}>{spent.cost}</Stat>}
+      {spent && (
+        <Stat label={t.cost}>
+          {spent.cost}
+          {spent.source !== runs.costSources.unknown && (
+            <span className="text-xs font-normal text-muted">{spent.source}</span>
+          )}
+        </Stat>
+      )}
       <Stat label={t.failedCommands}>
         {failures > 0 ? (
           <Link

@@ -7,11 +7,11 @@ import type { Run } from "@/api/schema";
 import { t as app } from "@/app/strings";
 import { useCommands } from "@/features/commands/registry";
 import { useRuntimes } from "@/features/machines/queries";
-import { endedEarly, isActive } from "@/features/runs/facts";
+import { endedEarly, isActive, isQueued } from "@/features/runs/facts";
 import { runQuery } from "@/features/runs/queries";
+import { RunProgress, Setbacks } from "@/features/runs/recovery";
 import { RetryButton, StopButton } from "@/features/runs/run-actions";
 import { RunFailure } from "@/features/runs/run-card";
-import { RunActivity } from "@/features/runs/run-status";
 import { t as runs } from "@/features/runs/strings";
 import { Button } from "@/ui/button";
 import { Page } from "@/ui/page";
@@ -41,12 +41,7 @@ function Action({ run }: { run: Run }) {
   const navigate = useNavigate();
   if (isActive(run)) return <StopButton run={run} />;
   if (!endedEarly(run) || !run.issue_id) return null;
-  return (
-    <RetryButton
-      issue={run.issue_id}
-      onStarted={({ id }) => void navigate({ to: "/runs/$id", params: { id } })}
-    />
-  );
+  return <RetryButton run={run} onStarted={({ id }) => void navigate({ to: "/runs/$id", params: { id } })} />;
 }
 
 function Transcript({ run }: { run: Run }) {
@@ -142,9 +137,10 @@ function Transcript({ run }: { run: Run }) {
           </div>
           <Summary run={run} rows={rows} />
           {!isScript && <TimeStrip run={run} rows={rows} />}
-          {run.status === "queued" && <RunActivity run={run} />}
-          <div className="max-h-40 overflow-y-auto empty:hidden">
+          {isQueued(run) && <RunProgress run={run} />}
+          <div className="max-h-40 space-y-1.5 overflow-y-auto empty:hidden">
             <RunFailure run={run} />
+            <Setbacks run={run} />
           </div>
         </div>
       </div>

@@ -6,6 +6,7 @@ import type { Group } from "@/features/board/groups";
 import { t } from "@/features/board/strings";
 import { useCommands } from "@/features/commands/registry";
 import type { Filter } from "@/features/issues/filter";
+import { isWorking } from "@/features/runs/facts";
 import { useActiveRuns } from "@/features/runs/queries";
 import { onDemand } from "@/lib/on-demand";
 import { Button } from "@/ui/button";
@@ -115,7 +116,7 @@ export function Toolbar({ tabs, scope, groups = [], ...state }: ToolbarProps) {
 function WorkingFilter({ view, onChange, groups }: ViewProps & { groups: Group[] }) {
   const isHere = (id?: string | null) =>
     groups.some(({ issues, hasMore }) => hasMore || issues.some((issue) => issue.id === id));
-  const runs = useActiveRuns().filter((run) => run.status !== "queued" && isHere(run.issue_id));
+  const runs = useActiveRuns().filter((run) => isWorking(run) && isHere(run.issue_id));
   const agents = new Set(runs.map((run) => run.agent_id));
   return (
     <Button

@@ -1,0 +1,169 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+
+import type { Page } from "@playwright/test";
+
+import { card, expect, test } from "./support/test";
+
+/** Floors a price, and rounds it once a review says so. */
+const pricer = `#!/bin/sh
+case "$(cat)" in
+*"Nearly there"*price.ts*"Round it"*) way=round ;;
+*"once more"*) way=ceil ;;
+*) way=floor; echo 'test("total", () => {});' > price.test.ts ;;
+esac
+printf 'const CENTS = 100;\\nexport const total = (amount) => Math.%s(amount * CENTS);\\n' $way > price.ts
+`;
+
+/** 10,000 changed lines, in 20 files. */
+const prolific = `#!/bin/sh
+for part in $(seq 10 29); do seq 500 | sed "s/.*/export const part\${part}_& = &;/" > part$part.ts; done
+`;
+
+test.use({ setup: { scripts: { pricer, prolific } } });
+
+const changes = (page: Page) => page.getByRole("region", { name: "Changes" });
+
+async function confirm(page: Page, action: string) {
+  await page.getByRole("dialog").getByRole("button", { name: action, exact: true }).click();
+  await expect(page.getByRole("dialog")).toBeHidden();
+}
+
+test("a result goes from its checks through a request for changes to a merge", async ({ muster, page }) => {
+  const repository = muster.repository("shop", { "price.ts": "const CENTS = 100;\n" });
+  const project = await muster.project("Shop", repository);
+  await muster.signIn(page, `/projects/${project.project_id}#review`);
+  await page.getByRole("button", { name: "Add a check" }).click();
+  await page.getByLabel("Command").fill("grep -n total price.ts");
+  await page.getByLabel("Name").fill("Has a total");
+  await confirm(page, "Add a check");
+
+  const issue = await muster.issue("Add a total", {
+    ...project,
+    ...(await muster.agent("Builder", "pricer")),
+  });
+  await page.getByRole("link", { name: "Issues", exact: true }).click();
+  await expect(card(page, "In review", issue.title)).toContainText("Checks passed1 flag");
+  await card(page, "In review", issue.title).click();
+  await expect(page.getByRole("article", { name: "Run by Builder" })).toContainText("Checks passed");
+  await page.getByRole("link", { name: "Review", exact: true }).click();
+  await expect(page.getByRole("region", { name: "Look closely" })).toContainText("price.test.ts");
+  await expect(changes(page).locator(".text-code-keyword", { hasText: "export" })).toBeVisible();
+  await page.getByRole("button", { name: /^Has a total/ }).click();
+  await expect(page.getByRole("log")).toContainText("2:export const total");
+  await confirm(page, "Close");
+
+  await page.getByRole("button", { name: "Comment on line 2" }).click();
+  await page.getByRole("textbox", { name: "Comment" }).fill("Round it instead.");
+  await page.reload();
+  await expect(changes(page).getByRole("article")).toContainText("Not sent yetRound it instead.");
+  await page.getByRole("button", { name: "Request changes" }).click();
+  await page.getByLabel("What should change").fill("Nearly there.");
+  await confirm(page, "Request changes");
+
+  // The diff stays as it was read, and cannot be approved in place of the new commit.
+  await expect(page.getByRole("button", { name: "Show them" })).toBeVisible();
+  await expect(changes(page)).toContainText("Math.floor");
+  await expect(page.getByRole("button", { name: "Approve" })).toBeDisabled();
+  await page.getByRole("button", { name: "Since last review" }).click();
+  await expect(changes(page)).toContainText("Math.round");
+  await expect(changes(page).getByRole("heading")).toHaveText(["price.ts"]);
+  await expect.poll(async () => (await muster.read(issue)).status).toBe("in_review");
+
+  await page.getByRole("button", { name: "Approve" }).click();
+  await confirm(page, "Approve");
+  await expect(page.getByRole("region", { name: "Reviewers" })).toContainText("Approved");
+  await page.getByRole("button", { name: "Merge" }).click();
+  await confirm(page, "Merge");
+  await expect(page.getByText("This branch has been merged.")).toBeVisible();
+  expect(readFileSync(join(repository, "price.ts"), "utf8")).toContain("Math.round");
+  expect((await muster.read(issue)).status).toBe("done");
+});
+
+test("no checks, stale checks and failed ones never read as passed", async ({ muster, page }) => {
+  const repository = muster.repository("shop");
+  const project = await muster.project("Shop", repository);
+  const builder = await muster.agent("Builder", "pricer");
+  const issue = await muster.issue("Add a total", { ...project, ...builder });
+  await muster.signIn(page, `/issues/${issue.identifier}`);
+  const result = page.getByRole("region", { name: "Result" });
+  await expect(result).toContainText("No checks");
+
+  await page.getByRole("button", { name: "Add a check" }).click();
+  await page.getByLabel("Command").fill("test -e LICENSE || exit 0");
+  await page.getByLabel("Name").fill("Licence");
+  await confirm(page, "Add a check");
+  await expect(result).toContainText("Checks not run");
+  await result.getByRole("button", { name: "Run the checks again" }).click();
+  await expect(result).toContainText("Checks passed");
+
+  await page.getByRole("button", { name: "Actions for Licence" }).click();
+  await page.getByRole("menuitem", { name: "Edit" }).click();
+  await page.getByLabel("Command").fill("test -e LICENSE");
+  await confirm(page, "Save");
+  await expect(result).toContainText("Checks stale");
+  await result.getByRole("button", { name: "Run the checks again" }).click();
+  await expect.poll(async () => (await muster.read(issue)).status).toBe("blocked");
+  await expect(result).toContainText("Checks failed");
+  await result.getByRole("button", { name: "Merge" }).click();
+  await expect(page.getByRole("dialog").getByRole("button", { name: "Merge" })).toBeDisabled();
+  await confirm(page, "Close");
+
+  muster.write("shop/LICENSE", "Apache-2.0\n");
+  const env = { PATH: process.env.PATH, HOME: join(muster.root, "home") };
+  execFileSync("sh", ["-c", "git add . && git commit -qm Licence"], { cwd: repository, env });
+  await result.getByRole("button", { name: "Branch actions" }).click();
+  await page.getByRole("menuitem", { name: "Update from base" }).click();
+  await expect(result).toContainText("Checks passed");
+
+  const rival = await muster.issue("Do it once more", { ...project, ...builder });
+  await expect(result).toContainText(`Conflicts with ${rival.identifier}`);
+});
+
+test("a new issue takes checks, and an agent is held to its paths", async ({ muster, page }) => {
+  const project = await muster.project("Shop", muster.repository("shop"));
+  const builder = await muster.agent("Builder", "pricer");
+  await muster.signIn(page, `/agents/${builder.assignee_id}#settings`);
+  await page.getByLabel("Paths that it may change").fill(" docs/** \n\n");
+  await page.getByRole("button", { name: "Save" }).click();
+  await expect(page.getByText("May change only docs/**")).toBeVisible();
+
+  await page.getByRole("button", { name: "New issue" }).click();
+  await page.getByRole("dialog").getByLabel("Title").fill("Add a total");
+  await page.getByRole("button", { name: "Checks" }).click();
+  await page.getByLabel("Commands that must pass").fill("test -e price.ts\n");
+  await page.keyboard.press("Escape");
+  await expect(page.getByLabel("Commands that must pass")).toBeHidden();
+  await confirm(page, "Create issue");
+  const issue = (await muster.api.GET("/api/issues")).data!.issues[0]!;
+  await muster.update(issue, { ...project, ...builder });
+  await page.goto(muster.url(`/issues/${issue.identifier}`));
+  await expect(page.getByRole("button", { name: /^test -e price.ts Passed/ })).toBeVisible();
+  await page.getByRole("button", { name: "Within the agent’s paths Failed" }).click();
+  await expect(page.getByRole("log")).toContainText("price.ts");
+});
+
+test("a diff of 10,000 lines is windowed, and is read by its tree and the keys", async ({ muster, page }) => {
+  const project = await muster.project("Shop", muster.repository("shop"));
+  const issue = await muster.issue("Generate", {
+    ...project,
+    ...(await muster.agent("Builder", "prolific")),
+  });
+  await muster.signIn(page, `/issues/${issue.identifier}/review`);
+  await expect(page.getByText("+10,000")).toBeVisible();
+  const tree = page.getByRole("navigation", { name: "Files" });
+  await tree.getByRole("button", { name: "part27.ts" }).click();
+  await expect(changes(page).getByText("part27_1 = 1;")).toBeInViewport();
+  expect(await changes(page).getByRole("code").count()).toBeLessThan(100);
+
+  await expect(tree.locator("[aria-current]")).toHaveText("part27.ts");
+  await page.keyboard.press("v");
+  await expect(changes(page).getByText("part28_1 = 1;")).toBeInViewport();
+  await expect(tree.locator("[aria-current]")).toHaveText("part28.ts");
+  await page.keyboard.press("j");
+  await expect(changes(page).getByText("part29_1 = 1;")).toBeInViewport();
+  await page.reload();
+  await expect(page.getByText("1 of 20 viewed")).toBeVisible();
+  await expect(changes(page).getByText("part27_1 = 1;")).toBeInViewport();
+});

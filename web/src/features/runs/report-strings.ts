@@ -1,0 +1,61 @@
+import type { FailureReason } from "@/api/schema";
+import { catalogue, plural } from "@/lib/i18n";
+
+/** Apart from `strings.ts`, which the board downloads. */
+export const t = catalogue(
+  {
+    failures: {
+      cli_missing: "CLI missing",
+      login_rejected: "Login rejected",
+      quota_exceeded: "Out of quota",
+      provider_error: "Provider error",
+      agent_error: "The agent’s own error",
+      stalled: "Stalled",
+      timeout: "Timed out",
+      checkout_failed: "Checkout failed",
+      setup_failed: "Set-up failed",
+      secret_unavailable: "Secret unavailable",
+      save_failed: "Work could not be saved",
+      sandbox_unavailable: "Sandbox unavailable",
+      runtime_offline: "Machine offline",
+      daemon_restarted: "Daemon restarted",
+      server_error: "Server error",
+      unfinished: "Ended unfinished",
+      disk_full: "Disk full",
+      budget_exceeded: "Over budget",
+    } satisfies Record<FailureReason, string>,
+    setbacks: (count: number) => `${plural(count, "earlier attempt")} cut short`,
+    retryNow: "Retry now",
+    startFresh: "Start fresh",
+    freshQuestion: "Start without the branch?",
+    freshConsequence:
+      "The run starts on another machine, from the base and with a new conversation. The earlier commits stay on the machine that has them.",
+  },
+  {
+    failures: {
+      cli_missing: "找不到 CLI",
+      login_rejected: "登录被拒绝",
+      quota_exceeded: "额度用尽",
+      provider_error: "模型服务出错",
+      agent_error: "智能体自身出错",
+      stalled: "停滞",
+      timeout: "超时",
+      checkout_failed: "检出失败",
+      setup_failed: "初始化失败",
+      secret_unavailable: "密钥不可用",
+      save_failed: "成果保存失败",
+      sandbox_unavailable: "沙箱不可用",
+      runtime_offline: "机器离线",
+      daemon_restarted: "守护进程重启",
+      server_error: "服务器出错",
+      unfinished: "未完成就结束",
+      disk_full: "磁盘已满",
+      budget_exceeded: "超出预算",
+    },
+    setbacks: (count) => `此前有 ${count} 次尝试中断`,
+    retryNow: "立即重试",
+    startFresh: "重新开始",
+    freshQuestion: "不带分支重新开始？",
+    freshConsequence: "运行将在另一台机器上从基础分支开始，并使用新的会话。此前的提交仍保留在原来的机器上。",
+  },
+);
