@@ -357,7 +357,7 @@ pub enum Request {
     /// Answered with [`Reply::Pushed`]. With a `commit`, refused unless the branch is there.
     Push { url: String, branch: String, commit: Option<String> },
     /// Answered with [`Reply::Conflicts`].
-    TryMerge { url: String, commits: Vec<String> },
+    TryMerge { url: String, ours: String, theirs: String },
     /// Answered with [`Reply::Merged`].
     Merge(MergeOrder),
     /// Answered with [`Reply::Chunk`], of at most [`CHUNK_BYTES`].

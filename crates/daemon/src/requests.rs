@@ -46,8 +46,8 @@ pub async fn answer(workspace: &Workspace, request: Request) -> Result<Reply> {
             );
             Ok(Reply::Pushed { commit: mirror.publish(&branch).await? })
         }
-        Request::TryMerge { url, commits } => {
-            Ok(Reply::Conflicts(workspace.mirror(&url)?.combine(&commits).await?.conflicts))
+        Request::TryMerge { url, ours, theirs } => {
+            Ok(Reply::Conflicts(workspace.mirror(&url)?.conflicts(&ours, &theirs).await?))
         }
         Request::Merge(order) => {
             let (base, commit) = workspace.mirror(&order.url)?.merge_into_base(&order).await?;

@@ -145,6 +145,6 @@ pub struct Merged {
     /// The branch that was updated.
     pub base: String,
     pub commit: String,
-    /// False while another of the issue's branches is open.
+    /// False while the issue has another branch to merge, or a run at work.
     pub closed: bool,
 }

@@ -94,7 +94,7 @@ pub struct Reviewed {
     pub review: Review,
     /// The branches that a person's approval pushed.
     pub pushed: Vec<String>,
-    /// Why a branch was not pushed, or an agent not resumed. The review stands.
+    /// Why a branch was not pushed, an agent not resumed or the issue not closed. The review stands.
     pub warnings: Vec<String>,
     /// There was nothing to merge, so the approval closed the issue.
     pub closed: bool,

@@ -51,7 +51,8 @@ impl Trial {
         let (ours, theirs) = (&self.ours.0, &self.theirs.0);
         Request::TryMerge {
             url: ours.repository_url.clone(),
-            commits: vec![ours.head.clone(), theirs.head.clone()],
+            ours: ours.head.clone(),
+            theirs: theirs.head.clone(),
         }
     }
 

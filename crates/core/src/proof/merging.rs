@@ -79,8 +79,6 @@ pub fn record(tx: &mut Tx, actor: &Actor, plan: &Plan, base: String, commit: Str
             closed &= row.state != BranchState::Open;
         }
     }
-    if closed {
-        super::close(tx, actor, plan.issue)?;
-    }
+    let closed = closed && super::close(tx, actor, plan.issue)?.is_none();
     Ok(Merged { base, commit, closed })
 }

@@ -19,8 +19,8 @@ mod terms;
 mod way;
 
 use muster_api::{
-    AgentId, BranchProof, BranchQuery, BranchState, Check, IssueId, Proof, Run, StatusCategory, UpdateBranch,
-    UpdateIssue,
+    AgentId, Branch, BranchProof, BranchQuery, BranchState, Check, IssueId, Proof, Run, StatusCategory,
+    UpdateBranch, UpdateIssue,
 };
 
 pub(crate) use self::intake::{
@@ -124,10 +124,28 @@ fn unmerged(standing: &Standing, agent: Option<AgentId>) -> Result<&standing::Ju
     Ok(branch)
 }
 
-/// As the person would by hand, so that whatever waits for the issue goes on.
-fn close(tx: &mut Tx, actor: &Actor, issue: IssueId) -> Result<()> {
+/// Closes an issue that has no open branch, as the person would by hand, so that whatever waits for it
+/// goes on. If more work is to come of it, says so instead.
+fn close(tx: &mut Tx, actor: &Actor, issue: IssueId) -> Result<Option<String>> {
+    if !runs::at_work_on(tx.db, issue)?.is_empty() {
+        return Ok(Some("The issue stays open, as an agent is still at work on it.".to_owned()));
+    }
+    if let Some(Branch { name, repository_url, .. }) = elsewhere(tx.db, issue)?.first() {
+        return Ok(Some(format!(
+            "The issue stays open, as {name} is still to be merged in {repository_url}."
+        )));
+    }
     let changes = UpdateIssue { status: Some(StatusCategory::Done.to_string()), ..UpdateIssue::default() };
-    issues::update(tx, actor, &issue.to_string(), changes).map(drop)
+    issues::update(tx, actor, &issue.to_string(), changes).map(|_| None)
+}
+
+/// Work in the project's other repositories, which no check or diff covers.
+fn elsewhere(db: &mut Db, issue: IssueId) -> Result<Vec<Branch>> {
+    let known = branch::of_issue(db, issue)?;
+    let is_elsewhere = |it: &Branch| {
+        it.commit != it.base_commit && known.iter().all(|row| row.repository_url != it.repository_url)
+    };
+    Ok(runs::branches::of_issue(db, issue)?.into_iter().map(|it| it.branch).filter(is_elsewhere).collect())
 }
 
 fn require_open(actor: &Actor, issue: &IssueRow) -> Result<()> {

@@ -97,11 +97,19 @@ pub fn create(tx: &mut Tx, actor: &Actor, issue: &str, new: CreateReview) -> Res
             let authors = authors(tx.db, actor, &issue, &branches, &row.line_comments)?;
             warnings = send_back(tx, actor, issue, &authors, &comment)?;
         }
-        None if run_id.is_none() && standing.open().next().is_none() => {
-            super::close(tx, actor, issue.id)?;
-            closed = true;
+        None if run_id.is_some() => {}
+        None if standing.open().next().is_none() => {
+            warnings.extend(super::close(tx, actor, issue.id)?);
+            closed = warnings.is_empty();
         }
-        None => {}
+        None => {
+            for branch in super::elsewhere(tx.db, issue.id)?.iter().filter(|branch| !branch.published) {
+                let (name, url) = (&branch.name, &branch.repository_url);
+                warnings.push(format!(
+                    "{name} in {url} is no part of this review; `muster issue push` pushes it."
+                ));
+            }
+        }
     }
     let review = views(tx.db, actor, &[row], &standing)?.remove(0);
     Ok(Reviewed { review, pushed: Vec::new(), warnings, closed })

@@ -22,6 +22,15 @@ impl Mirror {
         self.merge_as(&self.signing_git(), commits, "Temporary merge").await
     }
 
+    /// The files that keep two commits from merging. One that another computer pushed may need a fetch.
+    pub async fn conflicts(&self, ours: &str, theirs: &str) -> Result<Vec<String>> {
+        if let Ok((_, conflicts)) = merge_tree(&self.git(), ours, theirs).await {
+            return Ok(conflicts);
+        }
+        self.refresh().await?;
+        Ok(merge_tree(&self.git(), ours, theirs).await?.1)
+    }
+
     async fn merge_as(&self, git: &Git, commits: &[String], message: &str) -> Result<Combined> {
         for commit in commits {
             ensure!(self.has(commit).await, "this computer does not have the commit {commit}");
@@ -135,7 +144,7 @@ impl Checkout {
 /// The merged tree, and the files that conflict.
 async fn merge_tree(git: &Git, ours: &str, theirs: &str) -> Result<(String, Vec<String>)> {
     let flags = ["--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories"];
-    let job = git.job(&[&["merge-tree"], &flags[..], &[ours, theirs]].concat())?;
+    let job = git.job(&[&["merge-tree"], &flags[..], &["--end-of-options", ours, theirs]].concat())?;
     let output = job.output(&[], DEADLINE).await?;
     let mut names = fields(&output.stdout).map(|name| String::from_utf8_lossy(name).into_owned());
     match (output.status.code(), names.next()) {

@@ -102,7 +102,14 @@ async fn work_that_comes_without_results_does_not_reach_review(world: World) {
     // Not by a run on another issue, nor under another name; a person may.
     let qa = r#"{"name": "QA", "category": "in_review"}"#;
     assert_eq!(world.send(reqwest::Method::POST, "/api/issue-statuses", qa).await.0, 201);
-    world.assign("Elsewhere", &agent).await;
+    let elsewhere = world.assign("Elsewhere", &agent).await;
+    let approval = CreateReview {
+        verdict: Verdict::Approved,
+        body: String::new(),
+        commits: Vec::new(),
+        comments: Vec::new(),
+    };
+    assert!(!world.owner.review(&elsewhere, &approval).await.unwrap().closed);
     let run = world.client(&daemon.begin().await.token);
     assert_eq!(refusal(run.update_issue(&key, &status_change("qa")).await), 409);
     let with_check = CreateIssue { title: "Mine".into(), checks: vec![check("true")], ..Default::default() };
@@ -121,7 +128,7 @@ async fn overlaps_patches_and_reviews_follow_a_branch(world: World) {
     }
     daemon
         .answer(|request| {
-            assert!(matches!(request, Request::TryMerge { commits, .. } if commits.len() == 2));
+            assert!(matches!(request, Request::TryMerge { ours, theirs, .. } if ours != theirs));
             Ok(Reply::Conflicts(vec!["price".into()]))
         })
         .await;

@@ -135,6 +135,7 @@ async fn assign_issue(repository: &Path, client: &Client) -> Result<Issue> {
             "15% off $19.95 should be $16.96, but we charge $16.95. `sh test.sh` fails.".to_owned(),
         ),
         priority: Some(Priority::High),
+        checks: vec![CheckSettings { command: Some("sh test.sh".to_owned()), ..CheckSettings::default() }],
         project_id: Some(project.id),
         assignee_type: Some(ActorType::Agent),
         assignee_id: Some(agent.id.into()),

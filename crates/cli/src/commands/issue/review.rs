@@ -82,7 +82,7 @@ pub struct MergeArgs {
 pub async fn merge(args: MergeArgs, session: &Session<'_>) -> Result<()> {
     let wish = MergeBranches { commits: args.seen.commits, despite_checks: args.despite_checks };
     let merged = session.client.merge(&args.issue.key, &wish).await?;
-    let issue = if merged.closed { "is done" } else { "still has an open branch" };
+    let issue = if merged.closed { "is done" } else { "stays open, as it has more work to merge" };
     let sentence = format!("{} is at {:.10}, and the issue {issue}.", merged.base, merged.commit);
     args.output.show(&merged, async { output::print(sentence) }).await
 }

@@ -96,3 +96,28 @@ async fn several_branches_are_checked_reviewed_and_merged_together() {
     shop.computer.run(&["issue", "merge", &key]).await;
     assert_eq!(shop.repo.files_at("main"), ["README.md", "api", "price", "ui"]);
 }
+
+#[tokio::test]
+async fn branches_that_were_made_side_by_side_are_checked_together_before_their_squad_finishes() {
+    let shop = shop(
+        r#"case $MUSTER_AGENT_NAME in
+        Builder) if git branch -r | grep -q agent/api; then muster squad finish
+            else muster squad delegate --to Api Build --to Ui Build --reason 'Two parts'; fi;;
+        *) echo v1 > $MUSTER_AGENT_NAME;;
+        esac"#,
+    )
+    .await;
+    shop.add_check("parts", "ls Api Ui || true").await;
+    shop.computer.run(&["squad", "create", "--name", "Orders", "--leader", "Builder"]).await;
+    for name in ["Api", "Ui"] {
+        let id = shop.team.agent(name, "builder").await.id.to_string();
+        shop.computer.run(&["squad", "member", "add", "Orders", "--member-id", &id]).await;
+    }
+    let create = ["issue", "create", "--title", "Export", "--project", "Shop", "--assignee", "Orders"];
+    let key = shop.computer.json::<muster_api::Issue>(&create).await.identifier;
+
+    // The leader, both delegates, the check of their merge, and the leader again.
+    assert_eq!(shop.settled(&key, 5).await, at("in_review", CheckState::Passed));
+    assert!(shop.prompts(&shop.team.completed(&key, 4).await).await.is_empty());
+    assert_eq!(shop.proof(&key).await.combined.unwrap().results.remove(0).result.unwrap().output, "Api\nUi");
+}
