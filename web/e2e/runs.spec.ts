@@ -32,7 +32,7 @@ test("a run is watched to its end on the board, the issue and the transcript", a
   await issuePage.goto(muster.url(`/issues/${issue.identifier}`));
   const run = issuePage.getByRole("article", { name: "Run by Builder" });
   await expect(run).toContainText("Running");
-  await expect(issuePage.getByText("Builder will read this when its current run ends.")).toBeVisible();
+  await expect(issuePage.getByText("gets the comment during or after its present run")).toBeVisible();
 
   const waiting = readdirSync(muster.root, { recursive: true, encoding: "utf8" }).find((path) =>
     path.endsWith("/waiting"),
@@ -94,7 +94,7 @@ test("a held hand-off starts nothing, and its note reaches the run that follows"
   await page.getByLabel("Hand-off note").fill("Mind the gap");
   await page.getByRole("checkbox", { name: "Don’t start yet" }).check();
   await page.getByRole("button", { name: "Assign", exact: true }).click();
-  await expect(page.getByText("This will wake Scribe.")).toBeVisible();
+  await expect(page.getByText("Scribe has this issue, and runs on the comment.")).toBeVisible();
   await expect.poll(async () => (await muster.read(issue)).assignee_type).toBe("agent");
   expect(
     (await muster.api.GET("/api/issues/{id}/task-runs", { params: { path: { id: issue.id } } })).data,

@@ -7,6 +7,7 @@ import type { Muster, Setup } from "./muster";
 import { ORDER_SCRIPTS } from "./sample-code";
 import { seedReviews, seedSpending } from "./sample-results";
 import { seedDiscussion, seedTeam } from "./sample-team";
+import { TEAMMATE_SCRIPTS, seedTeammates } from "./sample-teammates";
 import { watchRequests } from "./settle";
 
 const standIn = readFileSync(new URL("stand-in-claude.cjs", import.meta.url), "utf8");
@@ -15,6 +16,7 @@ export const SAMPLE_SETUP: Setup = {
   path: { claude: standIn.replace("/usr/bin/env node", process.execPath) },
   scripts: {
     ...ORDER_SCRIPTS,
+    ...TEAMMATE_SCRIPTS,
     triage: `#!/bin/sh\nmuster ask "Should guests keep their cart for 7 days or 30?"\n`,
   },
 };
@@ -195,6 +197,7 @@ export async function seed(muster: Muster, page: Page) {
   const run = await runOf(muster, rounding);
   const issue = `/issues/${rounding.identifier}`;
   return {
+    ...(await seedTeammates(muster, shop, team.designer.id)),
     board: { path: "/issues", shows: "Guests lose" },
     lanes: { path: "/issues?lanes=assignee", shows: "Guests lose" },
     list: { path: "/issues?layout=list", shows: "Guests lose" },

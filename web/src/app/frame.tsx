@@ -1,10 +1,11 @@
 import { useIsFetching } from "@tanstack/react-query";
 import { Outlet, useRouter } from "@tanstack/react-router";
-import { Keyboard, Layers, LoaderCircle, SquarePen, Undo2 } from "lucide-react";
+import { Keyboard, Layers, LoaderCircle, MessageCircle, SquarePen, Undo2 } from "lucide-react";
 import { Dialog } from "radix-ui";
 import { useEffect } from "react";
 
 import { useLive } from "@/api/live";
+import { ChatOverlay, toggleChat } from "@/features/chat/open";
 import { openPalette, openShortcuts } from "@/features/commands/open";
 import { useCommands } from "@/features/commands/registry";
 import { t as commands } from "@/features/commands/strings";
@@ -44,6 +45,7 @@ export function Frame() {
     [
       { group, label: issues.newIssue, keys: "c", icon: SquarePen, run: () => openNewIssue() },
       { group, label: commands.palette, keys: "$mod+k", run: openPalette },
+      { group, label: t.chat, keys: "$mod+j", icon: MessageCircle, run: toggleChat },
       { group, label: issues.undoDeletion, keys: "$mod+z", icon: Undo2, ...undoDeletion },
       { group, label: commands.shortcuts, keys: "?", icon: Keyboard, run: openShortcuts },
       ...DESTINATIONS.map(({ name, to, icon, keys }) => ({
@@ -85,6 +87,7 @@ export function Frame() {
         </div>
       )}
       <InboxSignals />
+      <ChatOverlay />
       <Overlay />
       <Preload />
     </div>

@@ -9,6 +9,8 @@ import {
   Monitor,
   Settings,
   SquareKanban,
+  Users,
+  Workflow,
 } from "lucide-react";
 
 import { useUnreadCount } from "@/features/inbox/count";
@@ -20,8 +22,10 @@ export const DESTINATIONS = [
   { section: "mine", name: "myIssues", to: "/my-issues/{-$tab}", icon: CircleUserRound, keys: "g y" },
   { section: "work", name: "issues", to: "/issues", icon: SquareKanban, keys: "g i" },
   { section: "work", name: "projects", to: "/projects", icon: FolderGit2, keys: "g p" },
+  { section: "work", name: "autopilots", to: "/autopilots", icon: Workflow, keys: "g o" },
   { section: "work", name: "runs", to: "/runs", icon: Activity, keys: "g r" },
   { section: "manage", name: "agents", to: "/agents", icon: Bot, keys: "g a" },
+  { section: "manage", name: "squads", to: "/squads", icon: Users, keys: "g q" },
   { section: "manage", name: "skills", to: "/skills", icon: BookOpen, keys: "g k" },
   { section: "manage", name: "machines", to: "/machines", icon: Monitor, keys: "g m" },
   { section: "manage", name: "usage", to: "/usage/{-$tab}", icon: ChartColumn, keys: "g u" },

@@ -104,6 +104,31 @@ const routes = [
   }),
   createRoute({
     getParentRoute,
+    path: "/squads",
+    component: lazyRouteComponent(() => import("@/features/squads/squads-page"), "SquadsPage"),
+  }),
+  createRoute({
+    getParentRoute,
+    path: "/squads/$id",
+    component: lazyRouteComponent(() => import("@/features/squads/squad-page"), "SquadPage"),
+  }),
+  createRoute({
+    getParentRoute,
+    path: "/autopilots",
+    component: lazyRouteComponent(() => import("@/features/autopilots/autopilots-page"), "AutopilotsPage"),
+  }),
+  createRoute({
+    getParentRoute,
+    path: "/autopilots/$id",
+    component: lazyRouteComponent(() => import("@/features/autopilots/autopilot-page"), "AutopilotPage"),
+  }),
+  createRoute({
+    getParentRoute,
+    path: "/chats/{-$id}",
+    component: lazyRouteComponent(() => import("@/features/chat/chats-page"), "ChatsPage"),
+  }),
+  createRoute({
+    getParentRoute,
     path: "/skills",
     component: lazyRouteComponent(() => import("@/features/skills/skills-page"), "SkillsPage"),
   }),

@@ -1,6 +1,7 @@
 import { Link } from "@tanstack/react-router";
-import { Keyboard, Layers, Search, SquarePen } from "lucide-react";
+import { Keyboard, Layers, MessageCircle, Search, SquarePen } from "lucide-react";
 
+import { toggleChat } from "@/features/chat/open";
 import { openPalette, openShortcuts } from "@/features/commands/open";
 import { t as commands } from "@/features/commands/strings";
 import { openNewIssue } from "@/features/issues/new-issue";
@@ -44,6 +45,11 @@ export function Sidebar() {
         <Search />
         <span className="flex-1">{t.search}</span>
         <Keys binding="$mod+k" />
+      </button>
+      <button type="button" className={ROW} onClick={toggleChat}>
+        <MessageCircle />
+        <span className="flex-1">{t.chat}</span>
+        <Keys binding="$mod+j" />
       </button>
       <div className="flex min-h-0 flex-1 flex-col gap-px overflow-y-auto">
         {links("mine")}

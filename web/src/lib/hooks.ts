@@ -1,5 +1,7 @@
 import { useEffect, useState, useSyncExternalStore } from "react";
 
+const SETTLE_MS = 200;
+
 /** The time, renewed every `interval` milliseconds. */
 export function useNow(interval: number): number {
   const [now, setNow] = useState(Date.now);
@@ -8,6 +10,16 @@ export function useNow(interval: number): number {
     return () => clearInterval(timer);
   }, [interval]);
   return now;
+}
+
+/** `value`, once it has stayed the same for a moment. For asking the server about what is being typed. */
+export function useSettled<T extends string>(value: T): T {
+  const [settled, setSettled] = useState(value);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(value), SETTLE_MS);
+    return () => clearTimeout(timer);
+  }, [value]);
+  return settled;
 }
 
 function mediaHook(query: string) {

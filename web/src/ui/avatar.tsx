@@ -1,5 +1,5 @@
 import clsx from "clsx";
-import { Bot } from "lucide-react";
+import { Bot, Users } from "lucide-react";
 
 const SIZES = { sm: "size-5 text-[9px]", md: "size-7 text-xs", lg: "size-11 text-base" };
 /** No yellow, which turns muddy when dark enough for white text, and no red, which reads as a failure. */
@@ -11,8 +11,8 @@ export type Dot = keyof typeof DOTS;
 
 interface AvatarProps {
   name: string;
-  /** People are round with initials; agents and workspaces are square. */
-  kind: "person" | "agent" | "workspace";
+  /** People are round with initials. The rest are square: an agent is pale, and a squad is solid. */
+  kind: "person" | "agent" | "squad" | "workspace";
   size?: AvatarSize;
   dot?: Dot;
   /** A URL, shown in place of the icon or the initials. */
@@ -43,6 +43,8 @@ export function Avatar({ name, kind, size = "sm", dot, picture }: AvatarProps) {
         <img src={picture} alt="" className="absolute size-full rounded-[inherit] object-cover" />
       ) : kind === "agent" ? (
         <Bot className="size-[68%] stroke-2" />
+      ) : kind === "squad" ? (
+        <Users className="size-[62%] stroke-2" />
       ) : (
         initials(name)
       )}

@@ -11,13 +11,23 @@ interface ValueFormProps {
   value?: string | null;
   /** The button's label, if not "Save". */
   action?: string;
+  /** It cannot be cleared. */
+  required?: boolean;
   /** Given an empty text to clear the value. */
   onSave: (value: string) => void;
   children?: ReactNode;
 }
 
 /** One typed value, for a `Popover` or a bare `Dialog`. */
-export function ValueForm({ label, type, value, action = t.save, onSave, children }: ValueFormProps) {
+export function ValueForm({
+  label,
+  type,
+  value,
+  action = t.save,
+  required,
+  onSave,
+  children,
+}: ValueFormProps) {
   const [text, setText] = useState(value ?? "");
   return (
     <form
@@ -34,12 +44,13 @@ export function ValueForm({ label, type, value, action = t.save, onSave, childre
         placeholder={label}
         type={type}
         step="any"
+        required={required}
         value={text}
         onValue={setText}
       />
       <div className="flex items-center gap-2">
         <span className="flex-1">{children}</span>
-        {value && (
+        {value && !required && (
           <Button variant="ghost" onClick={() => onSave("")}>
             {t.clear}
           </Button>

@@ -6,6 +6,8 @@ import { api, byId } from "@/api/client";
 import { write } from "@/api/live";
 import type { Agent } from "@/api/schema";
 import { openOverlay } from "@/app/overlay";
+import { t as app } from "@/app/strings";
+import { openChat } from "@/features/chat/open";
 import { openNewIssue } from "@/features/issues/new-issue";
 import { previewKind, uploadFile } from "@/features/markdown/attachments";
 import { Button } from "@/ui/button";
@@ -79,6 +81,9 @@ export function AgentActions({ agent }: { agent: Agent }) {
           </MenuItem>
         )}
       </Menu>
+      {!agent.archived_at && agent.can_run && (
+        <Button onClick={() => openChat({ agent: agent.id })}>{app.chat}</Button>
+      )}
       {agent.archived_at ? (
         <Button disabled={!canManage} onClick={() => restore.mutate()}>
           {t.restore}

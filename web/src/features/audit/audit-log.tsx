@@ -114,7 +114,9 @@ function Entry({ entry }: { entry: AuditEntry }) {
   const byOperator = action === "access_reset" || action === "key_rotated";
   const actor = actor_name ?? (action === "sign_in_failed" ? t.someone : byOperator ? t.operator : "Muster");
   const act = t.acts[`${subject_type}.${action}`] ?? t.acts[action] ?? t.changed;
-  const avatar = ({ member: "person", agent: "agent", system: "workspace" } as const)[actor_type];
+  const avatar = ({ member: "person", agent: "agent", squad: "squad", system: "workspace" } as const)[
+    actor_type
+  ];
   return (
     <div className="list-row">
       <Avatar name={actor_name ?? (action === "sign_in_failed" ? "?" : "Muster")} kind={avatar} />

@@ -1,6 +1,7 @@
 import type { Issue, UpdateIssue } from "@/api/schema";
 import type { Choice } from "@/features/issues/choices";
 import { editIssues } from "@/features/issues/edits";
+import { askAboutRuns } from "@/features/issues/reassigning";
 import type { Grouping } from "@/features/issues/vocabulary";
 
 import { type Group, valueOf, withStrangers } from "./groups";
@@ -49,10 +50,11 @@ export function moveIssue(issue: Issue, to: Cell, index: number, companions: Iss
   const isOutside = ({ id }: Issue) => !to.issues.some((held) => held.id === id);
   const others = to.issues.filter(({ id }) => id !== issue.id);
   const placed = to.manual && to.issues[index]?.id !== issue.id;
-  if (placed || isOutside(issue)) {
-    const position = placed ? { position: positionAt(others, Math.min(index, others.length)) } : {};
-    void editIssues([issue], { ...(isOutside(issue) && to.change), ...position });
-  }
+  const position = placed ? { position: positionAt(others, Math.min(index, others.length)) } : {};
   const following = companions.filter((other) => other.id !== issue.id && isOutside(other));
-  if (following.length > 0) void editIssues(following, to.change);
+  askAboutRuns([issue, ...following].filter(isOutside), to.change, (change) => {
+    if (placed || isOutside(issue))
+      void editIssues([issue], { ...(isOutside(issue) && change), ...position });
+    if (following.length > 0) void editIssues(following, change);
+  });
 }

@@ -1,5 +1,5 @@
 import clsx from "clsx";
-import { CalendarClock, FolderGit2 } from "lucide-react";
+import { CalendarClock, FolderGit2, OctagonMinus } from "lucide-react";
 
 import type { Issue } from "@/api/schema";
 import { Chip, LabelChips } from "@/features/fields/chips";
@@ -13,14 +13,20 @@ import { RunActivity } from "@/features/runs/run-status";
 import { formatCost, formatDate } from "@/lib/format";
 import { Badge, TONES } from "@/ui/states";
 
-/** An issue's checks, pull request, due date, labels, project and cost, as far as it has them. */
+/** An issue's checks, pull request, blockers, due date, labels, project and cost, as far as it has them. */
 export function Facts({ issue }: { issue: Issue }) {
   const { due_date: due, cost_usd_ticks: cost } = issue;
   const project = useProjects().find(({ id }) => id === issue.project_id);
   const late = isOverdue(issue);
+  const blockers = issue.blocked_by.flatMap(({ open, identifier }) => (open ? identifier : []));
   return (
     <>
       <ProofChips issue={issue} />
+      {blockers.length > 0 && (
+        <Chip title={t.blockedBy(blockers.join(", "))} icon={<OctagonMinus className="size-3 text-danger" />}>
+          {t.blockedBy(blockers.length > 1 ? t.count(blockers.length) : blockers[0]!)}
+        </Chip>
+      )}
       {due && (
         <Chip
           title={t.due(formatDate(due))}

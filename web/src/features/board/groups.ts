@@ -14,6 +14,7 @@ import { CATEGORIES, GROUPINGS, type Grouping } from "@/features/issues/vocabula
 import { projectsQuery } from "@/features/projects/queries";
 import { isWorking } from "@/features/runs/facts";
 import { useActiveRuns } from "@/features/runs/queries";
+import { squadsQuery } from "@/features/squads/queries";
 import { membersQuery } from "@/features/workspace/queries";
 import { t as workspace } from "@/features/workspace/strings";
 
@@ -56,6 +57,7 @@ export function useGroups({ filter, order, by, working }: Source) {
   const names = [
     useQuery(statusesQuery),
     useQuery(agentsQuery),
+    useQuery(squadsQuery),
     useQuery(membersQuery),
     useQuery(projectsQuery),
     useQuery(labelsQuery),

@@ -23,6 +23,7 @@ export function EntryActions({ entry, onLeave }: EntryActionsProps) {
   const snoozeButton = useRef<HTMLButtonElement>(null);
   const times = snoozeTimes(new Date(useNow(30_000)));
   const { id, unread, archived, snoozed_until } = entry;
+  const name = entry.identifier ?? entry.title;
 
   function move(marks: UpdateInbox, done: string) {
     triage({ ids: [id], ...marks });
@@ -42,13 +43,13 @@ export function EntryActions({ entry, onLeave }: EntryActionsProps) {
     label: t.restore,
     icon: ArchiveRestore,
     keys: "y",
-    run: () => move({ archived: false, snoozed_until: null }, t.restored(entry.identifier)),
+    run: () => move({ archived: false, snoozed_until: null }, t.restored(name)),
   };
   const archive = {
     label: t.archive,
     icon: Archive,
     keys: "y",
-    run: () => move({ archived: true }, t.archived(entry.identifier)),
+    run: () => move({ archived: true }, t.archived(name)),
   };
   const file = archived || snoozed_until ? restore : archive;
   const group = t.inbox;
@@ -69,7 +70,7 @@ export function EntryActions({ entry, onLeave }: EntryActionsProps) {
           label: t.snoozes[value],
           trailing: <span className="text-xs text-muted">{formatReturn(times[value])}</span>,
         }))}
-        onPick={(choice) => move({ snoozed_until: times[choice] }, t.snoozed(entry.identifier))}
+        onPick={(choice) => move({ snoozed_until: times[choice] }, t.snoozed(name))}
       />
       <IconButton icon={file.icon} label={file.label} onClick={file.run} />
     </>

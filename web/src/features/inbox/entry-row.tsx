@@ -3,15 +3,25 @@ import clsx from "clsx";
 import { useEffect, useRef } from "react";
 
 import type { InboxEntry, InboxKind } from "@/api/schema";
+import { Answers } from "@/features/issue-page/answers";
+import { ContinueButton } from "@/features/issue-page/chain";
 import { StatusIcon } from "@/features/issues/icons";
 import { ActorAvatar, useActorNames } from "@/features/workspace/actor";
+import { Sentence } from "@/ui/sentence";
 import { Badge, type Tone } from "@/ui/states";
 import { Ago } from "@/ui/time";
 
+import { searchFor } from "./search";
 import { formatReturn } from "./snooze-times";
 import { t } from "./strings";
 
-const NEED_TONES: Partial<Record<InboxKind, Tone>> = { question: "warning", review: "success" };
+const NEED_TONES: Partial<Record<InboxKind, Tone>> = {
+  question: "warning",
+  plan: "warning",
+  chain_stopped: "warning",
+  waiting: "warning",
+  review: "success",
+};
 
 export function EntryRow({ entry, open }: { entry: InboxEntry; open: boolean }) {
   const actor = { type: entry.actor_type, id: entry.actor_id };
@@ -22,12 +32,12 @@ export function EntryRow({ entry, open }: { entry: InboxEntry; open: boolean }) 
   }, [open]);
 
   return (
-    <li ref={row}>
+    <li ref={row} className={clsx("rounded-lg", open ? "bg-pressed" : "hover:bg-hover")}>
       <Link
         from="/inbox"
         to="/inbox"
-        search={(search) => ({ ...search, issue: entry.identifier })}
-        className={clsx("flex gap-2.5 rounded-lg px-2.5 py-2", open ? "bg-pressed" : "hover:bg-hover")}
+        search={(search) => ({ ...search, ...searchFor(entry) })}
+        className="flex gap-2.5 rounded-lg px-2.5 py-2"
       >
         <span className="pt-0.5">
           <ActorAvatar {...actor} />
@@ -42,12 +52,18 @@ export function EntryRow({ entry, open }: { entry: InboxEntry; open: boolean }) 
             )}
           </span>
           <span className="line-clamp-2 text-xs wrap-anywhere text-muted">
-            <span className="text-soft">{t.happened[entry.kind](name)}</span>
-            {entry.excerpt && ` · ${entry.excerpt}`}
+            {entry.issue_id ? (
+              <>
+                <span className="text-soft">{t.happened[entry.kind](name)}</span>
+                {entry.excerpt && ` · ${entry.excerpt}`}
+              </>
+            ) : (
+              <Sentence>{entry.excerpt}</Sentence>
+            )}
           </span>
           <span className="flex h-6 items-center gap-1.5 text-xs text-muted">
-            <StatusIcon status={entry.status_category} />
-            <span className="shrink-0">{entry.identifier}</span>
+            {entry.status_category && <StatusIcon status={entry.status_category} />}
+            <span className="shrink-0 empty:hidden">{entry.identifier}</span>
             {entry.need && <Badge tone={NEED_TONES[entry.need] ?? "danger"}>{t.kinds[entry.need]}</Badge>}
             <span className="ml-auto truncate">
               {entry.snoozed_until ? (
@@ -59,6 +75,27 @@ export function EntryRow({ entry, open }: { entry: InboxEntry; open: boolean }) 
           </span>
         </span>
       </Link>
+      <QuickActions entry={entry} />
     </li>
+  );
+}
+
+/** What settles the entry in one click. */
+function QuickActions({ entry }: { entry: InboxEntry }) {
+  const questions = entry.questions.filter(
+    ({ type, question }) => type === "plan" || question?.options.length,
+  );
+  return (
+    <div className="space-y-2 pr-2.5 pb-2.5 pl-10 text-xs empty:hidden">
+      {questions.map((asked) => (
+        <div key={asked.id} className="flex flex-wrap gap-1.5">
+          {asked.id !== entry.comment_id && (
+            <p className="line-clamp-2 w-full wrap-anywhere text-soft">{asked.content}</p>
+          )}
+          <Answers {...asked} />
+        </div>
+      ))}
+      {entry.need === "chain_stopped" && entry.held_task_id && <ContinueButton run={entry.held_task_id} />}
+    </div>
   );
 }

@@ -14,18 +14,19 @@ import { Menu, MenuItem, MenuSeparator } from "@/ui/menu";
 import { Page } from "@/ui/page";
 import { Empty, Loaded } from "@/ui/states";
 
+import { Alert } from "./alert";
 import { EntryActions } from "./entry-actions";
 import { EntryRow } from "./entry-row";
 import { folderQuery } from "./queries";
-import { FOLDERS, type Folder } from "./search";
+import { FOLDERS, type Folder, searchFor } from "./search";
 import { t } from "./strings";
 import { useTriage, useTriaged } from "./triage";
 
 export function InboxPage() {
-  const { folder = "inbox", issue } = useSearch({ from: "/inbox" });
+  const { folder = "inbox", issue, entry } = useSearch({ from: "/inbox" });
   return (
     <Page title={t.inbox} actions={<BulkActions />}>
-      <Panes key={folder} folder={folder} issue={issue} />
+      <Panes key={folder} folder={folder} issue={issue} alert={entry} />
     </Page>
   );
 }
@@ -65,16 +66,17 @@ function BulkActions() {
   );
 }
 
-function Panes({ folder, issue }: { folder: Folder; issue?: string }) {
+function Panes({ folder, issue, alert }: { folder: Folder; issue?: string; alert?: string }) {
   const [pages, setPages] = useState(1);
   const query = useQuery({ ...folderQuery(folder, pages), placeholderData: (fewer) => fewer });
   const entries = useTriaged(query.data?.entries ?? [], folder);
   const navigate = useNavigate({ from: "/inbox" });
   const isNarrow = useIsNarrow();
 
-  const index = entries.findIndex((entry) => entry.identifier === issue);
+  const index = entries.findIndex((entry) => (issue ? entry.identifier === issue : entry.id === alert));
+  const reading = issue ?? entries[index]?.id;
   const open = (entry?: InboxEntry) =>
-    void navigate({ search: (search) => ({ ...search, issue: entry?.identifier }), replace: true });
+    void navigate({ search: (search) => ({ ...search, ...searchFor(entry) }), replace: true });
   const step = (by: number) => open(entries[index + by] ?? entries[index] ?? entries[0]);
   useCommands([
     { group: t.inbox, label: t.next, keys: "j", run: () => step(1) },
@@ -86,7 +88,7 @@ function Panes({ folder, issue }: { folder: Folder; issue?: string }) {
       <div
         className={clsx(
           "flex min-w-0 flex-col max-lg:flex-1 lg:w-84 lg:shrink-0 lg:border-r",
-          issue && "max-lg:hidden",
+          reading && "max-lg:hidden",
         )}
       >
         <Folders current={folder} />
@@ -105,9 +107,9 @@ function Panes({ folder, issue }: { folder: Folder; issue?: string }) {
           </Loaded>
         </div>
       </div>
-      {issue ? (
+      {reading ? (
         <Reader
-          key={issue}
+          key={reading}
           issue={issue}
           entry={entries[index]}
           onBack={() => open()}
@@ -162,7 +164,8 @@ function Entries({ folder, entries, open }: { folder: Folder; entries: InboxEntr
 }
 
 interface ReaderProps {
-  issue: string;
+  /** Absent for an entry that is about no issue. */
+  issue?: string;
   /** Absent while the list loads, or if the address names an issue that is not in this folder. */
   entry?: InboxEntry;
   onBack: () => void;
@@ -180,21 +183,27 @@ function Reader({ issue, entry, onBack, onLeave }: ReaderProps) {
   }, [id]);
 
   return (
-    <section aria-label={issue} className="flex min-w-0 flex-1 flex-col">
+    <section aria-label={issue ?? entry?.title} className="flex min-w-0 flex-1 flex-col">
       <div className="flex h-11 shrink-0 items-center gap-1 border-b px-2.5 lg:pl-5">
         <IconButton icon={ArrowLeft} label={t.back} className="lg:hidden" onClick={onBack} />
         <p className="flex-1 truncate font-medium">
-          <span className="pr-2 text-muted">{issue}</span>
+          <span className="pr-2 text-muted empty:hidden">{issue}</span>
           {entry?.title}
         </p>
         {entry && <EntryActions entry={entry} onLeave={onLeave} />}
-        <IconButton
-          icon={Maximize2}
-          label={t.openIssue}
-          onClick={() => void navigate({ to: "/issues/$key", params: { key: issue } })}
-        />
+        {issue && (
+          <IconButton
+            icon={Maximize2}
+            label={t.openIssue}
+            onClick={() => void navigate({ to: "/issues/$key", params: { key: issue } })}
+          />
+        )}
       </div>
-      <IssueView reference={issue} marked={entry?.comment_id ?? entry?.task_id ?? undefined} />
+      {issue ? (
+        <IssueView reference={issue} marked={entry?.comment_id ?? entry?.task_id ?? undefined} />
+      ) : (
+        entry && <Alert entry={entry} />
+      )}
     </section>
   );
 }

@@ -6,6 +6,7 @@ import type { InboxEntry } from "@/api/schema";
 import { useActorNames } from "@/features/workspace/actor";
 
 import { unreadQuery } from "./queries";
+import { searchFor } from "./search";
 import { t } from "./strings";
 
 /** After a long sleep, more than this would only be noise. */
@@ -20,7 +21,7 @@ export default function Notifier() {
 
   const notify = useEffectEvent((entry: InboxEntry) => {
     const what = t.happened[entry.kind](nameOf({ type: entry.actor_type, id: entry.actor_id }));
-    const notification = new Notification(`${entry.identifier} ${entry.title}`, {
+    const notification = new Notification([entry.identifier, entry.title].filter(Boolean).join(" "), {
       body: [what, entry.excerpt].filter(Boolean).join("\n"),
       // One per issue, however many tabs are open.
       tag: entry.id,
@@ -28,7 +29,7 @@ export default function Notifier() {
     notification.addEventListener("click", () => {
       window.focus();
       notification.close();
-      void navigate({ to: "/inbox", search: { issue: entry.identifier } });
+      void navigate({ to: "/inbox", search: searchFor(entry) });
     });
   });
 

@@ -18,10 +18,12 @@ import { t as ui } from "@/ui/strings";
 import { Ago } from "@/ui/time";
 
 import { useMayRemove } from "./access";
+import { Answers } from "./answers";
 import { FileList } from "./files";
 import { MARKED, markProps, useIsMarked } from "./marked";
 import { issueUrl } from "./queries";
 import { ReactionPicker, ReactionPills, useReactions } from "./reactions";
+import { Receipts } from "./receipts";
 import { RewriteEditor, useRewrite } from "./rewrite";
 import { t } from "./strings";
 import type { CommentEntry } from "./timeline-items";
@@ -45,9 +47,7 @@ export const Comment = memo(function Comment({ issueKey, comment, resolved }: Co
         <span className="truncate font-medium">
           <ActorName type={type} id={id} />
         </span>
-        {kind !== "comment" && (
-          <Badge tone={kind === "question" ? "warning" : "danger"}>{t.kinds[kind]}</Badge>
-        )}
+        <Kind comment={comment} />
         {comment.resolved_at && comment.parent_id && <Badge tone="success">{t.resolution}</Badge>}
         <Link
           to="/issues/$key"
@@ -73,10 +73,32 @@ export const Comment = memo(function Comment({ issueKey, comment, resolved }: Co
         <Markdown onTick={isMine ? rewrite.save : undefined}>{rewrite.text}</Markdown>
       )}
       <FileList files={comment.attachments} text={rewrite.text} />
+      {comment.question?.state === "open" && (
+        <div className="flex flex-wrap items-center gap-2 pt-1.5">
+          <Answers id={comment.id} type={kind} question={comment.question} />
+          <span className="text-xs text-muted">
+            {kind === "plan"
+              ? t.orAskForChanges
+              : comment.question.options.length > 0
+                ? t.orReply
+                : t.replyToAnswer}
+          </span>
+        </div>
+      )}
+      <Receipts receipts={comment.receipts} />
       {reactions.all.length > 0 && <ReactionPills reactions={reactions} />}
     </div>
   );
 });
+
+const KIND_TONES = { question: "warning", plan: "warning", blocker: "danger", delegation: "accent" } as const;
+
+function Kind({ comment: { comment_type: kind, question } }: { comment: CommentEntry }) {
+  if (kind === "comment") return null;
+  if (question?.state === "approved") return <Badge tone="success">{t.planApproved}</Badge>;
+  if (question?.state === "answered") return <Badge>{kind === "plan" ? t.planReturned : t.answered}</Badge>;
+  return <Badge tone={KIND_TONES[kind]}>{t.kinds[kind]}</Badge>;
+}
 
 async function saveComment({ id, content, revision }: CommentEntry, { base, text }: Rewrite) {
   if (content !== base) return false;

@@ -1,20 +1,18 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useMutation } from "@tanstack/react-query";
 import { type Ref, useState } from "react";
 
 import { api, byId } from "@/api/client";
 import { useIdempotency } from "@/api/idempotency";
 import { write } from "@/api/live";
 import type { Issue } from "@/api/schema";
-import { useAvailability } from "@/features/agents/availability";
-import { agentsQuery } from "@/features/agents/queries";
 import { MarkdownEditor } from "@/features/markdown/editor";
 import { useUploading } from "@/features/markdown/uploading";
-import { useActiveRuns } from "@/features/runs/queries";
 import { useDraft } from "@/lib/drafts";
 import { Button } from "@/ui/button";
 import { ErrorNote } from "@/ui/states";
 
 import { t } from "./strings";
+import { WhoWakes } from "./who-wakes";
 
 interface ComposerProps {
   issue: Issue;
@@ -26,11 +24,12 @@ interface ComposerProps {
 export function Composer({ issue, parent, ref }: ComposerProps) {
   const [draft, setDraft] = useDraft<string>(`comment.${parent ?? issue.id}`);
   const [opened, setOpened] = useState(false);
+  const [skipped = [], setSkipped] = useDraft<string[]>(`skip.${parent ?? issue.id}`);
   const once = useIdempotency();
   const uploading = useUploading();
   const send = useMutation({
     mutationFn: (content: string) =>
-      once({ content, parent_id: parent }, (request) =>
+      once({ content, parent_id: parent, skip_agent_ids: skipped }, (request) =>
         write(api.POST("/api/issues/{id}/comments", { ...byId(issue.id), ...request })),
       ),
   });
@@ -39,6 +38,7 @@ export function Composer({ issue, parent, ref }: ComposerProps) {
   function sent(content: string) {
     // What was typed while it travelled is the start of the next comment.
     setDraft((typed) => (typed?.startsWith(content) ? typed.slice(content.length) || undefined : typed));
+    setSkipped(undefined);
     setOpened(false);
   }
   const submit = () =>
@@ -74,38 +74,22 @@ export function Composer({ issue, parent, ref }: ComposerProps) {
         onSubmit={submit}
         onEscape={parent && !draft ? () => setOpened(false) : undefined}
         actions={
-          <>
-            <p className="text-right text-xs text-muted">
-              <WhoWakes issue={issue} draft={draft ?? ""} />
-            </p>
-            <Button
-              variant={ready ? "primary" : "secondary"}
-              busy={send.isPending}
-              disabled={!ready}
-              onClick={submit}
-            >
-              {parent ? t.reply : t.comment}
-            </Button>
-          </>
+          <Button
+            variant={ready ? "primary" : "secondary"}
+            busy={send.isPending}
+            disabled={!ready}
+            onClick={submit}
+          >
+            {parent ? t.reply : t.comment}
+          </Button>
         }
+      />
+      <WhoWakes
+        {...{ issue, parent, skipped }}
+        draft={draft ?? ""}
+        onSkip={(ids) => setSkipped(ids.length > 0 ? ids : undefined)}
       />
       <ErrorNote error={send.error} />
     </div>
   );
-}
-
-function WhoWakes({ issue, draft }: { issue: Issue; draft: string }) {
-  const availability = useAvailability();
-  const agents = useQuery(agentsQuery).data ?? [];
-  const agent = agents.find(({ id }) => id === issue.assignee_id);
-  const run = useActiveRuns().find(
-    ({ issue_id, agent_id }) => issue_id === issue.id && agent_id === agent?.id,
-  );
-  const bystander = agents.find(({ id }) => id !== agent?.id && draft.includes(`(mention://agent/${id})`));
-  if (bystander) return t.onlyAssignee(bystander.name);
-  if (!agent) return t.wakesNobody;
-  const { refusal } = availability(agent);
-  if (refusal) return t.mayNotWake(agent.name, refusal);
-  if (issue.status_category === "backlog") return t.inBacklog(agent.name);
-  return run && run.status !== "queued" ? t.wakesLater(agent.name) : t.wakes(agent.name);
 }

@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import { MessageSquare, Play, Trash2 } from "lucide-react";
+import { MessageSquare, Trash2 } from "lucide-react";
 import { useLayoutEffect, useRef, useState } from "react";
 
 import { ApiError } from "@/api/client";
@@ -8,19 +8,19 @@ import { IssueChecks } from "@/features/checks/issue-checks";
 import { useCommands } from "@/features/commands/registry";
 import { useIssueCommands } from "@/features/issues/actions";
 import { restoreIssues, usePendingEdits, withEdits } from "@/features/issues/edits";
-import { NOTICE_LOOKS } from "@/features/issues/notice";
 import { t as issues } from "@/features/issues/strings";
 import { ReviewSummary } from "@/features/review/review-summary";
-import { useRerun } from "@/features/runs/run-actions";
+import { IssueActions } from "@/features/saved-actions/issue-actions";
 import { IssueBudget } from "@/features/usage/budgets";
 import { Button } from "@/ui/button";
-import { Clamped } from "@/ui/clamped";
-import { Callout, Empty, Loaded, toastError } from "@/ui/states";
+import { Empty, Loaded, toastError } from "@/ui/states";
 
 import { Composer } from "./composer";
+import { Dependencies } from "./dependencies";
 import { Files } from "./files";
 import { type Mark, Marked } from "./marked";
 import { Metadata } from "./metadata";
+import { IssueNotice } from "./notice";
 import { Properties } from "./properties";
 import { useIssue } from "./queries";
 import { t } from "./strings";
@@ -71,6 +71,8 @@ function Layout({ saved }: { saved: Issue }) {
   const details = (
     <>
       <IssueChecks issue={issue} />
+      <Dependencies issue={issue} />
+      <IssueActions issue={issue} />
       <Totals issue={issue} />
       <IssueBudget issue={issue} />
       <Subscribers issue={issue} />
@@ -121,24 +123,6 @@ function useRoom() {
     return () => observer.disconnect();
   }, []);
   return [frame, roomy] as const;
-}
-
-function IssueNotice({ issue: { id, notice, assignee_type } }: { issue: Issue }) {
-  const start = useRerun(id);
-  if (!notice) return null;
-  return (
-    <Callout {...NOTICE_LOOKS[notice.kind]} title={issues.notices[notice.kind]}>
-      <p className="whitespace-pre-wrap">
-        {notice.kind === "no_changes" ? t.noChanges : <Clamped>{notice.text}</Clamped>}
-      </p>
-      {notice.kind === "not_started" && assignee_type === "agent" && (
-        <Button disabled={start.isPending} onClick={() => start.mutate()}>
-          <Play className="size-3.5" />
-          {t.start}
-        </Button>
-      )}
-    </Callout>
-  );
 }
 
 function Deleted({ issue }: { issue: Issue }) {

@@ -44,6 +44,23 @@ const PHRASES: Partial<Record<Action, (details: Details, names: Names) => string
   property_changed: ({ name, to, to_name }) => set(name, to_name ?? to),
   metadata_changed: ({ key, to }) => set(key, to),
   branch_pushed: () => t.did.pushed,
+  check_added: ({ name = "" }) => t.did.checkAdded(name),
+  check_changed: ({ name = "" }) => t.did.checkChanged(name),
+  check_removed: ({ name = "" }) => t.did.checkRemoved(name),
+  checks_passed: ({ branch = "" }) => t.did.checksPassed(branch),
+  checks_failed: ({ branch = "", failed }) => t.did.checksFailed(branch, [failed].flat().join(", ")),
+  approved: () => t.did.approved,
+  changes_requested: () => t.did.changesRequested,
+  merged: ({ base = "" }) => t.did.merged(base),
+  wake_refused: ({ text = "" }) => t.did.couldNotWake(text),
+  chain_continued: () => t.did.continued,
+  blocker_added: ({ identifier = "" }) => t.did.blocked(identifier),
+  blocker_removed: ({ identifier = "" }) => t.did.unblocked(identifier),
+  stage_finished: ({ stage }) => t.did.stageFinished(stage),
+  squad_leader_evaluated({ outcome, reason }) {
+    const what = t.did.led[outcome as keyof typeof t.did.led];
+    return reason ? t.did.because(what, reason) : what;
+  },
 };
 
 export const isTold = (action: Action) => action in PHRASES;

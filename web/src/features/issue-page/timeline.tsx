@@ -59,7 +59,8 @@ export function Timeline({ issue, children }: { issue: Issue; children: ReactNod
 function Items({ issue, items, runs }: { issue: Issue; items: TimelineItem[]; runs: Run[] }) {
   const isMarked = useIsMarked();
   const latest = runs.toSorted(newestFirst);
-  const canRetry = (run: Run) => run === latest[0] && endedEarly(run) && run.agent_id === issue.assignee_id;
+  const canRetry = (run: Run) =>
+    endedEarly(run) && run === latest.find((other) => other.agent_id === run.agent_id);
   const headsBranch = (run: Run) =>
     run === latest.find((other) => other.branch_name === run.branch_name && other.work);
 

@@ -2,32 +2,59 @@ import { useState } from "react";
 
 import type { Agent, Issue, StatusCategory, UpdateIssue } from "@/api/schema";
 import { useMe } from "@/features/account/queries";
-import { AgentAvatar } from "@/features/agents/agent-avatar";
 import { useAvailability } from "@/features/agents/availability";
 import { useAgents } from "@/features/agents/queries";
+import { useSquads } from "@/features/squads/queries";
+import { type Actor, ActorAvatar, ActorName } from "@/features/workspace/actor";
 import { useDraft } from "@/lib/drafts";
 import { isSubmit } from "@/lib/keys";
 import { Button } from "@/ui/button";
 import { Checkbox, Textarea } from "@/ui/form";
 import { OptionList } from "@/ui/picker";
 
-import { noneFirst, useChoices } from "./choices";
+import { type Choice, noneFirst, useChoices } from "./choices";
 import { t } from "./strings";
 import { isClosed } from "./vocabulary";
 
-/** Agents, with why each cannot be chosen or will wait, and then people. */
-export function AssigneeMenu({ value, onPick }: { value?: string; onPick: (change: UpdateIssue) => void }) {
+/** Finds the agent that an assignee's work goes to: itself, or a squad's leader. */
+export function useAgentOf(): (assignee?: string | null) => Agent | undefined {
+  const [agents, squads] = [useAgents(), useSquads()];
+  return (assignee) => {
+    const agent = squads.find(({ id }) => id === assignee)?.leader_id ?? assignee;
+    return agents.find(({ id }) => id === agent);
+  };
+}
+
+/** Agents and squads, with why each cannot be chosen or will wait, and then people. */
+function useAssigneeOptions(): Choice[] {
   const me = useMe();
-  const agents = useAgents();
+  const agentOf = useAgentOf();
   const availability = useAvailability();
-  const options = noneFirst(useChoices().assignee)
+  return noneFirst(useChoices().assignee)
     .filter((choice) => !choice.retired)
     .map((choice) => {
-      const agent = agents.find(({ id }) => id === choice.value);
+      const agent = agentOf(choice.value);
       const { refusal, delay } = agent ? availability(agent) : {};
+      const obstacle = refusal ?? delay;
+      const note =
+        agent && agent.id !== choice.value
+          ? [t.ledBy(agent.name), obstacle].filter(Boolean).join(" · ")
+          : obstacle;
       const label = choice.value === me.id ? `${choice.label} (${t.you})` : choice.label;
-      return { ...choice, label, note: refusal ?? delay, disabled: Boolean(refusal) };
+      return { ...choice, label, note, disabled: Boolean(refusal) };
     });
+}
+
+export const useWorkerOptions = () =>
+  useAssigneeOptions().filter(({ change: { assignee_type: type } }) => type === "agent" || type === "squad");
+
+export const useAgentOptions = () =>
+  useWorkerOptions().flatMap((option) =>
+    option.change.assignee_type === "agent" ? { ...option, group: undefined } : [],
+  );
+
+export function AssigneeMenu({ value, onPick }: { value?: string; onPick: (change: UpdateIssue) => void }) {
+  const options = useAssigneeOptions();
   return (
     <OptionList
       label={t.change.assignee}
@@ -48,12 +75,14 @@ export function StartLine({ agent, status, held }: { agent: Agent; status: Statu
 
 interface HandOffProps {
   issues: Issue[];
+  assignee: Actor;
+  /** The assignee, or its leader. */
   agent: Agent;
   /** Resolves to whether they were assigned. */
   onAssign: (handOff: Pick<UpdateIssue, "suppress_run" | "note">) => Promise<boolean>;
 }
 
-export function HandOff({ issues, agent, onAssign }: HandOffProps) {
+export function HandOff({ issues, assignee, agent, onAssign }: HandOffProps) {
   const [note, setNote] = useDraft<string>(`hand-off.${issues[0]!.id}`);
   const [held, setHeld] = useState(false);
   async function assign() {
@@ -65,8 +94,8 @@ export function HandOff({ issues, agent, onAssign }: HandOffProps) {
   return (
     <div className="space-y-3 p-3">
       <div className="flex items-center gap-2 font-medium">
-        <AgentAvatar id={agent.id} />
-        {agent.name}
+        <ActorAvatar {...assignee} />
+        <ActorName {...assignee} />
       </div>
       <Textarea
         aria-label={t.handOffNote}

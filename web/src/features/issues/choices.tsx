@@ -6,6 +6,7 @@ import { AgentAvatar } from "@/features/agents/agent-avatar";
 import { agentsQuery, byName } from "@/features/agents/queries";
 import { useStatusName, useStatuses } from "@/features/fields/queries";
 import { useProjects } from "@/features/projects/queries";
+import { squadsQuery } from "@/features/squads/queries";
 import { useMembers } from "@/features/workspace/queries";
 import { Avatar } from "@/ui/avatar";
 import type { Option } from "@/ui/picker";
@@ -19,7 +20,7 @@ import { type Grouping, PRIORITIES } from "./vocabulary";
 export interface Choice extends Option {
   /** What gives an issue this value. */
   change: UpdateIssue;
-  /** An archived agent, which may still have issues. */
+  /** An archived agent or squad, which may still have issues. */
   retired?: boolean;
 }
 
@@ -35,6 +36,14 @@ export function useChoices(): Record<Grouping, Choice[]> {
       change: { assignee_type: "agent", assignee_id: id },
       retired: Boolean(archived_at),
     }));
+  const squads = (useQuery(squadsQuery).data ?? []).map(({ id, name, archived_at }): Choice => ({
+    value: id,
+    label: name,
+    icon: <Avatar name={name} kind="squad" />,
+    group: t.squads,
+    change: { assignee_type: "squad", assignee_id: id },
+    retired: Boolean(archived_at),
+  }));
   const people = useMembers().map(({ user_id, name }): Choice => ({
     value: user_id,
     label: name,
@@ -62,7 +71,7 @@ export function useChoices(): Record<Grouping, Choice[]> {
       icon: <PriorityIcon priority={priority} />,
       change: { priority },
     })),
-    assignee: [...agents, ...people, nobody],
+    assignee: [...agents, ...squads, ...people, nobody],
     project: [
       ...useProjects().map(({ id, title }) => ({
         value: id,
@@ -73,6 +82,13 @@ export function useChoices(): Record<Grouping, Choice[]> {
       { value: NONE, label: t.noProject, icon: folder, change: { project_id: null } },
     ],
   };
+}
+
+/** For a form, where no project is the empty text. */
+export function useProjectOptions(none = t.noProject): Option[] {
+  return noneFirst(useChoices().project).map((choice) =>
+    choice.value === NONE ? { ...choice, value: "", label: none } : choice,
+  );
 }
 
 /** For menus, which lead with "none" where groups end with it. */

@@ -28,7 +28,7 @@ export const usePendingEdits = () => usePending((pending) => pending.edits);
 
 /** What the server will make of `changes`. */
 export function withChanges<T extends FieldValues>(issue: T, changes: UpdateIssue): T {
-  const { label_ids, add_label_ids, remove_label_ids, properties, ...plain } = changes;
+  const { label_ids, add_label_ids, remove_label_ids, properties, blocked_by: _, ...plain } = changes;
   const status = queryClient.getQueryData(statusesQuery.queryKey)?.find(({ key }) => key === changes.status);
   const labelled = new Set([...(label_ids ?? issue.labels.map(({ id }) => id)), ...(add_label_ids ?? [])]);
   for (const id of remove_label_ids ?? []) labelled.delete(id);

@@ -1,19 +1,20 @@
 import { useState } from "react";
 
-import type { Agent, Issue, UpdateIssue } from "@/api/schema";
-import { useAgents } from "@/features/agents/queries";
+import type { Agent, Issue, Run, UpdateIssue } from "@/api/schema";
 import { LabelMenu } from "@/features/fields/label-menu";
 import { PropertyEditor } from "@/features/fields/property-editor";
 import { DateMenu } from "@/ui/date-menu";
 import { Dialog } from "@/ui/dialog";
 import { OptionList, Panel } from "@/ui/picker";
 
-import { AssigneeMenu, HandOff } from "./assignee-menu";
+import { AssigneeMenu, HandOff, useAgentOf } from "./assignee-menu";
 import { noneFirst, useChoices } from "./choices";
 import { editIssues, withChanges } from "./edits";
 import { type Field, type FieldValues, useField } from "./fields";
 import { NONE } from "./filter";
 import { IssueMenu } from "./issue-menu";
+import { displacedRuns } from "./reassigning";
+import { StopQuestion } from "./stop-question";
 import { t } from "./strings";
 import { GROUPINGS } from "./vocabulary";
 
@@ -98,39 +99,52 @@ interface EditProps {
   onDone: () => void;
 }
 
-/** Changes issues that exist. Choosing an agent leads to the hand-off. */
+/** Changes issues that exist. */
 export function EditField({ issues, field, onDone }: EditProps) {
-  const agents = useAgents();
-  const [agent, setAgent] = useState<Agent>();
   // The issues may be as they were when the menu opened.
   const [made, setMade] = useState<UpdateIssue[]>([]);
-
   async function change(changes: UpdateIssue) {
-    const picked = agents.find(({ id }) => id === changes.assignee_id);
-    if (picked && issues.some((issue) => issue.assignee_id !== picked.id)) return setAgent(picked);
-    if (field === "assignee") onDone();
     setMade((sofar) => [...sofar, changes]);
     if (!(await editIssues(issues, changes))) setMade((sofar) => sofar.filter((other) => other !== changes));
   }
-
-  if (agent) {
-    return (
-      <HandOff
-        issues={issues}
-        agent={agent}
-        onAssign={(handOff) => {
-          onDone();
-          return editIssues(issues, { assignee_type: "agent", assignee_id: agent.id, ...handOff });
-        }}
-      />
-    );
-  }
+  if (field === "assignee") return <Reassign issues={issues} onDone={onDone} />;
   return (
     <FieldMenu
       field={field}
       values={issues.map((issue) => made.reduce(withChanges, issue))}
       onChange={(changes) => void change(changes)}
-      onDone={field === "assignee" ? () => {} : onDone}
+      onDone={onDone}
+    />
+  );
+}
+
+/** To whom, then what becomes of a run that has started, and then an agent's hand-off. */
+function Reassign({ issues, onDone }: Omit<EditProps, "field">) {
+  const agentOf = useAgentOf();
+  const [step, setStep] = useState<{ changes: UpdateIssue; runs?: Run[]; agent?: Agent }>();
+  function finish(changes: UpdateIssue) {
+    onDone();
+    return editIssues(issues, changes);
+  }
+  function advance(changes: UpdateIssue) {
+    const runs = "stop_running" in changes ? [] : displacedRuns(issues, changes);
+    const agent = agentOf(changes.assignee_id);
+    if (runs.length > 0) setStep({ changes, runs });
+    else if (agent && issues.some((issue) => issue.assignee_id !== changes.assignee_id))
+      setStep({ changes, agent });
+    else void finish(changes);
+  }
+
+  if (!step) return <FieldMenu field="assignee" values={issues} onChange={advance} onDone={() => {}} />;
+  const { changes, runs, agent } = step;
+  if (runs)
+    return <StopQuestion runs={runs} onAnswer={(stop_running) => advance({ ...changes, stop_running })} />;
+  return (
+    <HandOff
+      issues={issues}
+      assignee={{ type: changes.assignee_type!, id: changes.assignee_id }}
+      agent={agent!}
+      onAssign={(handOff) => finish({ ...changes, ...handOff })}
     />
   );
 }

@@ -8,8 +8,8 @@ import { useFoundIssues } from "./search";
 
 interface IssueMenuProps {
   label: string;
-  /** What choosing no issue is called. */
-  none: string;
+  /** What choosing no issue is called, if that is offered. */
+  none?: string;
   value?: string;
   except?: (string | undefined)[];
   onPick: (id: string) => void;
@@ -19,6 +19,8 @@ interface IssueMenuProps {
 export function IssueMenu({ none, except = [], ...list }: IssueMenuProps) {
   const [search, setSearch] = useState("");
   const found = useFoundIssues(search).options.filter(({ value }) => !except.includes(value));
-  const nothing = { value: NONE, label: none, icon: <CircleOff className="text-muted" /> };
-  return <OptionList {...list} options={search.trim() ? found : [nothing, ...found]} onSearch={setSearch} />;
+  const nothing = none ? [{ value: NONE, label: none, icon: <CircleOff className="text-muted" /> }] : [];
+  return (
+    <OptionList {...list} options={search.trim() ? found : [...nothing, ...found]} onSearch={setSearch} />
+  );
 }

@@ -8,7 +8,6 @@ import { ApiError, api } from "@/api/client";
 import { useIdempotency } from "@/api/idempotency";
 import { write } from "@/api/live";
 import type { CreateIssue, Issue, UpdateIssue } from "@/api/schema";
-import { useAgents } from "@/features/agents/queries";
 import { ChecksPill } from "@/features/checks/checks-pill";
 import { useProperties } from "@/features/fields/queries";
 import { MarkdownEditor } from "@/features/markdown/editor";
@@ -21,7 +20,8 @@ import { Checkbox } from "@/ui/form";
 import { OptionList, Popover } from "@/ui/picker";
 import { ErrorNote } from "@/ui/states";
 
-import { StartLine } from "./assignee-menu";
+import { StartLine, useAgentOf } from "./assignee-menu";
+import { useChoices } from "./choices";
 import { withChanges } from "./edits";
 import { FieldMenu } from "./field-menu";
 import { type Field, type FieldInfo, FieldValue, type FieldValues, useFields } from "./fields";
@@ -67,13 +67,10 @@ export function NewIssue({
     saveDraft(next.title || next.description ? next : undefined);
   }
 
-  const agent = useAgents().find(({ id }) => id === input.assignee_id);
+  const agent = useAgentOf()(input.assignee_id);
   // A filter names an assignee by id alone.
-  const assignee_type: CreateIssue["assignee_type"] = input.assignee_id
-    ? agent
-      ? "agent"
-      : "member"
-    : undefined;
+  const assignee_type = useChoices().assignee.find(({ value }) => value === input.assignee_id)?.change
+    .assignee_type;
   const values = withChanges(BLANK, { ...input, assignee_type } as UpdateIssue);
   function pick({ add_label_ids, remove_label_ids, ...changes }: UpdateIssue) {
     const { labels, properties } = withChanges(values, { add_label_ids, remove_label_ids, ...changes });

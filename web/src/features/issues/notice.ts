@@ -3,8 +3,11 @@ import {
   CircleAlert,
   CirclePause,
   CircleSlash,
+  ClipboardCheck,
+  Hourglass,
   type LucideIcon,
   MessageCircleQuestion,
+  Repeat,
 } from "lucide-react";
 
 import type { NoticeKind } from "@/api/schema";
@@ -12,6 +15,9 @@ import type { Tone } from "@/ui/states";
 
 export const NOTICE_LOOKS: Record<NoticeKind, { tone: Tone; icon: LucideIcon }> = {
   question: { tone: "warning", icon: MessageCircleQuestion },
+  plan: { tone: "warning", icon: ClipboardCheck },
+  chain_stopped: { tone: "warning", icon: Repeat },
+  waiting: { tone: "warning", icon: Hourglass },
   blocked: { tone: "danger", icon: Ban },
   failed: { tone: "danger", icon: CircleAlert },
   stopped: { tone: "neutral", icon: CirclePause },

@@ -6,6 +6,7 @@ import { useMe } from "@/features/account/queries";
 import { useAgent } from "@/features/agents/queries";
 import { StatusIcon } from "@/features/issues/icons";
 import { issueQuery } from "@/features/issues/queries";
+import { squadsQuery } from "@/features/squads/queries";
 import { useMembers } from "@/features/workspace/queries";
 
 import { CHIP } from "./links";
@@ -19,6 +20,7 @@ interface MentionProps {
 export function Mention({ type, ...props }: MentionProps & { type: string }) {
   if (type === "issue") return <IssueChip {...props} />;
   if (type === "agent") return <AgentChip {...props} />;
+  if (type === "squad") return <SquadChip {...props} />;
   return <MemberChip {...props} />;
 }
 
@@ -38,6 +40,16 @@ function AgentChip({ id, children }: MentionProps) {
   return (
     <Link to="/agents/$id" params={{ id }} className={`${CHIP} hover:bg-accent/20`}>
       @{agent.name}
+    </Link>
+  );
+}
+
+function SquadChip({ id, children }: MentionProps) {
+  const squad = useQuery(squadsQuery).data?.find((candidate) => candidate.id === id);
+  if (!squad) return <span className={CHIP}>{children}</span>;
+  return (
+    <Link to="/squads/$id" params={{ id }} className={`${CHIP} hover:bg-accent/20`}>
+      @{squad.name}
     </Link>
   );
 }

@@ -6,6 +6,7 @@ import { type ReactNode, type Ref, useEffect, useId, useImperativeHandle, useSta
 import { currentWorkspace } from "@/api/session";
 import { useAgents } from "@/features/agents/queries";
 import { useFoundIssues } from "@/features/issues/search";
+import { useSquads } from "@/features/squads/queries";
 import { ActorAvatar } from "@/features/workspace/actor";
 import { useMembers } from "@/features/workspace/queries";
 
@@ -23,7 +24,7 @@ interface Suggestion {
   note?: string | null;
 }
 
-const actor = (type: "member" | "agent", id: string, label: string, note?: string | null) => ({
+const actor = (type: "member" | "agent" | "squad", id: string, label: string, note?: string | null) => ({
   markdown: link(`@${label}`, `mention://${type}/${id}`),
   icon: <ActorAvatar type={type} id={id} />,
   label,
@@ -42,6 +43,7 @@ function usePeople(query: string): Suggestion[] {
   return [
     ...useMembers().map(({ user_id, name, email }) => actor("member", user_id, name, email)),
     ...useAgents().map(({ id, name }) => actor("agent", id, name, t.agent)),
+    ...useSquads().map(({ id, name }) => actor("squad", id, name, t.squad)),
     everyone,
   ]
     .filter((person) => place(person) >= 0)

@@ -139,7 +139,7 @@ export const t = catalogue(
       autopilot: (who) => `由自动化为 ${who} 发起`,
       agent: (who) => `由智能体为 ${who} 唤醒`,
     },
-    purposes: { consult: "受邀协助", review: "审核者", lead: "组长", chat: "对话" },
+    purposes: { consult: "受邀协助", review: "审核者", lead: "队长", chat: "对话" },
     attempt: (attempt, most) => `第 ${attempt} 次尝试，共 ${most} 次`,
     tokens: (count) => `${count} token`,
     tokenClasses: { input: "输入", output: "输出", cacheRead: "缓存读取", cacheWrite: "缓存写入" },

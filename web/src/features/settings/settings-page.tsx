@@ -41,6 +41,10 @@ const GROUPS: Record<keyof typeof t.groups, Section[]> = {
       name: "properties",
       Content: lazy(() => import("@/features/fields/properties-settings"), "PropertiesSettings"),
     },
+    {
+      name: "actions",
+      Content: lazy(() => import("@/features/saved-actions/settings"), "SavedActionSettings"),
+    },
   ],
 };
 

@@ -26,10 +26,15 @@ import { useMessages } from "./use-messages";
 export function TranscriptPage() {
   const { id } = useParams({ from: "/runs/$id" });
   const query = useQuery(runQuery(id));
+  const chat = query.data?.chat_session_id;
   return (
     <Page
       title={query.data ? runs.runBy(query.data.agent_name) : runs.run}
-      parent={{ label: app.pages.runs, link: { to: "/runs" } }}
+      parent={
+        chat
+          ? { label: app.chat, link: { to: "/chats/{-$id}", params: { id: chat } } }
+          : { label: app.pages.runs, link: { to: "/runs" } }
+      }
       actions={query.data && <Action run={query.data} />}
     >
       <Loaded query={query}>{(run) => <Transcript run={run} />}</Loaded>

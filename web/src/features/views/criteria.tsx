@@ -145,6 +145,7 @@ export function useCriteria(): Criterion[] {
       kind: "option",
       options: [
         { value: "agent", label: issues.agents },
+        { value: "squad", label: issues.squads },
         { value: "member", label: issues.people },
       ],
     }),

@@ -13,6 +13,9 @@ export const t = catalogue(
     description: "Description",
     context: "Context for agents",
     contextHint: "Every run in this workspace is told this.",
+    chainLimit: "Runs that agents may cause in a row",
+    chainLimitHint:
+      "After this many with no act by a person, the chain stops until the person who began it continues it.",
     agentsMayClose: "Agents may set issues to Done",
     leave: "Leave",
     leaveTitle: "Leave the workspace",
@@ -34,6 +37,8 @@ export const t = catalogue(
     description: "描述",
     context: "给智能体的背景信息",
     contextHint: "此工作区的每次运行都会收到这段内容。",
+    chainLimit: "智能体可连续引发的运行次数",
+    chainLimitHint: "在没有人介入的情况下达到这个次数后，连锁运行会暂停，直到发起人选择继续。",
     agentsMayClose: "允许智能体把任务设为已完成",
     leave: "退出",
     leaveTitle: "退出工作区",

@@ -18,7 +18,9 @@ export function WorkspaceSettings() {
   const owners = useMembers().filter(({ role }) => role === "owner");
   const isLastOwner = useRole() === "owner" && owners.length === 1;
   const [changes, setChanges] = useState<UpdateWorkspace>();
-  const settings = changes?.settings ?? workspace.settings;
+  const settings = { ...workspace.settings, ...changes?.settings };
+  const set = (more: UpdateWorkspace["settings"]) =>
+    setChanges({ ...changes, settings: { ...changes?.settings, ...more } });
   const bind = (field: "name" | "issue_prefix" | "description" | "context") => ({
     value: changes?.[field] ?? workspace[field],
     onValue: (value: string) => setChanges({ ...changes, [field]: value }),
@@ -58,12 +60,21 @@ export function WorkspaceSettings() {
             <Field label={t.context} hint={t.contextHint}>
               <Textarea {...bind("context")} />
             </Field>
+            <Field label={t.chainLimit} hint={t.chainLimitHint}>
+              <Input
+                required
+                type="number"
+                min={1}
+                max={1000}
+                className="block w-24!"
+                defaultValue={settings.chain_limit ?? undefined}
+                onValue={(text) => set({ chain_limit: Number(text) })}
+              />
+            </Field>
             <Checkbox
               label={t.agentsMayClose}
               checked={settings.agents_may_close_issues ?? false}
-              onChange={(may) =>
-                setChanges({ ...changes, settings: { ...settings, agents_may_close_issues: may } })
-              }
+              onChange={(may) => set({ agents_may_close_issues: may })}
             />
           </Form>
         </fieldset>

@@ -1,0 +1,41 @@
+import { catalogue } from "@/lib/i18n";
+
+export const t = catalogue(
+  {
+    savedActions: "Saved actions",
+    hint: "An agent and a prompt, run on any issue with one click.",
+    none: "No saved actions yet",
+    noneHint:
+      "Save what you often ask for, such as a security review, and it becomes a button on every issue.",
+    newAction: "New action",
+    editAction: "Edit the action",
+    actionsFor: (name: string) => `Actions for ${name}`,
+    name: "Name",
+    namePlaceholder: "Review for security",
+    agent: "Agent",
+    prompt: "Prompt",
+    promptHint: "The agent gets the issue and its discussion too.",
+    deleteQuestion: (name: string) => `Delete ${name}?`,
+    deleteConsequence: "Its button leaves every issue. Its past runs stay.",
+    run: (name: string) => `Run “${name}”`,
+    given: (name: string, agent: string) => `Gave “${name}” to ${agent}`,
+  },
+  {
+    savedActions: "快捷操作",
+    hint: "一个智能体加一段提示词，在任意任务上一键运行。",
+    none: "还没有快捷操作",
+    noneHint: "把常用的请求（例如安全审查）保存下来，它就会成为每个任务上的按钮。",
+    newAction: "新建操作",
+    editAction: "编辑操作",
+    actionsFor: (name) => `${name} 的操作`,
+    name: "名称",
+    namePlaceholder: "安全审查",
+    agent: "智能体",
+    prompt: "提示词",
+    promptHint: "智能体还会收到任务及其讨论。",
+    deleteQuestion: (name) => `删除 ${name}？`,
+    deleteConsequence: "它的按钮会从所有任务上消失，过往的运行仍会保留。",
+    run: (name) => `运行“${name}”`,
+    given: (name, agent) => `已将“${name}”交给 ${agent}`,
+  },
+);
