@@ -20,6 +20,7 @@ use crate::wire::State;
 pub enum Fault {
     ServerKilled,
     DaemonKilled,
+    /// Every one that is running.
     CliKilled,
     LinkCut,
     /// Orders and acknowledgements vanish, and then the link is cut.
@@ -87,8 +88,8 @@ impl<'a> Saboteur<'a> {
         let (before, outage) = (self.a_while(), self.a_while());
         let server = self.dice.random_range(0..self.installation.servers.len());
         tokio::time::sleep(before).await;
-        let hit = self.states_hit(fault, number).await;
-        self.strikes.push(Strike { fault, hit });
+        let exposed = self.exposed_to(fault, number).await;
+        let mut hit: Vec<RunStatus> = exposed.iter().map(|run| run.status).collect();
 
         let machine = &mut self.installation.machines[number];
         match fault {
@@ -98,7 +99,9 @@ impl<'a> Saboteur<'a> {
                 self.installation.start_server(server).await;
             }
             Fault::CliKilled => {
-                assert!(process.kill(), "the decoy's process had gone");
+                let checkouts = exposed.iter().filter_map(|run| run.work_dir.as_deref());
+                let ledgers = checkouts.flat_map(|checkout| Ledger::all_in(Path::new(checkout)));
+                hit = ledgers.filter(Ledger::kill).map(|_| RunStatus::Running).collect();
                 finish(checkout, Duration::ZERO).await;
             }
             Fault::LinkCut | Fault::RepliesLost => {
@@ -123,6 +126,7 @@ impl<'a> Saboteur<'a> {
                 machine.restart_daemon();
             }
         }
+        self.strikes.push(Strike { fault, hit });
     }
 
     /// It varies what a fault meets. No check depends on it.
@@ -130,18 +134,17 @@ impl<'a> Saboteur<'a> {
         Duration::from_millis(self.dice.random_range(0..400))
     }
 
-    async fn states_hit(&self, fault: Fault, machine: usize) -> Vec<RunStatus> {
-        if fault == Fault::CliKilled {
-            return vec![RunStatus::Running];
-        }
+    async fn exposed_to(&self, fault: Fault, machine: usize) -> Vec<Run> {
         let runtimes = self.people.ask(async |client| client.runtimes().await).await.unwrap();
         let machine = self.installation.machines[machine].id;
         let runtime = runtimes.iter().find(|runtime| runtime.machine_id == machine).unwrap().id;
         let active = self.people.ask(async |client| client.runs(&RunQuery::default()).await).await.unwrap();
-        let is_hit = |run: &&Run| {
-            fault == Fault::ServerKilled || run.status == RunStatus::Queued || run.runtime_id == runtime
+        let is_hit = |run: &Run| {
+            matches!(fault, Fault::ServerKilled | Fault::CliKilled)
+                || run.status == RunStatus::Queued
+                || run.runtime_id == runtime
         };
-        active.items.iter().filter(is_hit).map(|run| run.status).collect()
+        active.items.into_iter().filter(is_hit).collect()
     }
 }
 

@@ -10,12 +10,12 @@ use muster_api::{
 
 use super::effects::Statement;
 use super::triggers::{self, Cause, Trigger};
-use super::{Ending, Origin, Reason, RunRow, active_for, active_on, get, load, settle};
+use super::{Ending, Origin, Reason, RunRow, active_for, active_on, get, load, placement, settle};
 use crate::agents::AgentRow;
 use crate::comments::{self, CommentRow, Draft};
 use crate::store::Json;
 use crate::store::schema::{self, runs};
-use crate::{Actor, Error, Result, Tx, input, issues, runtimes};
+use crate::{Actor, Error, Result, Tx, input, issues, machines, runtimes};
 
 /// Cancelling a run that has ended is not an error.
 pub fn cancel(tx: &mut Tx, actor: &Actor, id: RunId) -> Result<Run> {
@@ -113,19 +113,25 @@ pub(crate) fn forget_issue(tx: &mut Tx, issue: IssueId) -> Result<()> {
     Ok(())
 }
 
-/// Queued runs go wherever their agent now runs, and may now pass the gate.
+/// Runs go wherever their agent now runs, and may now pass the gate.
 pub(crate) fn follow_agent(tx: &mut Tx, actor: &Actor, agent: &AgentRow) -> Result<()> {
     let machine = runtimes::load(tx.db, actor, agent.runtime_id)?.machine.id;
-    crate::machines::nudge_all(tx, actor)?;
-    let left_behind: Vec<RunRow> = runs::table
-        .filter(runs::workspace_id.eq(actor.workspace()).and(runs::status.eq(RunStatus::Queued)))
-        .filter(runs::agent_id.eq(agent.id).and(runs::runtime_id.ne(agent.runtime_id)))
-        // One that has had an attempt goes on naming that attempt's machine until it is claimed.
-        .filter(runs::dispatched_at.is_null())
+    machines::nudge_all(tx, actor)?;
+    let active: Vec<RunRow> = runs::table
+        .filter(runs::workspace_id.eq(actor.workspace()).and(runs::status.eq_any(RunStatus::ACTIVE)))
+        .filter(runs::agent_id.eq(agent.id))
         .load(tx.db)?;
-    for mut run in left_behind {
-        (run.runtime_id, run.machine_id) = (agent.runtime_id, machine);
-        run.save(tx, actor, Action::Updated)?;
+    for mut run in active {
+        let bidders = placement::bidders(tx.db, actor, agent, run.requested_by)?;
+        // One that has had an attempt goes on naming that attempt's machine until it is claimed.
+        let is_left_behind = run.dispatched_at.is_none() && run.runtime_id != agent.runtime_id;
+        if is_left_behind {
+            (run.runtime_id, run.machine_id) = (agent.runtime_id, machine);
+        }
+        if is_left_behind || bidders != run.course.bidders {
+            run.change_course(|course| course.bidders = bidders);
+            run.save(tx, actor, Action::Updated)?;
+        }
     }
     Ok(())
 }

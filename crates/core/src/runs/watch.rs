@@ -69,7 +69,7 @@ fn waiting_since<'a>(now: Timestamp) -> runs::BoxedQuery<'a, Backend> {
 /// `None` for a wait that people have chosen, or have been told of as it began.
 fn patience(reason: WaitReason) -> Option<Duration> {
     match reason {
-        WaitReason::Blocked | WaitReason::ChainLimit => None,
+        WaitReason::Blocked | WaitReason::ChainLimit | WaitReason::OverBudget => None,
         WaitReason::LocalDirectory | WaitReason::AgentBusy | WaitReason::MachineBusy => {
             Some(PATIENCE_WITH_A_QUEUE)
         }

@@ -6,6 +6,7 @@ mod chaos;
 mod clis;
 #[cfg(target_os = "linux")]
 mod full_disk;
+mod machines;
 
 use muster_api::{Run, WaitReason};
 use muster_testkit::Team;
