@@ -38,6 +38,7 @@ mod skills;
 mod spending;
 mod steering;
 mod storm;
+mod teamwork;
 mod world;
 
 #[test]

@@ -22,6 +22,7 @@ mod comments;
 mod issues;
 mod projects;
 mod skills;
+mod squads;
 mod workspaces;
 
 use std::collections::HashMap;

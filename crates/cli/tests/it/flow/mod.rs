@@ -8,6 +8,7 @@ mod errands;
 #[cfg(feature = "heavy")]
 mod install;
 mod machines;
+mod squads;
 mod steering;
 
 use std::path::Path;
