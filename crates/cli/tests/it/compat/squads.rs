@@ -9,9 +9,15 @@ async fn squads(cli: Cli) {
     let (lead, api) = (cli.agent("Lead", "quick").await, cli.agent("Backend", "quick").await);
     let made = cli.printed("squad create --name Web --description Pages --leader lea").await;
     has(&made, &[STAMPED, "instructions avatar_url creator_id archived_at archived_by"]);
-    is(&made, json!({"name": "Web", "description": "Pages", "leader_id": lead, "member_count": 1, "member_preview": [{"role": "leader"}]}));
+    is(
+        &made,
+        json!({"name": "Web", "description": "Pages", "leader_id": lead, "member_count": 1, "member_preview": [{"role": "leader"}]}),
+    );
     let squad = id(&made);
-    is(&cli.printed(&format!("squad update {squad} --name Site --instructions Route")).await, json!({"name": "Site", "instructions": "Route"}));
+    is(
+        &cli.printed(&format!("squad update {squad} --name Site --instructions Route")).await,
+        json!({"name": "Site", "instructions": "Route"}),
+    );
     is(&cli.json(&format!("squad get {squad}")).await, json!({"id": squad, "description": "Pages"}));
     assert!(cli.run("squad list").await.contains("Site"));
 
@@ -19,10 +25,25 @@ async fn squads(cli: Cli) {
     has(&added, &["id created_at"]);
     is(&added, json!({"squad_id": squad, "member_type": "agent", "member_id": api, "role": "member"}));
     let me = id(&cli.json("user profile get").await);
-    is(&cli.printed(&format!("squad member add {squad} --member-id {me} --type member --role design")).await, json!({"member_type": "member", "role": "design"}));
-    is(&cli.printed(&format!("squad member set-role {squad} --member-id {api} --member-type agent --role backend")).await, json!({"role": "backend"}));
-    is(&cli.json(&format!("squad member remove {squad} --member-id {me} --type member")).await, json!({"squad_id": squad, "member_id": me, "removed": true}));
-    is(&cli.json(&format!("squad member list {squad}")).await, json!([{"member_id": lead, "role": "leader"}, {"member_id": api, "role": "backend"}]));
+    is(
+        &cli.printed(&format!("squad member add {squad} --member-id {me} --type member --role design")).await,
+        json!({"member_type": "member", "role": "design"}),
+    );
+    is(
+        &cli.printed(&format!(
+            "squad member set-role {squad} --member-id {api} --member-type agent --role backend"
+        ))
+        .await,
+        json!({"role": "backend"}),
+    );
+    is(
+        &cli.json(&format!("squad member remove {squad} --member-id {me} --type member")).await,
+        json!({"squad_id": squad, "member_id": me, "removed": true}),
+    );
+    is(
+        &cli.json(&format!("squad member list {squad}")).await,
+        json!([{"member_id": lead, "role": "leader"}, {"member_id": api, "role": "backend"}]),
+    );
     cli.fails(&format!("squad member remove {squad} --member-id {lead} --type agent"), 5).await;
 
     let issue = cli.printed("issue create --title Export --assignee site --status backlog").await;
@@ -60,7 +81,10 @@ async fn leading(cli: Cli) {
     is(&activity, json!({"action": "squad_leader_evaluated"}));
     team.completed("MUS-1", 3).await;
     eventually("review", async || (team.issue("MUS-1").await.status == "in_review").then_some(())).await;
-    is(&cli.json("issue runs MUS-1").await, json!([{"is_leader_task": true}, {"agent_id": api, "kind": "comment"}, {"is_leader_task": true}]));
+    is(
+        &cli.json("issue runs MUS-1").await,
+        json!([{"is_leader_task": true}, {"agent_id": api, "kind": "comment"}, {"is_leader_task": true}]),
+    );
 }
 
 impl Cli {

@@ -28,11 +28,17 @@ async fn assign_to_squad([ours, theirs]: [(AgentCli, &Model); 2]) -> Crew {
     let team = computer.team();
     team.agent("Leader", ours.0.name()).await;
     computer.run(&["squad", "create", "--name", "Orders", "--leader", "Leader"]).await;
-    for (name, cli, role) in [("API Builder", ours.0, "backend"), ("UI Builder", theirs.0, "frontend"), ("Reviewer", theirs.0, "review")] {
+    for (name, cli, role) in [
+        ("API Builder", ours.0, "backend"),
+        ("UI Builder", theirs.0, "frontend"),
+        ("Reviewer", theirs.0, "review"),
+    ] {
         team.agent(name, cli.name()).await;
         computer.run(&["squad", "member", "add", "Orders", "--member", name, "--role", role]).await;
     }
-    let issue: Issue = computer.json(&["issue", "create", "--title", TITLE, "--project", "Shop", "--assignee", "Orders"]).await;
+    let issue: Issue = computer
+        .json(&["issue", "create", "--title", TITLE, "--project", "Shop", "--assignee", "Orders"])
+        .await;
     assert_eq!(issue.identifier, KEY);
     Crew { _up: up, _computer: computer, team, repo }
 }
@@ -63,12 +69,31 @@ async fn a_squad_builds_on_two_branches(leaders: AgentCli, others: AgentCli) {
             Step::say("Delegated."),
         ],
     );
-    ours.script("Add the endpoint", [Step::hold(&api), Step::shell("echo 'GET /orders.csv' > api.txt"), Step::say("The endpoint is there.")]);
-    theirs.script("Add the button", [Step::hold(&ui), Step::shell("echo '<button>CSV' > ui.txt"), Step::say("The button is there.")]);
-    ours.script("UI Builder finished", [Step::shell("muster squad delegate --to Reviewer 'Read both branches' --reason 'Both are in'"), Step::say("Delegated.")]);
+    ours.script(
+        "Add the endpoint",
+        [
+            Step::hold(&api),
+            Step::shell("echo 'GET /orders.csv' > api.txt"),
+            Step::say("The endpoint is there."),
+        ],
+    );
+    theirs.script(
+        "Add the button",
+        [Step::hold(&ui), Step::shell("echo '<button>CSV' > ui.txt"), Step::say("The button is there.")],
+    );
+    ours.script(
+        "UI Builder finished",
+        [
+            Step::shell("muster squad delegate --to Reviewer 'Read both branches' --reason 'Both are in'"),
+            Step::say("Delegated."),
+        ],
+    );
     theirs.script(
         "Read both branches",
-        [Step::shell("git show agent/api-builder/mus-1:api.txt agent/ui-builder/mus-1:ui.txt"), Step::say("They fit together.")],
+        [
+            Step::shell("git show agent/api-builder/mus-1:api.txt agent/ui-builder/mus-1:ui.txt"),
+            Step::say("They fit together."),
+        ],
     );
     ours.script("Reviewer finished", [Step::shell("muster squad finish"), Step::say("CSV export is ready.")]);
 
@@ -90,7 +115,11 @@ async fn a_squad_builds_on_two_branches(leaders: AgentCli, others: AgentCli) {
     let read = theirs.turns().pop().unwrap().tool_results().concat();
     assert!(read.contains("GET /orders.csv") && read.contains("<button>CSV"), "{read}");
     assert!(ours.turns()[1].tool_results()[0].contains("price=1"), "the leader's edit went through");
-    assert!(runs.iter().filter(|run| run.is_leader_task).all(|run| run.branch_name.is_none() && run.work.is_none()));
+    assert!(
+        runs.iter()
+            .filter(|run| run.is_leader_task)
+            .all(|run| run.branch_name.is_none() && run.work.is_none())
+    );
     assert_eq!(crew.repo.files_at("agent/api-builder/mus-1"), ["README.md", "api.txt", "price"]);
     assert_eq!(crew.repo.files_at("agent/ui-builder/mus-1"), ["README.md", "price", "ui.txt"]);
     assert!(!crew.repo.git(&["log", "--all", "--format=%s%d"]).contains("leader"));
@@ -102,16 +131,25 @@ async fn a_squad_builds_on_two_branches(leaders: AgentCli, others: AgentCli) {
 async fn a_leader_is_told_of_a_failure(leaders: AgentCli, others: AgentCli) {
     let (ours, theirs) = (Model::start(), Model::start());
     ours.script(TITLE, [Step::shell(DELEGATE), Step::say("Delegated.")]);
-    ours.script("Add the endpoint", [Step::shell("echo 'GET /orders.csv' > api.txt"), Step::say("The endpoint is there.")]);
+    ours.script(
+        "Add the endpoint",
+        [Step::shell("echo 'GET /orders.csv' > api.txt"), Step::say("The endpoint is there.")],
+    );
     theirs.script("Add the button", [Step::error(400)]);
     ours.script("UI Builder failed", [Step::shell("muster blocked 'The UI builder failed'"), Step::say("")]);
 
     let crew = assign_to_squad([(leaders, &ours), (others, &theirs)]).await;
     crew.team.completed(KEY, 4).await;
     let runs = crew.at_rest().await;
-    assert_eq!((names(&runs), runs[2].status), (vec!["Leader", "API Builder", "UI Builder", "Leader"], RunStatus::Failed));
+    assert_eq!(
+        (names(&runs), runs[2].status),
+        (vec!["Leader", "API Builder", "UI Builder", "Leader"], RunStatus::Failed)
+    );
     let told = ours.turn_with("UI Builder failed").await;
-    assert!(told.contains("API Builder finished, on agent/api-builder/mus-1") && told.contains("The script says 400"));
+    assert!(
+        told.contains("API Builder finished, on agent/api-builder/mus-1")
+            && told.contains("The script says 400")
+    );
     assert_eq!(crew.team.issue(KEY).await.status, "blocked");
 }
 

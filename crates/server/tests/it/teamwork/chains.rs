@@ -1,7 +1,10 @@
 use super::*;
 use crate::world::*;
 
-on_both_databases!(two_agents_stop_after_twelve_runs_until_a_person_continues, runs_that_fan_out_count_together);
+on_both_databases!(
+    two_agents_stop_after_twelve_runs_until_a_person_continues,
+    runs_that_fan_out_count_together
+);
 
 async fn two_agents_stop_after_twelve_runs_until_a_person_continues(world: World) {
     let (mut daemon, ping) = world.staffed().await;
@@ -12,7 +15,12 @@ async fn two_agents_stop_after_twelve_runs_until_a_person_continues(world: World
     let mut rally = async || {
         let mut runs = 0;
         while let Some(order) = daemon.orders().await.pop() {
-            daemon.complete(&order, &format!("{runs} {}", mention(if order.agent_id == ping.id { &pong } else { &ping }))).await;
+            daemon
+                .complete(
+                    &order,
+                    &format!("{runs} {}", mention(if order.agent_id == ping.id { &pong } else { &ping })),
+                )
+                .await;
             runs += 1;
             assert!(runs < 20, "the chain does not end");
         }

@@ -37,7 +37,8 @@ async fn a_mention_runs_an_agent_beside_the_assignee_and_moves_nothing(world: Wo
     assert_eq!(world.standing(key).await, (InProgress, None));
     assert_eq!(world.owner.issue(key).await.unwrap().assignee_id, Some(builder.id.into()));
 
-    let skipping = CreateComment { skip_agent_ids: vec![critic.id], ..saying("@Code Critic @Builder thanks") };
+    let skipping =
+        CreateComment { skip_agent_ids: vec![critic.id], ..saying("@Code Critic @Builder thanks") };
     let wakes = world.owner.add_comment(key, &skipping).await.unwrap().wakes;
     assert_eq!(outcomes(&wakes), [("Code Critic", Skipped), ("Builder", Follows)]);
     daemon.complete(&own, "Done").await;
@@ -134,7 +135,8 @@ async fn an_assignment_a_mention_and_a_self_assignment_share_one_run(world: Worl
     daemon.offer(|offer| offer.hold = Some("resting".into())).await;
     let key = &world.issue("Together").await.identifier;
     let change = to_agent(&builder);
-    let (said, assigned) = tokio::join!(say(&world.owner, key, "@Builder hello"), world.owner.update_issue(key, &change));
+    let (said, assigned) =
+        tokio::join!(say(&world.owner, key, "@Builder hello"), world.owner.update_issue(key, &change));
     assert!(assigned.is_ok() && said.wakes[0].text.contains("resting"), "{:?}", said.wakes);
     assert_eq!(Vec::from_iter(world.runs(key).await.iter().map(|run| run.purpose)), [Purpose::Own]);
     world.set_status(key, "cancelled").await;
@@ -167,7 +169,11 @@ async fn reassigning_ends_only_the_former_assignees_work(world: World) {
 
     daemon.offer(|_| {}).await;
     daemon.begin().await;
-    world.owner.update_issue(key, &UpdateIssue { status: Some("todo".into()), ..to_agent(&builder) }).await.unwrap();
+    world
+        .owner
+        .update_issue(key, &UpdateIssue { status: Some("todo".into()), ..to_agent(&builder) })
+        .await
+        .unwrap();
     let started = daemon.begin().await;
     world.owner.update_issue(key, &UpdateIssue { stop_running: true, ..to_agent(&heir) }).await.unwrap();
     assert_eq!(daemon.cancellation().await, started.lease);
@@ -177,7 +183,8 @@ async fn reassigning_ends_only_the_former_assignees_work(world: World) {
 
 async fn delegation_keeps_the_rights_of_the_person_who_asked(world: World) {
     let (mut daemon, builder) = world.staffed().await;
-    let (critic, private) = (world.agent("Critic", &daemon, 6).await, world.agent("Private", &daemon, 6).await);
+    let (critic, private) =
+        (world.agent("Critic", &daemon, 6).await, world.agent("Private", &daemon, 6).await);
     for agent in [&builder, &critic] {
         world.share(agent).await;
     }
@@ -191,7 +198,10 @@ async fn delegation_keeps_the_rights_of_the_person_who_asked(world: World) {
 
     let retried = daemon.begin().await;
     let run = world.client(&retried.token);
-    assert_eq!(outcomes(&say(&run, &issue.identifier, &mention(&private)).await.wakes), [("Private", Refused)]);
+    assert_eq!(
+        outcomes(&say(&run, &issue.identifier, &mention(&private)).await.wakes),
+        [("Private", Refused)]
+    );
     let part = |agent| CreateIssue { parent_issue_id: Some(issue.id), ..for_agent("Part", agent) };
     assert_eq!(refusal(run.create_issue(&part(&private)).await), 403);
     run.create_issue(&part(&builder)).await.unwrap();

@@ -17,7 +17,10 @@ fn blocked_by(blocker: &Issue) -> UpdateIssue {
 async fn a_blocked_issue_starts_when_its_last_blocker_closes(world: World) {
     let (mut daemon, builder) = world.staffed().await;
     let (schema, design) = (world.issue("Schema").await, world.issue("Design").await);
-    let new = CreateIssue { blocked_by: Some(vec![schema.id, design.id, schema.id]), ..for_agent("Page", &builder) };
+    let new = CreateIssue {
+        blocked_by: Some(vec![schema.id, design.id, schema.id]),
+        ..for_agent("Page", &builder)
+    };
     let key = &world.owner.create_issue(&new).await.unwrap().identifier;
     let waits_for = async || world.runs(key).await.remove(0).wait.map(|wait| wait.text);
     assert_eq!(waits_for().await.unwrap(), "Blocked by MUS-1, MUS-2");
@@ -45,7 +48,8 @@ async fn a_blocked_issue_starts_when_its_last_blocker_closes(world: World) {
 async fn an_agent_that_stopped_for_a_blocker_is_started_again(world: World) {
     let (mut daemon, builder) = world.staffed().await;
     let ada = world.client(&world.person("Ada", Some(Role::Member)).await);
-    let (schema, hers, key) = (world.issue("Schema").await, world.issue("Hers").await, &world.assign("Page", &builder).await);
+    let (schema, hers, key) =
+        (world.issue("Schema").await, world.issue("Hers").await, &world.assign("Page", &builder).await);
     let order = daemon.begin().await;
     world.client(&order.token).declare_blocked(&RunStatement { text: "No schema".into() }).await.unwrap();
     daemon.complete(&order, "").await;
@@ -68,7 +72,8 @@ async fn a_cycle_is_refused_at_any_depth_and_between_simultaneous_edits(world: W
         let new = CreateIssue { title, blocked_by, parent_issue_id: Some(last.id), ..Default::default() };
         last = world.owner.create_issue(&new).await.unwrap();
     }
-    let child_of = |parent: &Issue| UpdateIssue { parent_issue_id: Some(Some(parent.id)), ..Default::default() };
+    let child_of =
+        |parent: &Issue| UpdateIssue { parent_issue_id: Some(Some(parent.id)), ..Default::default() };
     let edits: [&dyn Fn(&Issue) -> UpdateIssue; 2] = [&blocked_by, &child_of];
     let replica = world.replica().await;
     for (round, edit) in edits.into_iter().enumerate() {
@@ -76,9 +81,15 @@ async fn a_cycle_is_refused_at_any_depth_and_between_simultaneous_edits(world: W
             assert_eq!(refusal(world.owner.update_issue("MUS-1", &edit(other)).await), 400);
         }
         for pair in 0..5 {
-            let (a, b) = (world.issue(&format!("A {round} {pair}")).await, world.issue(&format!("B {round} {pair}")).await);
+            let (a, b) = (
+                world.issue(&format!("A {round} {pair}")).await,
+                world.issue(&format!("B {round} {pair}")).await,
+            );
             let (on_b, on_a) = (edit(&b), edit(&a));
-            let both = tokio::join!(world.owner.update_issue(&a.identifier, &on_b), replica.owner.update_issue(&b.identifier, &on_a));
+            let both = tokio::join!(
+                world.owner.update_issue(&a.identifier, &on_b),
+                replica.owner.update_issue(&b.identifier, &on_a)
+            );
             assert_eq!(refusal(if both.0.is_ok() { both.1 } else { both.1.and(both.0) }), 400);
         }
     }
@@ -93,7 +104,12 @@ async fn whoever_delegated_a_stage_wakes_once(world: World) {
     let parent = world.owner.create_issue(&for_agent("Whole", &planner)).await.unwrap();
     let order = daemon.begin().await;
     for (title, stage, status) in [("One", 1, "todo"), ("Two", 1, "todo"), ("Later", 2, "backlog")] {
-        let part = CreateIssue { parent_issue_id: Some(parent.id), stage: Some(stage), status: Some(status.into()), ..for_agent(title, &worker) };
+        let part = CreateIssue {
+            parent_issue_id: Some(parent.id),
+            stage: Some(stage),
+            status: Some(status.into()),
+            ..for_agent(title, &worker)
+        };
         world.client(&order.token).create_issue(&part).await.unwrap();
     }
     daemon.complete(&order, "Split").await;
@@ -103,16 +119,26 @@ async fn whoever_delegated_a_stage_wakes_once(world: World) {
     daemon.complete(&two, "Done").await;
 
     let woken = daemon.begin().await;
-    assert_eq!(heard(&woken), "Stage 1 of its sub-issues has finished: MUS-2 (in_review), MUS-3 (in_review).");
+    assert_eq!(
+        heard(&woken),
+        "Stage 1 of its sub-issues has finished: MUS-2 (in_review), MUS-3 (in_review)."
+    );
     assert_eq!(world.runs("MUS-1").await[0].caused_by_task_id, Some(two.lease.run_id));
     daemon.complete(&woken, "Seen").await;
     for key in ["MUS-2", "MUS-3"] {
         world.set_status(key, "done").await;
     }
-    assert_eq!((world.runs("MUS-1").await.len(), world.happenings("MUS-1", Action::StageFinished).await.len()), (2, 1));
+    assert_eq!(
+        (world.runs("MUS-1").await.len(), world.happenings("MUS-1", Action::StageFinished).await.len()),
+        (2, 1)
+    );
 
     let mine = world.issue("A person's").await;
-    world.owner.create_issue(&CreateIssue { parent_issue_id: Some(mine.id), ..for_agent("Part", &worker) }).await.unwrap();
+    world
+        .owner
+        .create_issue(&CreateIssue { parent_issue_id: Some(mine.id), ..for_agent("Part", &worker) })
+        .await
+        .unwrap();
     let part = daemon.begin().await;
     daemon.complete(&part, "Done").await;
     assert_eq!(world.entry(&mine.identifier).await.kind, InboxKind::StageFinished);

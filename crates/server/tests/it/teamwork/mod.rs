@@ -49,7 +49,8 @@ fn heard(order: &Order) -> &str {
 }
 
 async fn fail(daemon: &mut Daemon, order: &Order, message: &str) {
-    let failure = Failure { reason: FailureReason::AgentError, message: message.into(), next_step: "Retry".into() };
+    let failure =
+        Failure { reason: FailureReason::AgentError, message: message.into(), next_step: "Retry".into() };
     daemon.report(order.lease, [finished(Outcome::Failed(failure))]).await;
 }
 
@@ -79,7 +80,8 @@ impl World {
         };
         let squad = self.owner.create_squad(&settings).await.unwrap();
         for member in members {
-            let new = SquadMembership { member_type: ActorType::Agent, member_id: member.id.into(), role: None };
+            let new =
+                SquadMembership { member_type: ActorType::Agent, member_id: member.id.into(), role: None };
             self.owner.add_squad_member(squad.id, &new).await.unwrap();
         }
         squad

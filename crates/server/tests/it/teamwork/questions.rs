@@ -15,9 +15,16 @@ async fn a_question_is_answered_from_the_inbox_once(world: World) {
     say(&world.owner, key, &mention(&critic)).await;
     let consult = daemon.begin().await;
 
-    let ask = |text: &str, options: &[&str]| Ask { text: text.into(), options: options.iter().map(|it| (*it).into()).collect() };
+    let ask = |text: &str, options: &[&str]| Ask {
+        text: text.into(),
+        options: options.iter().map(|it| (*it).into()).collect(),
+    };
     assert_eq!(refusal(world.client(&own.token).ask(&ask("Which?", &["x"; 11])).await), 400);
-    let unit = world.client(&own.token).ask(&ask("Which unit?", &["Cents", " /note @Critic ", "Cents"])).await.unwrap();
+    let unit = world
+        .client(&own.token)
+        .ask(&ask("Which unit?", &["Cents", " /note @Critic ", "Cents"]))
+        .await
+        .unwrap();
     world.client(&consult.token).ask(&ask("Strict?", &[])).await.unwrap();
     daemon.complete(&own, "").await;
     daemon.complete(&consult, "").await;

@@ -48,7 +48,10 @@ async fn no_trigger_is_lost_or_doubled_and_every_chain_ends(world: World) {
     world.limit_chains(CHAIN_LIMIT as i32).await;
     for seed in 0..SEEDS {
         let mut game = Game {
-            keys: [world.assign(&format!("A {seed}"), &agents[1]).await, world.issue(&format!("B {seed}")).await.identifier],
+            keys: [
+                world.assign(&format!("A {seed}"), &agents[1]).await,
+                world.issue(&format!("B {seed}")).await.identifier,
+            ],
             world: &world,
             daemon: &mut daemon,
             agents: &agents,
@@ -83,7 +86,8 @@ impl Game<'_> {
                 self.edit(&key, UpdateIssue { stop_running: roll == 4, ..assignment(to) }).await;
             }
             5 => {
-                let status = ["todo", "todo", "in_review", "backlog", "done"].choose(&mut self.random).unwrap();
+                let status =
+                    ["todo", "todo", "in_review", "backlog", "done"].choose(&mut self.random).unwrap();
                 self.edit(&key, crate::world::status_change(status)).await;
             }
             6 | 7 => {
@@ -98,7 +102,9 @@ impl Game<'_> {
                     _ => return self.complete(order, roll == 10).await,
                 }
                 let key = order.subject.to_string();
-                self.defer(|debt| (&debt.key, debt.agent) == (&key, order.agent_id) && heard(&order).contains(&debt.remark));
+                self.defer(|debt| {
+                    (&debt.key, debt.agent) == (&key, order.agent_id) && heard(&order).contains(&debt.remark)
+                });
             }
         }
     }
@@ -109,12 +115,16 @@ impl Game<'_> {
         let named: Vec<_> = self.agents.iter().filter(|_| self.random.random_bool(0.3)).collect();
         let links: String = named.iter().map(|agent| mention(agent)).collect();
         let earlier = self.world.owner.comments(key).await.unwrap().items;
-        let parent_id = earlier.choose(&mut self.random).map(|it| it.id).filter(|_| self.random.random_bool(0.3));
+        let parent_id =
+            earlier.choose(&mut self.random).map(|it| it.id).filter(|_| self.random.random_bool(0.3));
         let comment = CreateComment { parent_id, ..saying(&format!("{remark} {links}")) };
 
-        let (runs, preview) = (self.world.runs(key).await.len(), author.preview_comment(key, &comment).await.unwrap());
+        let (runs, preview) =
+            (self.world.runs(key).await.len(), author.preview_comment(key, &comment).await.unwrap());
         let wakes = author.add_comment(key, &comment).await.unwrap().wakes;
-        let woken = |wakes: &[Wake]| Vec::from_iter(wakes.iter().filter(|it| it.outcome.runs()).filter_map(|it| it.agent_id));
+        let woken = |wakes: &[Wake]| {
+            Vec::from_iter(wakes.iter().filter(|it| it.outcome.runs()).filter_map(|it| it.agent_id))
+        };
         assert_eq!(woken(&wakes), woken(&preview), "{remark}");
         assert!(named.iter().all(|agent| wakes.iter().any(|wake| wake.agent_id == Some(agent.id))));
         let started = wakes.iter().filter(|wake| wake.outcome == WakeOutcome::Starts).count();
@@ -126,7 +136,8 @@ impl Game<'_> {
     /// Only what was owed to whoever had the issue may be put off by it.
     async fn edit(&mut self, key: &str, change: UpdateIssue) {
         let former = self.world.owner.issue(key).await.unwrap().assignee_id;
-        let former = former.map(|id| if id == self.squad.id.into() { self.squad.leader_id } else { AgentId(id.0) });
+        let former =
+            former.map(|id| if id == self.squad.id.into() { self.squad.leader_id } else { AgentId(id.0) });
         self.world.owner.update_issue(key, &change).await.unwrap();
         self.defer(|debt| debt.key == key && Some(debt.agent) == former);
     }
@@ -138,7 +149,8 @@ impl Game<'_> {
     /// With `passing_on`, a leader delegates and any other agent mentions them all.
     async fn complete(&mut self, order: Order, passing_on: bool) {
         let mut summary = format!("Done with {}", order.lease.run_id);
-        if passing_on && self.world.client(&order.token).delegate(&delegation(&["API", "UI"])).await.is_err() {
+        if passing_on && self.world.client(&order.token).delegate(&delegation(&["API", "UI"])).await.is_err()
+        {
             summary.extend(self.agents.iter().map(mention));
         }
         self.daemon.complete(&order, &summary).await;
@@ -151,7 +163,8 @@ impl Game<'_> {
             self.daemon.report(order.lease, [started, Progress::Session { id: "session".into() }]).await;
             self.held.push(order);
         }
-        let running: HashSet<_> = self.runs().await.iter().filter(|run| run.status.is_leased()).map(|run| run.id).collect();
+        let running: HashSet<_> =
+            self.runs().await.iter().filter(|run| run.status.is_leased()).map(|run| run.id).collect();
         self.held.retain(|order| running.contains(&order.lease.run_id));
     }
 
@@ -166,7 +179,10 @@ impl Game<'_> {
     async fn check(&self, when: &str) {
         let runs = self.runs().await;
         for key in &self.keys {
-            let active = Vec::from_iter(runs.iter().filter(|run| run.status.is_active() && run.issue_identifier.as_ref() == Some(key)));
+            let active = Vec::from_iter(
+                runs.iter()
+                    .filter(|run| run.status.is_active() && run.issue_identifier.as_ref() == Some(key)),
+            );
             let working: HashSet<_> = active.iter().map(|run| run.agent_id).collect();
             assert_eq!(working.len(), active.len(), "{when}: two runs of one agent");
             for debt in self.debts.iter().filter(|debt| debt.key == *key) {
@@ -176,7 +192,9 @@ impl Game<'_> {
                 }
             }
             let issue = self.world.owner.issue(key).await.unwrap();
-            if issue.assignee_id.is_some() && matches!(issue.status_category, StatusCategory::Todo | StatusCategory::InProgress) {
+            if issue.assignee_id.is_some()
+                && matches!(issue.status_category, StatusCategory::Todo | StatusCategory::InProgress)
+            {
                 assert!(!active.is_empty() || issue.notice.is_some(), "{when}: {key} has stalled in silence");
             }
         }
@@ -189,7 +207,8 @@ impl Game<'_> {
         // Each agent can have a run and a follow-up on each issue, and each of those can start a chain.
         let mut allowance = 2 * self.agents.len() * self.keys.len() * (1 + CHAIN_LIMIT);
         while let Some(order) = self.held.pop() {
-            allowance = allowance.checked_sub(1).unwrap_or_else(|| panic!("seed {seed}: a chain does not end"));
+            allowance =
+                allowance.checked_sub(1).unwrap_or_else(|| panic!("seed {seed}: a chain does not end"));
             self.complete(order, true).await;
             self.take_orders().await;
         }

@@ -25,7 +25,12 @@ struct Crew {
 const KEY: &str = "MUS-1";
 
 fn for_squad(title: &str, squad: &Squad) -> CreateIssue {
-    CreateIssue { title: title.into(), assignee_type: Some(ActorType::Squad), assignee_id: Some(squad.id.into()), ..Default::default() }
+    CreateIssue {
+        title: title.into(),
+        assignee_type: Some(ActorType::Squad),
+        assignee_id: Some(squad.id.into()),
+        ..Default::default()
+    }
 }
 
 pub fn delegation(members: &[&str]) -> Delegation {
@@ -39,7 +44,11 @@ impl Crew {
         let (mut daemon, lead) = world.staffed().await;
         let (api, ui) = (world.agent("API", &daemon, 6).await, world.agent("UI", &daemon, 6).await);
         let squad = world.squad(&lead, &[&api, &ui]).await;
-        world.owner.create_issue(&CreateIssue { project_id: Some(project.id), ..for_squad("Export", &squad) }).await.unwrap();
+        world
+            .owner
+            .create_issue(&CreateIssue { project_id: Some(project.id), ..for_squad("Export", &squad) })
+            .await
+            .unwrap();
         let order = daemon.begin().await;
         Self { leader: world.client(&order.token), daemon, squad, agents: [lead, api, ui], order }
     }
@@ -56,20 +65,29 @@ async fn a_leader_delegates_hears_once_and_finishes(world: World) {
     let Crew { mut daemon, squad, agents: [lead, api, _], order, leader } = Crew::start(&world).await;
     assert!(order.agent_id == lead.id && daemon.orders().await.is_empty());
     assert_eq!(order.checkout.as_ref().unwrap().access, Access::ReadOnly { commit: None });
-    assert!(order.instructions.contains(&mention(&api)) && order.instructions.contains("Schema changes go to API."));
+    assert!(
+        order.instructions.contains(&mention(&api))
+            && order.instructions.contains("Schema changes go to API.")
+    );
 
     assert_eq!(refusal(leader.delegate(&delegation(&["API", "Builder"])).await), 400);
     assert_eq!(world.runs(KEY).await.len(), 1);
     leader.delegate(&delegation(&["@api", "UI"])).await.unwrap();
     assert_eq!(refusal(leader.finish_leading(&FinishLeading::default()).await), 409);
     daemon.complete(&order, "I have delegated.").await;
-    assert_eq!(Vec::from_iter(world.owner.comments(KEY).await.unwrap().items.iter().map(|it| it.kind)), [CommentType::Delegation]);
+    assert_eq!(
+        Vec::from_iter(world.owner.comments(KEY).await.unwrap().items.iter().map(|it| it.kind)),
+        [CommentType::Delegation]
+    );
     assert_eq!(world.happenings(KEY, Action::SquadLeaderEvaluated).await[0]["reason"], "They know it");
     assert_eq!(world.standing(KEY).await, (InProgress, None));
 
     let (first, second) = (daemon.begin().await, daemon.begin().await);
     let delegate = world.client(&first.token);
-    assert!(!first.instructions.contains("Schema changes") && delegate.squad(squad.id).await.unwrap().instructions.is_empty());
+    assert!(
+        !first.instructions.contains("Schema changes")
+            && delegate.squad(squad.id).await.unwrap().instructions.is_empty()
+    );
     assert_eq!(refusal(delegate.delegate(&delegation(&["UI"])).await), 403);
     say(&delegate, KEY, &format!("Halfway, {}", mention(&lead))).await;
     daemon.complete(&first, "The endpoint is there").await;
@@ -78,7 +96,8 @@ async fn a_leader_delegates_hears_once_and_finishes(world: World) {
 
     let report = daemon.begin().await;
     assert_eq!(report.instructions, order.instructions);
-    for news in ["The endpoint is there", "API finished, on agent/api/mus-1", "UI failed: The bundler broke"] {
+    for news in ["The endpoint is there", "API finished, on agent/api/mus-1", "UI failed: The bundler broke"]
+    {
         assert!(heard(&report).contains(news), "{}", heard(&report));
     }
     world.client(&report.token).finish_leading(&FinishLeading::default()).await.unwrap();
@@ -95,7 +114,10 @@ async fn a_leader_delegates_hears_once_and_finishes(world: World) {
 async fn a_comment_with_mentions_delegates_too(world: World) {
     let Crew { mut daemon, agents: [lead, api, ui], order, leader, .. } = Crew::start(&world).await;
     say(&leader, KEY, &format!("{} please", mention(&api))).await;
-    leader.record_evaluation(KEY, &Evaluation { outcome: EvaluationOutcome::Action, reason: "Backend".into() }).await.unwrap();
+    leader
+        .record_evaluation(KEY, &Evaluation { outcome: EvaluationOutcome::Action, reason: "Backend".into() })
+        .await
+        .unwrap();
     // The delegate is done before its leader, and brings in another.
     let quick = daemon.begin().await;
     daemon.complete(&quick, &format!("Over to {}", mention(&ui))).await;
@@ -114,9 +136,16 @@ async fn a_comment_with_mentions_delegates_too(world: World) {
     daemon.complete(&helper, "Looked").await;
     daemon.complete(&visit, "").await;
     let last = daemon.begin().await;
-    world.client(&last.token).finish_leading(&FinishLeading { summary: Some("All fine".into()) }).await.unwrap();
+    world
+        .client(&last.token)
+        .finish_leading(&FinishLeading { summary: Some("All fine".into()) })
+        .await
+        .unwrap();
     daemon.complete(&last, "I have finished.").await;
-    assert_eq!((world.standing(other).await, world.last_comment(other).await.content), ((Todo, None), "All fine".into()));
+    assert_eq!(
+        (world.standing(other).await, world.last_comment(other).await.content),
+        ((Todo, None), "All fine".into())
+    );
 }
 
 async fn a_squads_issue_never_stalls_in_silence(world: World) {
@@ -126,7 +155,11 @@ async fn a_squads_issue_never_stalls_in_silence(world: World) {
     assert_eq!(world.entry(KEY).await.need, Some(InboxKind::Blocked));
 
     let ada = world.client(&world.person("Ada", Some(Role::Member)).await);
-    let seat = SquadMembership { member_type: ActorType::Member, member_id: ada.me().await.unwrap().id.into(), role: Some("design".into()) };
+    let seat = SquadMembership {
+        member_type: ActorType::Member,
+        member_id: ada.me().await.unwrap().id.into(),
+        role: Some("design".into()),
+    };
     world.owner.add_squad_member(squad.id, &seat).await.unwrap();
     world.owner.rerun(KEY).await.unwrap();
     let order = daemon.begin().await;
@@ -148,7 +181,8 @@ async fn a_squads_issue_never_stalls_in_silence(world: World) {
 async fn a_leader_waits_for_a_delegates_question(world: World) {
     let mut crew = Crew::start(&world).await;
     let asking = crew.delegate_to("API").await;
-    let question = world.client(&asking.token).ask(&Ask { text: "Commas?".into(), options: Vec::new() }).await.unwrap();
+    let question =
+        world.client(&asking.token).ask(&Ask { text: "Commas?".into(), options: Vec::new() }).await.unwrap();
     crew.daemon.complete(&asking, "").await;
     assert!(crew.daemon.orders().await.is_empty());
     assert_eq!(world.standing(KEY).await, (InProgress, Some(NoticeKind::Question)));
@@ -164,7 +198,13 @@ async fn a_squad_takes_the_right_to_run_its_leader(world: World) {
     assert!(!ada.squad(squad.id).await.unwrap().can_run);
     assert_eq!(refusal(ada.create_issue(&for_squad("Hers", &squad)).await), 403);
     assert_eq!(outcomes(&say(&ada, KEY, "@Web hello").await.wakes), [("Web", WakeOutcome::Refused)]);
-    assert_eq!(refusal(ada.update_squad(squad.id, &SquadSettings { leader_id: Some(api.id), ..Default::default() }).await), 403);
+    assert_eq!(
+        refusal(
+            ada.update_squad(squad.id, &SquadSettings { leader_id: Some(api.id), ..Default::default() })
+                .await
+        ),
+        403
+    );
 
     world.share(&lead).await;
     let private = world.agent("Private", &daemon, 6).await;
@@ -172,7 +212,15 @@ async fn a_squad_takes_the_right_to_run_its_leader(world: World) {
     let warning = world.owner.add_squad_member(squad.id, &seat).await.unwrap().warning.unwrap();
     assert!(warning.starts_with("Ada may use this squad but may not run Private"), "{warning}");
     assert_eq!(refusal(world.owner.add_squad_member(squad.id, &seat).await), 409);
-    assert_eq!(refusal(world.owner.remove_squad_member(squad.id, &SquadMembership { member_id: lead.id.into(), ..seat }).await), 400);
+    assert_eq!(
+        refusal(
+            world
+                .owner
+                .remove_squad_member(squad.id, &SquadMembership { member_id: lead.id.into(), ..seat })
+                .await
+        ),
+        400
+    );
 
     let key = &ada.create_issue(&for_squad("Hers", &squad)).await.unwrap().identifier;
     let order = daemon.begin().await;
@@ -190,18 +238,34 @@ async fn a_squad_that_is_reassigned_or_archived_starts_nothing_more(world: World
 
     daemon.offer(|offer| offer.hold = Some("resting".into())).await;
     let key = &world.owner.create_issue(&for_squad("Second", &squad)).await.unwrap().identifier;
-    world.owner.update_squad(squad.id, &SquadSettings { leader_id: Some(api.id), ..Default::default() }).await.unwrap();
+    world
+        .owner
+        .update_squad(squad.id, &SquadSettings { leader_id: Some(api.id), ..Default::default() })
+        .await
+        .unwrap();
     let runs = world.runs(key).await;
-    assert_eq!((runs[0].agent_id, runs[0].is_leader_task, runs[1].status), (api.id, true, RunStatus::Cancelled));
+    assert_eq!(
+        (runs[0].agent_id, runs[0].is_leader_task, runs[1].status),
+        (api.id, true, RunStatus::Cancelled)
+    );
 
-    let (_, listed) = world.send(reqwest::Method::GET, &format!("/api/issues?assignee_id={}", squad.id), "").await;
+    let (_, listed) =
+        world.send(reqwest::Method::GET, &format!("/api/issues?assignee_id={}", squad.id), "").await;
     assert_eq!(listed["issues"][0]["identifier"], **key);
-    let csv = world.request(reqwest::Method::GET, "/api/issues/export").bearer_auth(world.token.expose()).send().await.unwrap();
+    let csv = world
+        .request(reqwest::Method::GET, "/api/issues/export")
+        .bearer_auth(world.token.expose())
+        .send()
+        .await
+        .unwrap();
     assert!(csv.text().await.unwrap().contains(",Web,"));
 
     world.owner.archive_squad(squad.id).await.unwrap();
     let issue = world.owner.issue(key).await.unwrap();
     assert_eq!((issue.assignee_type, issue.assignee_id), (Some(ActorType::Agent), Some(api.id.into())));
-    assert_eq!((issue.notice.unwrap().kind, world.runs(key).await[0].status), (NoticeKind::NotStarted, RunStatus::Cancelled));
+    assert_eq!(
+        (issue.notice.unwrap().kind, world.runs(key).await[0].status),
+        (NoticeKind::NotStarted, RunStatus::Cancelled)
+    );
     assert_eq!(refusal(world.owner.create_issue(&for_squad("Third", &squad)).await), 400);
 }
