@@ -201,6 +201,9 @@ async fn add(args: AddArgs, session: &Session<'_>) -> Result<()> {
         let wakes = session.client.preview_comment(&args.issue.key, &new).await?;
         let lines: Vec<_> = wakes.iter().map(|wake| &*wake.text).collect();
         let text = if lines.is_empty() { "No agent would be woken.".to_owned() } else { lines.join("\n") };
+        if args.output.is_json() {
+            output::note(text.clone());
+        }
         return args.output.show(&wakes, async { output::print(text) }).await;
     }
     new.attachment_ids = args.attachments.upload(args.files, &session.client).await?;
