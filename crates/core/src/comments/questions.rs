@@ -20,8 +20,9 @@ const OPTION_CHARS: usize = 200;
 
 /// Replies to a question, or asks for changes to a plan, and wakes the agent that wrote it.
 pub fn answer(tx: &mut Tx, actor: &Actor, id: CommentId, answer: Answer) -> Result<Comment> {
+    let text = input::filled("text", answer.text, input::BODY_CHARS)?;
     let question = unanswered(tx.db, actor, id)?;
-    reply(tx, actor, &question, input::filled("text", answer.text, input::BODY_CHARS)?)
+    reply(tx, actor, &question, text)
 }
 
 /// Lets the agent carry out its plan. It needs no other on this issue.

@@ -8,6 +8,7 @@
 
 mod authorship;
 pub mod branches;
+mod cause;
 pub mod chain;
 pub mod checkouts;
 mod claim;

@@ -107,6 +107,7 @@ pub fn list(db: &mut Db, actor: &Actor, squad: SquadId) -> Result<Vec<SquadMembe
 pub fn add(tx: &mut Tx, actor: &Actor, squad: SquadId, new: SquadMembership) -> Result<SquadMember> {
     let mut squad = managed(tx.db, actor, squad)?;
     let SquadMembership { member_type: kind, member_id: holder, role } = new;
+    let role = checked(role)?;
     workspaces::require_teammate(tx.db, actor, "member", (kind, holder))?;
     if kind == ActorType::Agent && agents::load(tx.db, actor, AgentId(holder.0))?.is_archived() {
         return Err(Error::invalid("member_id: that agent is archived"));
@@ -117,14 +118,14 @@ pub fn add(tx: &mut Tx, actor: &Actor, squad: SquadId, new: SquadMembership) -> 
             format_args!("that {kind} is already in {}", squad.name),
         ));
     }
-    let seat = squad.seat(kind, holder, checked(role)?, tx.now)?;
+    let seat = squad.seat(kind, holder, role, tx.now)?;
     squad.save(tx, actor, Action::Updated)?;
     view(tx.db, actor, &squad, &seat)
 }
 
 pub fn set_role(tx: &mut Tx, actor: &Actor, squad: SquadId, who: SquadMembership) -> Result<SquadMember> {
     let mut squad = managed(tx.db, actor, squad)?;
-    let (place, role) = (squad.place_of(&who)?, checked(who.role)?);
+    let (role, place) = (checked(who.role.clone())?, squad.place_of(&who)?);
     squad.change_seats(|seats| seats[place].role = role);
     squad.save(tx, actor, Action::Updated)?;
     view(tx.db, actor, &squad, &squad.members[place])

@@ -69,7 +69,7 @@ async fn leading(cli: Cli) {
                 ./cli issue status MUS-1 in_review
             fi"#
         )
-        .replace("./cli", &format!("'{}'", cli.reachable_from_runs().display())),
+        .replace("./cli", &format!("'{}'", cli.reachable_from_runs().await)),
     );
     let lead = cli.agent("Lead", "quick").await;
     let squad = cli.make(&format!("squad create --name Web --leader {lead}")).await;
@@ -88,8 +88,13 @@ async fn leading(cli: Cli) {
 }
 
 impl Cli {
-    /// The program under test, where the sandbox lets a run start it.
-    fn reachable_from_runs(&self) -> std::path::PathBuf {
-        if self.program.is_symlink() { "multica".into() } else { self.program.clone() }
+    /// The program under test, as a run can start it.
+    async fn reachable_from_runs(&self) -> &str {
+        if self.program.is_symlink() {
+            return "multica";
+        }
+        let stock = self.program.to_str().unwrap();
+        self.computer.run(&["sandbox", "grant", "read", stock]).await;
+        stock
     }
 }

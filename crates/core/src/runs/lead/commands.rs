@@ -24,9 +24,9 @@ const REASON_CHARS: usize = 2_000;
 
 /// Writes the one comment that hands the work out, and wakes everyone in it or no one.
 pub fn delegate(tx: &mut Tx, actor: &Actor, delegation: Delegation) -> Result<Comment> {
+    let reason = input::filled("reason", delegation.reason, REASON_CHARS)?;
     let (mut run, issue, squad) = leading(tx.db, actor)?;
     input::within("the number of assignments", delegation.assignments.len(), 1..=MAX_ASSIGNMENTS)?;
-    let reason = input::filled("reason", delegation.reason, REASON_CHARS)?;
     let squad = squads::load(tx.db, actor, squad)?;
     let roster = squads::roster(tx.db, actor, &squad)?;
     let mut tasks = Vec::new();
@@ -68,6 +68,8 @@ pub fn delegate(tx: &mut Tx, actor: &Actor, delegation: Delegation) -> Result<Co
 
 /// The squad's issue goes to review once the calling run ends.
 pub fn finish(tx: &mut Tx, actor: &Actor, finish: FinishLeading) -> Result<Run> {
+    let summary = finish.summary.filter(|text| !text.trim().is_empty());
+    let summary = input::optional_text("summary", summary, input::BODY_CHARS)?;
     let (mut run, issue, squad) = leading(tx.db, actor)?;
     let runs = rows_of_issue(tx.db, issue.id)?;
     if let Some(&agent) = at_work(tx.db, issue.id, squad, &runs)?.first() {
@@ -81,11 +83,6 @@ pub fn finish(tx: &mut Tx, actor: &Actor, finish: FinishLeading) -> Result<Run> 
         );
     }
     stop_waiting(tx, issue.id, Some(squad))?;
-    let summary = input::optional_text(
-        "summary",
-        finish.summary.filter(|text| !text.trim().is_empty()),
-        input::BODY_CHARS,
-    )?;
     run.statement = Some(Json::new(Statement::Finished { summed_up: summary.is_some() }));
     run.save(tx, actor, Action::Updated)?;
     if let Some(content) = summary {
@@ -99,11 +96,11 @@ pub fn finish(tx: &mut Tx, actor: &Actor, finish: FinishLeading) -> Result<Run> 
 /// Puts the leader's reasoning on the timeline.
 pub fn evaluate(tx: &mut Tx, actor: &Actor, issue: &str, evaluation: Evaluation) -> Result<Evaluated> {
     let named = issues::resolve(tx.db, actor, issue)?;
+    let reason = input::text("reason", evaluation.reason, REASON_CHARS)?;
     let (run, issue, _) = leading(tx.db, actor)?;
     if named.id != issue.id {
         return Err(Error::forbidden(format_args!("this run leads on {}", actor.issue_key(issue.number))));
     }
-    let reason = input::text("reason", evaluation.reason, REASON_CHARS)?;
     let seq = record(tx, actor, &run, &issue, Evaluation { reason, ..evaluation })?;
     Ok(Evaluated {
         id: timeline::entry_id(actor.workspace(), seq),

@@ -132,7 +132,7 @@ fn outcomes(db: &mut Db, actor: &Actor, runs: &[&RunRow]) -> Result<String> {
     for run in runs.iter().rev() {
         let how = match (run.status, run.failure.as_deref(), run.statement.as_deref()) {
             (_, Some(failure), _) => format!("failed: {}", failure.message.replace('\n', " ")),
-            (RunStatus::Cancelled, ..) => "was stopped by a person".to_owned(),
+            (RunStatus::Cancelled, ..) => "was stopped".to_owned(),
             (.., Some(Statement::Blocked(reason))) => format!("is blocked: {}", reason.replace('\n', " ")),
             _ if run.ended_asking() => "asked a person".to_owned(),
             _ => match (&run.site.branch, &run.work) {

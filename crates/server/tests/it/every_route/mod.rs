@@ -184,6 +184,7 @@ impl Furnished {
     fn body(&self, route: &Route) -> Value {
         match route.name.as_str() {
             "POST /api/agents" => json!({"name": "Another", "runtime_id": self.daemon.runtime}),
+            "POST /api/squads" => json!({"name": "Another", "leader_id": AgentId::random()}),
             "POST /api/skills" => json!({"name": "another", "description": "More", "content": "More"}),
             "POST /api/workspaces/{id}/runtime-profiles" => {
                 json!({"display_name": "Another", "protocol_family": "claude", "command_name": "another"})

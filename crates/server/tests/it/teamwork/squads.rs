@@ -258,7 +258,8 @@ async fn a_squad_that_is_reassigned_or_archived_starts_nothing_more(world: World
         .send()
         .await
         .unwrap();
-    assert!(csv.text().await.unwrap().contains(",Web,"));
+    let csv = csv.text().await.unwrap();
+    assert!(csv.lines().any(|row| row.contains("Second") && row.contains("Web")), "{csv}");
 
     world.owner.archive_squad(squad.id).await.unwrap();
     let issue = world.owner.issue(key).await.unwrap();
