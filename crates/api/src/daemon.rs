@@ -358,6 +358,8 @@ pub enum Request {
     Push { url: String, branch: String, commit: Option<String> },
     /// Answered with [`Reply::Conflicts`].
     TryMerge { url: String, ours: String, theirs: String },
+    /// Answered with [`Reply::Tip`]. Only for a local repository.
+    Tip { url: String, branch: String },
     /// Answered with [`Reply::Merged`].
     Merge(MergeOrder),
     /// Answered with [`Reply::Chunk`], of at most [`CHUNK_BYTES`].
@@ -406,6 +408,8 @@ pub enum Reply {
     Pushed {
         commit: String,
     },
+    /// Where the repository has the branch, if it does.
+    Tip(Option<String>),
     Conflicts(Vec<String>),
     Merged {
         base: String,

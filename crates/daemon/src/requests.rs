@@ -49,6 +49,7 @@ pub async fn answer(workspace: &Workspace, request: Request) -> Result<Reply> {
         Request::TryMerge { url, ours, theirs } => {
             Ok(Reply::Conflicts(workspace.mirror(&url)?.conflicts(&ours, &theirs).await?))
         }
+        Request::Tip { url, branch } => Ok(Reply::Tip(workspace.mirror(&url)?.local_tip(&branch).await?)),
         Request::Merge(order) => {
             let (base, commit) = workspace.mirror(&order.url)?.merge_into_base(&order).await?;
             Ok(Reply::Merged { base, commit })

@@ -1,14 +1,33 @@
 //! Has a machine try merges and send patches, beside its link and for as long as that lasts.
 
+use std::time::Duration;
+
 use muster_api::MachineId;
 use muster_api::daemon::Reply;
-use muster_core::Result;
 use muster_core::proof::chores::{self, Chore};
 use muster_core::proof::patches::MAX_BYTES;
+use muster_core::{Actor, Result};
 
 use crate::app::App;
 use crate::hub::Topic;
 use crate::relay;
+
+/// A reader waits no longer for a machine.
+const GLANCE_PATIENCE: Duration = Duration::from_secs(10);
+
+/// Has results go stale if a person has added to one of the issue's branches in a local repository.
+pub async fn glance(app: &App, actor: &Actor, issue: String) -> Result<()> {
+    for glance in app.query(actor.clone(), move |db, actor| chores::glances(db, actor, &issue)).await? {
+        let (machine, request) = glance.request();
+        let answer = tokio::time::timeout(GLANCE_PATIENCE, relay::ask(app, machine, request)).await;
+        if let Ok(Ok(Ok(Reply::Tip(Some(tip))))) = answer
+            && glance.is_news(&tip)
+        {
+            app.write(actor.lock(), move |tx| glance.done(tx, &tip)).await?;
+        }
+    }
+    Ok(())
+}
 
 /// Never returns. What is cut short stays due for the next link.
 pub async fn attend(app: App, machine: MachineId) {

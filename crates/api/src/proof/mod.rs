@@ -58,7 +58,7 @@ pub struct BranchProof {
     pub commit: String,
     /// Where it left its base. Empty if the repository had no commit.
     pub base_commit: String,
-    /// A commit that someone else has put on the branch at its host. Results are stale until a run takes it in.
+    /// A commit that someone else has put on the branch. Results are stale until a run takes it in.
     pub foreign_commit: Option<String>,
     /// The branch against its base; at most 1,000 are listed.
     pub files: Vec<ChangedFile>,

@@ -54,6 +54,11 @@ impl BranchRow {
         self.head == commit && self.foreign_commit.is_none()
     }
 
+    /// `commit`, unless a run has left it or taken it in.
+    pub fn foreign(&self, commit: &str) -> Option<String> {
+        Some(commit.to_owned()).filter(|commit| !self.past_heads.contains(commit))
+    }
+
     pub fn reviewed(&self) -> ReviewedCommit {
         ReviewedCommit { agent_id: self.agent_id, branch: self.name.clone(), commit: self.head.clone() }
     }

@@ -4,10 +4,10 @@ use diesel::prelude::*;
 use muster_api::daemon::{Request, Source};
 use muster_api::{BranchId, MachineId, WorkspaceId};
 
-use super::branch::BranchRow;
-use super::{overlaps, patches, standing};
+use super::branch::{self, BranchRow};
+use super::{overlaps, patches, seen_at_host, standing};
 use crate::store::schema::branches;
-use crate::{Actor, Db, Lock, Result, Tx, input};
+use crate::{Actor, Db, Lock, Result, Tx, input, issues, machines, runs};
 
 const BATCH: i64 = 20;
 
@@ -85,6 +85,41 @@ impl Sending {
         patches::store(tx, self.0.0.id, patch)?;
         let actor = &Actor::system(tx.db, self.0.workspace())?;
         standing::refresh(tx, actor, self.0.0.issue_id).map(drop)
+    }
+}
+
+/// A look at a branch in a local repository, where no Git host tells of a person's commits.
+pub struct Glance(Seen);
+
+/// Those worth taking before the issue's proof is shown.
+pub fn glances(db: &mut Db, actor: &Actor, issue: &str) -> Result<Vec<Glance>> {
+    let issue = issues::resolve(db, actor, issue)?.id;
+    let (at_work, mut glances) = (runs::at_work_on(db, issue)?, Vec::new());
+    for row in branch::of_issue(db, issue)? {
+        let is_at_rest = row.is_live && row.is_local() && !at_work.contains(&row.agent_id);
+        if is_at_rest && machines::load(db, actor, row.machine_id)?.is_online() {
+            glances.push(Glance(Seen(Box::new(row))));
+        }
+    }
+    Ok(glances)
+}
+
+impl Glance {
+    pub fn request(&self) -> (MachineId, Request) {
+        let row = &self.0.0;
+        (row.machine_id, Request::Tip { url: row.repository_url.clone(), branch: row.name.clone() })
+    }
+
+    pub fn is_news(&self, tip: &str) -> bool {
+        self.0.0.foreign(tip) != self.0.0.foreign_commit
+    }
+
+    pub fn done(self, tx: &mut Tx, tip: &str) -> Result<()> {
+        if !self.0.is_current(tx.db)? {
+            return Ok(());
+        }
+        let actor = &Actor::system(tx.db, self.0.workspace())?;
+        seen_at_host(tx, actor, self.0.0.issue_id, &self.0.0.name, &input::clip(tip, 64))
     }
 }
 

@@ -66,7 +66,10 @@ pub(crate) fn record(tx: &mut Tx, actor: &Actor, left: Left<'_>) -> Result<()> {
     };
     let base_commit = left.work.base_commit.clone().unwrap_or_default();
     let has_moved = (&row.head, &row.base_commit) != (head, &base_commit);
-    let taken_in = row.foreign_commit.take_if(|commit| left.terms.foreign_commit.as_ref() == Some(commit));
+    // A host can tell of the run's own push before this report arrives.
+    let taken_in = row
+        .foreign_commit
+        .take_if(|commit| commit == head || left.terms.foreign_commit.as_ref() == Some(commit));
     let past = [head].into_iter().filter(|_| has_moved).chain(&taken_in).chain(row.past_heads.iter());
     row.past_heads = Json::new(past.take(PAST_HEADS).cloned().collect());
     row.base.clone_from(&left.terms.base);
@@ -189,7 +192,7 @@ pub(crate) fn seen_at_host(
     commit: &str,
 ) -> Result<()> {
     let Some(mut row) = unmerged(tx, issue, name)? else { return Ok(()) };
-    let foreign_commit = Some(commit.to_owned()).filter(|commit| !row.past_heads.contains(commit));
+    let foreign_commit = row.foreign(commit);
     if row.foreign_commit == foreign_commit {
         return Ok(());
     }

@@ -79,6 +79,12 @@ impl Mirror {
         self.git().run(&["cat-file", "blob", &format!("{commit}:{path}")]).await.ok()
     }
 
+    /// Where a local repository has `branch` now, which its owner may have added to.
+    pub async fn local_tip(&self, branch: &str) -> Result<Option<String>> {
+        ensure!(self.is_local(), "{} is not a repository on this computer", self.url);
+        Ok(Git::outside(Path::new(&self.url)).commit(&format!("refs/heads/{branch}")).await)
+    }
+
     /// Moves a local repository's base branch forward to hold `order`'s commits. Gives its name and commit.
     pub async fn merge_into_base(&self, order: &MergeOrder) -> Result<(String, String)> {
         ensure!(self.is_local(), "{} is not a repository on this computer", self.url);

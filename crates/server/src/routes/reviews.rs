@@ -18,7 +18,7 @@ use crate::app::App;
 use crate::creation::{Created, Creation};
 use crate::error::Result;
 use crate::extract::{Json, Path, Query};
-use crate::relay;
+use crate::{chores, relay};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -35,6 +35,7 @@ pub fn routes() -> Routes {
 /// An issue's branches with their check results, flags and overlaps, and its reviews.
 #[utoipa::path(get, path = "/api/issues/{id}/proof", responses((status = 200, body = Proof)))]
 async fn get_proof(State(app): State<App>, actor: Actor, Path(id): Path<String>) -> Result<Json<Proof>> {
+    chores::glance(&app, &actor, id.clone()).await?;
     Ok(Json(app.query(actor, move |db, actor| proof::get(db, actor, &id)).await?))
 }
 

@@ -68,7 +68,7 @@ fn branch(branch: &BranchProof) -> Result<()> {
     let facts = format!(" at {:.10}, {}{state}", branch.commit, human::count(branch.file_count, "file"));
     output::print(Text::styled(style::STRONG, &branch.name) + facts)?;
     if let Some(commit) = &branch.foreign_commit {
-        item(format!("Someone has added {commit:.10} at its host.").into())?;
+        item(format!("Someone has added {commit:.10}; `muster issue recheck` takes it in.").into())?;
     }
     results(&branch.results)?;
     for flag in &branch.flags {

@@ -119,10 +119,18 @@ async fn results_go_stale_with_the_commit_and_the_command() {
         assert_eq!(shop.settled(&key, 2).await.1, state);
     }
 
+    shop.repo.git(&["switch", &crate::flow::branch(&key)]);
+    shop.repo.commit("Explain", &[("README.md", "A dearer shop.\n")]);
+    shop.repo.git(&["switch", "main"]);
+    assert_eq!(shop.branch(&key).await.checks, CheckState::Stale);
+    shop.computer.run(&["issue", "recheck", &key]).await;
+    assert_eq!(shop.settled(&key, 3).await, at("in_review", CheckState::Passed));
+    assert_eq!(shop.branch(&key).await.file_count, 2);
+
     // A run that ends with a question is not held to the checks yet.
     shop.team.comment(&key, "do: echo 3 > price; muster ask 'Is 3 right?'").await;
-    assert_eq!(shop.settled(&key, 3).await, at("in_progress", CheckState::Stale));
-    assert_eq!(shop.prompts(&shop.team.completed(&key, 3).await).await.len(), 1);
+    assert_eq!(shop.settled(&key, 4).await, at("in_progress", CheckState::Stale));
+    assert_eq!(shop.prompts(&shop.team.completed(&key, 4).await).await.len(), 1);
     assert!(shop.refusal(&["issue", "merge", &key]).await.contains("have not run"));
 }
 
