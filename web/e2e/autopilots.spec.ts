@@ -35,6 +35,16 @@ test("a schedule is set from plain controls, and a result reaches the history an
   await dialog.getByRole("button", { name: "Create autopilot" }).click();
   await expect(page.getByRole("region", { name: "Triggers" })).toContainText(sentence);
 
+  await page.getByRole("button", { name: "Actions for this trigger" }).click();
+  await page.getByRole("menuitem", { name: "Edit" }).click();
+  await choose(page, "Repeats", "Every month");
+  await dialog.getByRole("button", { name: "Save" }).click();
+  await expect(page.getByRole("region", { name: "Triggers" })).toContainText("day 1 of every month at 07:30");
+  await page.getByRole("button", { name: "Edit" }).click();
+  await dialog.getByLabel("Runbook").fill("Be brief.");
+  await dialog.getByRole("button", { name: "Save" }).click();
+  await expect(page.getByRole("region", { name: "Runbook" })).toContainText("Be brief.");
+
   await page.getByRole("button", { name: "Run now" }).click();
   await expect(firings(page)).toHaveText([/Completed.*By hand.*All quiet./]);
   await page.getByRole("button", { name: "More actions" }).click();

@@ -36,9 +36,13 @@ test("a chat opens over a page, streams, stops, resumes and becomes an issue", a
   await page.getByRole("button", { name: /^Chat/ }).click();
   await chat.getByRole("button", { name: "Open as a page" }).click();
   await page.getByRole("main").getByRole("button", { name: "Actions for this chat" }).click();
-  await page.getByRole("menuitem", { name: "Turn into an issue", exact: true }).click();
+  await page.getByRole("menuitem", { name: "Rename" }).click();
+  await page.getByLabel("Title").fill("Rounding");
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("heading", { name: "Rounding" })).toBeVisible();
+  await page.getByRole("button", { name: "Turn into an issue" }).click();
   await page.getByRole("log").getByRole("link", { name: /-1$/ }).click();
-  await expect(page.getByLabel("Title")).toHaveValue(/where do we round/);
+  await expect(page.getByLabel("Title")).toHaveValue("Rounding");
   await expect(page.getByRole("main")).toContainText("Prices are rounded in price.ts.");
   await expect(page.getByRole("region", { name: "Properties" })).toContainText("Shop");
 });

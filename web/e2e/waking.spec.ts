@@ -1,10 +1,11 @@
 import type { Page } from "@playwright/test";
 
 import type { Issue } from "../src/api/schema";
+import { dragToTop } from "./support/gestures";
 import type { Muster } from "./support/muster";
 import { patient } from "./support/scripts";
-import { asker, byId, limitChains, rivals, speaker } from "./support/teammates";
-import { card, choose, editor, expect, test } from "./support/test";
+import { asker, byId, rivals, speaker } from "./support/teammates";
+import { card, choose, column, editor, expect, test } from "./support/test";
 
 test.use({ setup: { scripts: { asker, patient, speaker } } });
 
@@ -50,6 +51,18 @@ test("a comment for a running agent has a receipt, and reassigning asks about it
   await expect(page.getByText("removed the assignee")).toBeVisible();
 });
 
+test("dragging a running issue to someone else asks too, and its run can go on", async ({ muster, page }) => {
+  const teammate = await muster.member("Sample Teammate");
+  await muster.issue("Theirs", { assignee_type: "member", assignee_id: teammate.id });
+  const issue = await muster.issue("Fix it", await muster.agent("Builder", "patient"));
+  await muster.signIn(page, "/issues?group=assignee");
+  await expect(card(page, "Builder", "Fix it")).toContainText("Reading the rounding code");
+  await dragToTop(page, card(page, "Builder", "Fix it"), column(page, "Sample Teammate"));
+  await page.getByRole("button", { name: "Let it finish" }).click();
+  await expect.poll(async () => (await muster.read(issue)).assignee_id).toBe(teammate.id);
+  expect((await muster.api.GET("/api/tasks")).data).toMatchObject([{ status: "running" }]);
+});
+
 test("a question, a plan and a stopped chain are each settled with one click", async ({ muster, page }) => {
   const options = ["For how long?", "--option", "7 days", "--option", "30 days"];
   const question = await muster.issue(
@@ -61,9 +74,12 @@ test("a question, a plan and a stopped chain are each settled with one click", a
     requires_plan_approval: true,
   });
   const plan = await muster.issue("Search", planner);
-  await limitChains(muster, 1);
+  await muster.signIn(page, "/settings/workspace");
+  await page.getByLabel("Runs that agents may cause").fill("1");
+  await page.getByRole("button", { name: "Save" }).click();
+  await expect(page.getByText("Saved", { exact: true })).toBeVisible();
   const loop = await muster.issue("Naming", await rivals(muster, ["Ping", "Pong"], "your turn"));
-  await muster.signIn(page, "/inbox");
+  await page.getByRole("link", { name: /^Inbox/ }).click();
   const needs = page.getByRole("region", { name: "Needs you" });
 
   await needs.getByRole("button", { name: "30 days" }).click();

@@ -12,12 +12,9 @@ export const asker = `#!/bin/sh
 if [ -e "$HOME/asked" ]; then echo "Thanks."; else touch "$HOME/asked"; muster ask "$@" >&2; fi
 `;
 
-/** Starts a reply, and ends it unless it was told to take its time. */
+/** The first time that it is told to take its time, it starts a reply and never ends it. */
 export const talker = `#!/bin/sh
-prompt=$(cat)
-echo "Let me look."
-case "$prompt" in *"Take your time"*) [ -e "$HOME/waited" ] || { touch "$HOME/waited"; exec sleep 600; } ;; esac
-echo
+if grep -q "Take your time" && mkdir "$HOME/waited"; then echo "Let me look."; exec sleep 600; fi
 echo "Prices are rounded in price.ts."
 `;
 

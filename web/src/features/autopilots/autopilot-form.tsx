@@ -153,7 +153,7 @@ function Fields({
         </Field>
       </FieldPair>
       {mode !== "on_issue" && (
-        <div className="grid grid-cols-2 gap-4">
+        <div className="grid gap-4 md:auto-cols-fr md:grid-flow-col">
           <Field label={issues.fields.project}>
             <Select
               label={issues.fields.project}
@@ -170,16 +170,16 @@ function Fields({
               onPick={(priority) => onChange({ priority: priority as Priority })}
             />
           </Field>
+          {mode === "create_issue" && (
+            <Field label={t.issueTitle} hint={t.issueTitleHint}>
+              <Input
+                placeholder={settings.title}
+                value={settings.issue_title_template ?? ""}
+                onValue={(text) => onChange({ issue_title_template: text || null })}
+              />
+            </Field>
+          )}
         </div>
-      )}
-      {mode === "create_issue" && (
-        <Field label={t.issueTitle} hint={t.issueTitleHint}>
-          <Input
-            placeholder={settings.title}
-            value={settings.issue_title_template ?? ""}
-            onValue={(text) => onChange({ issue_title_template: text || null })}
-          />
-        </Field>
       )}
     </>
   );

@@ -96,10 +96,10 @@ function Row({ firing }: { firing: Firing }) {
             </Link>
           )
         )}
-        <span className="flex gap-4 text-xs text-muted tabular-nums max-md:w-full md:ml-auto md:text-right">
+        <span className="flex gap-4 text-xs whitespace-nowrap text-muted tabular-nums max-md:w-full md:ml-auto md:text-right">
           {ran && typeof duration === "number" && <span>{formatDuration(duration)}</span>}
           {ran && (
-            <span className="md:w-20">{typeof cost === "number" ? formatCost(cost) : runs.costUnknown}</span>
+            <span className="md:w-22">{typeof cost === "number" ? formatCost(cost) : runs.costUnknown}</span>
           )}
           <span className="md:w-18">
             <Ago instant={firing.triggered_at} />

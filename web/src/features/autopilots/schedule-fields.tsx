@@ -99,7 +99,7 @@ export function ScheduleFields({ cron, zone, onChange }: ScheduleFieldsProps) {
         {repeat === "hourly" ? (
           numbers("minute", [...Array(60).keys()], (minute) => `:${twoDigits(minute)}`)
         ) : repeat === "custom" ? (
-          <Field label={t.cron}>
+          <Field key="cron" label={t.cron}>
             <Input
               required
               className="font-mono text-xs/5"
@@ -108,7 +108,7 @@ export function ScheduleFields({ cron, zone, onChange }: ScheduleFieldsProps) {
             />
           </Field>
         ) : (
-          <Field label={t.time}>
+          <Field key="time" label={t.time}>
             <Input required type="time" className="h-8.5" defaultValue={timeOf(schedule)} onValue={setTime} />
           </Field>
         )}

@@ -44,7 +44,7 @@ export const t = catalogue(
       on_issue: "The one that set it off, as a hand-off",
     },
     issueTitle: "Title of its issues",
-    issueTitleHint: "{{date}} stands for the day of the firing.",
+    issueTitleHint: "{{date}} is the firing’s day.",
     actsAs: "Acts with the rights of",
     hearers: "Results go to",
     paused: "Paused",

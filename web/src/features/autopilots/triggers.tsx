@@ -99,10 +99,11 @@ function Row({
     has_signing_secret: signed,
   } = trigger;
   const Icon = SOURCE_ICONS[kind];
+  const zone = trigger.timezone ?? undefined;
   const facts = [
     label,
-    active && enabled && next && t.next(formatFiringTime(next)),
-    last ? t.last(formatFiringTime(last)) : t.neverFired,
+    active && enabled && next && t.next(formatFiringTime(next, zone)),
+    last ? t.last(formatFiringTime(last, zone)) : t.neverFired,
     signed && t.signed,
   ];
   return (

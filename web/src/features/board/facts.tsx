@@ -1,13 +1,14 @@
 import clsx from "clsx";
 import { CalendarClock, FolderGit2, OctagonMinus } from "lucide-react";
 
-import type { Issue } from "@/api/schema";
+import type { Issue, NoticeKind } from "@/api/schema";
 import { Chip, LabelChips } from "@/features/fields/chips";
 import { isOverdue } from "@/features/issues/fields";
 import { NOTICE_LOOKS } from "@/features/issues/notice";
 import { t } from "@/features/issues/strings";
 import { useProjects } from "@/features/projects/queries";
 import { ProofChips } from "@/features/review/chips";
+import { isWorking } from "@/features/runs/facts";
 import { useActiveRuns } from "@/features/runs/queries";
 import { RunActivity } from "@/features/runs/run-status";
 import { formatCost, formatDate } from "@/lib/format";
@@ -44,6 +45,9 @@ export function Facts({ issue }: { issue: Issue }) {
   );
 }
 
+/** Their text is a whole plan, or is written for a terminal. */
+const UNQUOTED = new Set<NoticeKind>(["plan", "chain_stopped"]);
+
 const RUN_LOOKS = {
   card: "py-1",
   line: "max-w-56 shrink-0 py-0.5 *:*:last:line-clamp-1 max-md:*:*:last:sr-only",
@@ -52,7 +56,9 @@ const RUN_LOOKS = {
 
 /** What the agent is doing this second, why it waits, or why it has stopped. */
 export function Progress({ issue: { id, notice }, size }: { issue: Issue; size: keyof typeof RUN_LOOKS }) {
-  const run = useActiveRuns().find((candidate) => candidate.issue_id === id);
+  const runs = useActiveRuns().filter((candidate) => candidate.issue_id === id);
+  // The run that a stopped chain holds waits for a person, which its notice says better.
+  const run = runs.find(isWorking) ?? (notice?.kind === "chain_stopped" ? undefined : runs[0]);
   if (run) {
     return (
       <div className={clsx("rounded-md bg-hover px-2 text-xs", RUN_LOOKS[size])}>
@@ -77,7 +83,7 @@ export function Progress({ issue: { id, notice }, size }: { issue: Issue; size: 
       <Icon className="mt-px size-3.5" />
       <span className="line-clamp-2 wrap-anywhere">
         <span className="mr-1 font-semibold">{t.notices[notice.kind]}</span>{" "}
-        {tone !== "neutral" && notice.text}
+        {tone !== "neutral" && !UNQUOTED.has(notice.kind) && notice.text}
       </span>
     </div>
   );

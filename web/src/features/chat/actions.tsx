@@ -17,10 +17,11 @@ import { ValueForm } from "@/ui/value-form";
 
 import { t } from "./strings";
 
-export function ChatActions({ chat, onDeleted }: { chat: Chat; onDeleted: () => void }) {
+/** Given whether to assign the issue to the chat's agent. */
+export function useToIssue(chat: Chat) {
   const navigate = useNavigate();
   const once = useIdempotency();
-  const toIssue = useMutation({
+  return useMutation({
     mutationFn: (assign: boolean) =>
       once({ assign }, (request) =>
         write(api.POST("/api/chats/{id}/issue", { ...byId(chat.id), ...request })),
@@ -34,6 +35,10 @@ export function ChatActions({ chat, onDeleted }: { chat: Chat; onDeleted: () => 
     },
     onError: toastError,
   });
+}
+
+export function ChatActions({ chat, onDeleted }: { chat: Chat; onDeleted: () => void }) {
+  const toIssue = useToIssue(chat);
   const rename = () =>
     openOverlay((close) => (
       <Dialog bare title={t.rename} onClose={close}>

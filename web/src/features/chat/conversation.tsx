@@ -21,6 +21,7 @@ import { Clamped } from "@/ui/clamped";
 import { Loaded, toastError } from "@/ui/states";
 import { Ago } from "@/ui/time";
 
+import { useToIssue } from "./actions";
 import { MessageBox } from "./message-box";
 import { historyQuery, rereadChat } from "./queries";
 import { t } from "./strings";
@@ -81,7 +82,7 @@ export function Conversation({ id }: { id: string }) {
                     {t.resume}
                   </Button>
                 )}
-                <MadeIssue chat={chat} />
+                {!task && messages.length > 0 && <AsIssue chat={chat} />}
               </div>
             </div>
             <MessageBox
@@ -185,8 +186,21 @@ function Turn({ run }: { run: Run }) {
   );
 }
 
-function MadeIssue({ chat }: { chat: Chat }) {
-  if (!chat.issue_id) return null;
+function AsIssue({ chat }: { chat: Chat }) {
+  const toIssue = useToIssue(chat);
+  if (!chat.issue_id) {
+    return (
+      <Button
+        variant="pill"
+        className="flex!"
+        disabled={toIssue.isPending}
+        onClick={() => toIssue.mutate(false)}
+      >
+        <SquareKanban className="size-3.5 text-muted" />
+        {t.toIssue}
+      </Button>
+    );
+  }
   return (
     <p className="flex items-center gap-2 text-xs text-muted">
       <SquareKanban className="size-3.5" />

@@ -55,7 +55,7 @@ export function EntryRow({ entry, open }: { entry: InboxEntry; open: boolean }) 
             {entry.issue_id ? (
               <>
                 <span className="text-soft">{t.happened[entry.kind](name)}</span>
-                {entry.excerpt && ` · ${entry.excerpt}`}
+                {entry.excerpt && entry.kind !== "chain_stopped" && ` · ${entry.excerpt}`}
               </>
             ) : (
               <Sentence>{entry.excerpt}</Sentence>
@@ -63,7 +63,9 @@ export function EntryRow({ entry, open }: { entry: InboxEntry; open: boolean }) 
           </span>
           <span className="flex h-6 items-center gap-1.5 text-xs text-muted">
             {entry.status_category && <StatusIcon status={entry.status_category} />}
-            <span className="shrink-0 empty:hidden">{entry.identifier}</span>
+            <span className="shrink-0 empty:hidden">
+              {entry.identifier ?? (!entry.need && t.kinds[entry.kind])}
+            </span>
             {entry.need && <Badge tone={NEED_TONES[entry.need] ?? "danger"}>{t.kinds[entry.need]}</Badge>}
             <span className="ml-auto truncate">
               {entry.snoozed_until ? (

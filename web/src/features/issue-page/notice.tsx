@@ -24,9 +24,7 @@ export function IssueNotice({ issue }: { issue: Issue }) {
   const { kind, text, task_id: run } = notice;
   return (
     <Callout {...NOTICE_LOOKS[kind]} title={issues.notices[kind]}>
-      <p className="whitespace-pre-wrap">
-        {kind === "no_changes" ? t.noChanges : kind === "plan" ? t.planWaits : <Clamped>{text}</Clamped>}
-      </p>
+      <p className="whitespace-pre-wrap">{t.notices[kind] ?? <Clamped>{text}</Clamped>}</p>
       {kind === "not_started" && (assignee_type === "agent" || assignee_type === "squad") && (
         <Button disabled={start.isPending} onClick={() => start.mutate()}>
           <Play className="size-3.5" />

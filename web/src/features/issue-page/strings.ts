@@ -1,3 +1,4 @@
+import type { NoticeKind } from "@/api/schema";
 import { catalogue, plural } from "@/lib/i18n";
 
 export const t = catalogue(
@@ -21,7 +22,6 @@ export const t = catalogue(
     orAskForChanges: "or reply to ask for changes",
     orReply: "or reply in your own words",
     replyToAnswer: "Reply below to answer.",
-    planWaits: "Nothing is changed until someone approves the agent’s plan.",
     readPlan: "Read the plan",
     writeAnswer: "Write an answer",
     continue: "Continue",
@@ -55,7 +55,12 @@ export const t = catalogue(
     skipAgent: (agent: string) => `Skip ${agent}`,
     wake: "Wake",
     wakeAgent: (agent: string) => `Wake ${agent}`,
-    noChanges: "The agent finished without leaving any files to review.",
+    notices: {
+      no_changes: "The agent finished without leaving any files to review.",
+      plan: "Nothing is changed until someone approves the agent’s plan.",
+      chain_stopped:
+        "Agents have woken each other too many times with no act by a person. The next run waits.",
+    } as Partial<Record<NoticeKind, string>>,
     start: "Start now",
     totals: "Totals",
     runs: "Runs",
@@ -173,7 +178,6 @@ export const t = catalogue(
     orAskForChanges: "或回复以要求修改",
     orReply: "或用自己的话回复",
     replyToAnswer: "请在下方回复。",
-    planWaits: "在有人批准智能体的计划之前，不会做任何改动。",
     readPlan: "查看计划",
     writeAnswer: "撰写回答",
     continue: "继续",
@@ -207,7 +211,11 @@ export const t = catalogue(
     skipAgent: (agent) => `跳过 ${agent}`,
     wake: "唤醒",
     wakeAgent: (agent) => `唤醒 ${agent}`,
-    noChanges: "智能体已结束，但没有留下可供审核的文件。",
+    notices: {
+      no_changes: "智能体已结束，但没有留下可供审核的文件。",
+      plan: "在有人批准智能体的计划之前，不会做任何改动。",
+      chain_stopped: "智能体在无人介入的情况下相互唤醒的次数过多，下一次运行正在等待。",
+    },
     start: "立即开始",
     totals: "合计",
     runs: "运行次数",
