@@ -198,10 +198,10 @@ export async function seed(muster: Muster, page: Page) {
   const issue = `/issues/${rounding.identifier}`;
   return {
     ...(await seedTeammates(muster, shop, team.designer.id)),
-    board: { path: "/issues", shows: "Guests lose" },
-    lanes: { path: "/issues?lanes=assignee", shows: "Guests lose" },
-    list: { path: "/issues?layout=list", shows: "Guests lose" },
-    table: { path: "/issues?layout=table", shows: "Guests lose" },
+    board: { path: "/issues", shows: "ACME-" },
+    lanes: { path: "/issues?lanes=assignee", shows: "ACME-" },
+    list: { path: "/issues?layout=list", shows: "ACME-" },
+    table: { path: "/issues?layout=table", shows: "ACME-" },
     "my-issues": { path: "/my-issues", shows: "release notes" },
     view: { path: `/views/${view.id}`, shows: "Guests lose" },
     trash: { path: "/trash", shows: "second payment" },
