@@ -1,7 +1,7 @@
 use anyhow::Result;
 use jiff::tz::TimeZone;
 use muster_api::{
-    Autopilot, AutopilotDetail, AutopilotTemplate, AutopilotTrigger, SchedulePreview, TriggerKind,
+    Autopilot, AutopilotDetail, AutopilotTemplate, AutopilotTrigger, SchedulePreview, Timestamp, TriggerKind,
 };
 use serde_json::{Value, json};
 
@@ -23,7 +23,7 @@ pub async fn table(autopilots: &[Autopilot], ids: IdStyle, session: &Session<'_>
             autopilot.execution_mode.to_string(),
             actors.name(Some(autopilot.assignee_type), Some(autopilot.assignee_id)),
             last.map(|(status, time)| format!("{status}, {}", human::when(time))).unwrap_or_default(),
-            autopilot.next_run_at.map(human::when).unwrap_or_default(),
+            autopilot.next_run_at.map(upcoming).unwrap_or_default(),
         ]);
     }
     table.print_or("No autopilots. `muster autopilot templates` lists some to start from.")
@@ -75,7 +75,7 @@ pub fn triggers(triggers: &[AutopilotTrigger]) -> Result<()> {
     let mut table = Table::new(["ID", "LABEL", "FIRES", "NEXT"]);
     for trigger in triggers {
         let next =
-            if trigger.enabled { trigger.next_run_at.map(human::when) } else { Some("disabled".to_owned()) };
+            if trigger.enabled { trigger.next_run_at.map(upcoming) } else { Some("disabled".to_owned()) };
         table.row([
             trigger.id.short(),
             trigger.label.clone().unwrap_or_default(),
@@ -104,4 +104,8 @@ pub fn preview(preview: &SchedulePreview, zone: Option<&str>) -> Result<()> {
         let local = zone.to_datetime((*time).into());
         output::print(format!("  {}", local.strftime("%a %Y-%m-%d %H:%M")))
     })
+}
+
+fn upcoming(time: Timestamp) -> String {
+    if time.since(Timestamp::now()).as_secs() < 60 { "within a minute".to_owned() } else { human::when(time) }
 }
