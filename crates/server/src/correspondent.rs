@@ -33,10 +33,10 @@ async fn start_rounds(app: &App) -> muster_core::Result<Option<Timestamp>> {
     let (due, later): (Vec<_>, Vec<_>) =
         app.read(rounds::schedule).await?.into_iter().partition(|it| it.0 <= now);
     for (_, workspace, id) in due {
-        if let Some(round) =
-            app.write(Lock::Workspace(workspace), move |tx| rounds::take(tx, workspace, id)).await?
-        {
-            app.tasks.spawn(carry_out(app.clone(), workspace, id, round));
+        match app.write(Lock::Workspace(workspace), move |tx| rounds::take(tx, workspace, id)).await {
+            Ok(Some(round)) => drop(app.tasks.spawn(carry_out(app.clone(), workspace, id, round))),
+            Ok(None) => {}
+            Err(error) => tracing::warn!(%error, %id, "cannot ask a Git host"),
         }
     }
     Ok(later.into_iter().map(|it| it.0).min())

@@ -1,13 +1,13 @@
 //! Which budgets a run is under, and how much of each is spent.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use diesel::prelude::*;
 use muster_api::{AgentId, BudgetScope, BudgetState, IssueId, RunStatus, Timestamp};
 
 use super::{BudgetRow, all, allowance, key};
 use crate::ledger::{self, Amount, Entry};
-use crate::store::schema::runs;
+use crate::store::schema::{self, runs};
 use crate::{Actor, Db, Result, agents};
 
 /// A run, or as much as is known of one.
@@ -124,10 +124,16 @@ impl Holds {
         if accounts.budgets.iter().all(|budget| budget.scope == BudgetScope::Run) {
             return Ok(Self::default());
         }
-        let queued: Vec<(AgentId, Option<IssueId>)> = runs::table
+        let has_spent = schema::ledger::table.filter(schema::ledger::issue_id.eq(runs::issue_id));
+        let queued: Vec<(AgentId, Option<IssueId>, bool)> = runs::table
             .filter(runs::workspace_id.eq(actor.workspace()).and(runs::status.eq(RunStatus::Queued)))
-            .select((runs::agent_id, runs::issue_id))
+            .select((runs::agent_id, runs::issue_id, diesel::dsl::exists(has_spent)))
             .load(db)?;
+        // A long queue is mostly of issues that have spent nothing, and one answer serves them all.
+        let queued: HashSet<_> = queued
+            .into_iter()
+            .map(|(agent, issue, has_spent)| (agent, issue.filter(|_| has_spent)))
+            .collect();
         let mut holds = HashMap::new();
         for (agent, issue) in queued {
             let spender = Spender { agent: Some(agent), issue, own: None };
@@ -139,6 +145,6 @@ impl Holds {
     }
 
     pub fn on(&self, agent: AgentId, issue: Option<IssueId>) -> Option<&str> {
-        self.0.get(&(agent, issue)).map(String::as_str)
+        self.0.get(&(agent, issue)).or_else(|| self.0.get(&(agent, None))).map(String::as_str)
     }
 }

@@ -26,6 +26,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 pub use self::pulls::of_issue;
+pub(crate) use self::pulls::still_open;
 use crate::error::Found;
 use crate::events::Change;
 use crate::store::schema::git_hosts;

@@ -143,6 +143,12 @@ pub fn of_issue(db: &mut Db, actor: &Actor, issue: &str) -> Result<PullRequestLi
     Ok(PullRequestList { pull_requests, pending: proposals::pending(db, issue)? })
 }
 
+/// The number of one of the team's own that is open or a draft.
+pub(crate) fn still_open(db: &mut Db, issue: IssueId) -> Result<Option<i64>> {
+    let mut pulls = linked_to(db, issue)?.into_iter().map(|(_, pull)| pull);
+    Ok(pulls.find(|pull| !pull.outside && !pull.state.is_settled()).map(|pull| pull.number))
+}
+
 /// Newest first.
 pub(super) fn linked_to(db: &mut Db, issue: IssueId) -> Result<Vec<(LinkRow, PullRow)>> {
     Ok(links::table

@@ -135,6 +135,9 @@ fn close(tx: &mut Tx, actor: &Actor, issue: IssueId) -> Result<Option<String>> {
             "The issue stays open, as {name} is still to be merged in {repository_url}."
         )));
     }
+    if let Some(number) = crate::git_hosts::still_open(tx.db, issue)? {
+        return Ok(Some(format!("The issue stays open, as pull request #{number} is.")));
+    }
     let changes = UpdateIssue { status: Some(StatusCategory::Done.to_string()), ..UpdateIssue::default() };
     issues::update(tx, actor, &issue.to_string(), changes).map(|_| None)
 }

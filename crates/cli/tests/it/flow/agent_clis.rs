@@ -146,7 +146,8 @@ async fn claude_takes_an_issue_to_review_and_follows_up() {
 #[tokio::test]
 async fn codex_takes_an_issue_to_review_and_follows_up() {
     let [first, second] = issue_to_review_and_follow_up(AgentCli::Codex, "AGENTS.md").await;
-    assert_eq!([cost(&first), cost(&second)], [None, None], "an unknown cost is not zero");
+    assert_eq!(first.usage[0].cost_source, muster_api::CostSource::Estimated, "Codex reports no cost");
+    assert_eq!(cost(&first).unwrap() / 3, cost(&second).unwrap() / 2);
 }
 
 #[tokio::test]

@@ -48,6 +48,12 @@ async fn an_issue_shows_what_the_host_says(at: &Connected<impl Forge>) {
     };
     let checks = becomes(Mergeability::Mergeable).await.checks;
     assert!(checks.len() == 2 && checks.iter().all(|job| job.url.is_none()), "{checks:?}");
+    let approval =
+        CreateReview { verdict: Verdict::Approved, body: String::new(), commits: vec![], comments: vec![] };
+    assert!(
+        !at.world.owner.review(&key, &approval).await.unwrap().closed,
+        "there is still something to merge"
+    );
     at.forge.commit("main", "cart", "three\n").await;
     becomes(Mergeability::Conflicting).await;
     at.forge.set_open(number, false).await;
