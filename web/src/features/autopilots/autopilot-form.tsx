@@ -153,7 +153,7 @@ function Fields({
         </Field>
       </FieldPair>
       {mode !== "on_issue" && (
-        <div className="grid gap-4 md:auto-cols-fr md:grid-flow-col">
+        <div className="grid gap-4 md:auto-cols-fr md:grid-flow-col md:*:nth-3:col-span-2">
           <Field label={issues.fields.project}>
             <Select
               label={issues.fields.project}
