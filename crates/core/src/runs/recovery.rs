@@ -123,7 +123,8 @@ pub(crate) fn fail(
     let left = run.max_attempts - run.attempt;
     if left <= 0 || (is_only_run_once && !never_began) {
         if run.attempt > 1 {
-            failure.message = format!("{} That was the last of {} attempts.", failure.message, run.attempt);
+            let said = failure.message.trim_end_matches('.');
+            failure.message = format!("{said}. That was the last of {} attempts.", run.attempt);
         }
         return settle(tx, actor, run, Ending::Failed(failure));
     }

@@ -12,6 +12,7 @@ use crate::world::*;
 
 on_both_databases!(
     infrastructure_faults_retry_with_backoff_and_the_agents_own_do_not,
+    a_chats_turn_and_a_mention_are_retried_too,
     a_quota_holds_the_account_until_its_reset_and_one_run_tries_first,
     a_rejected_login_holds_the_queue_and_tells_its_owner,
     a_machine_that_was_given_up_still_hands_in_its_result,
@@ -98,6 +99,27 @@ async fn infrastructure_faults_retry_with_backoff_and_the_agents_own_do_not(worl
     daemon.report(order.lease, [failed(FailureReason::AgentError)]).await;
     let run = world.runs(&key).await.remove(0);
     assert_eq!((run.status, run.attempt), (RunStatus::Failed, 1));
+}
+
+async fn a_chats_turn_and_a_mention_are_retried_too(world: World) {
+    let (mut daemon, agent) = world.staffed().await;
+    let chat = CreateChat { agent_id: agent.id, project_id: None, title: None };
+    let chat = world.owner.create_chat(&chat).await.unwrap().id;
+    let message = SendChatMessage { content: "What is wrong?".into(), attachment_ids: None };
+    world.owner.send_to_chat(chat, &message).await.unwrap();
+    let key = world.issue("Look").await.identifier;
+    world.comment(&key, &format!("[@Builder](mention://agent/{}) What is wrong?", agent.id)).await;
+
+    for first in [daemon.begin().await, daemon.begin().await] {
+        daemon.report(first.lease, [failed(FailureReason::ProviderError)]).await;
+        world.retry(&first, false).await;
+        let second = daemon.begin().await;
+        assert_eq!((second.lease.run_id, second.lease.attempt), (first.lease.run_id, 2));
+        assert!(second.prompt.contains("What is wrong?"));
+        daemon.complete(&second, "Nothing.").await;
+    }
+    let said = world.owner.chat_messages(chat, &ChatMessageQuery::default()).await.unwrap().items;
+    assert_eq!(Vec::from_iter(said.iter().map(|message| &*message.content)), ["What is wrong?", "Nothing."]);
 }
 
 async fn a_quota_holds_the_account_until_its_reset_and_one_run_tries_first(world: World) {

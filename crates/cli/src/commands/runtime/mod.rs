@@ -156,7 +156,7 @@ async fn table(runtimes: &[Runtime], ids: IdStyle) -> Result<()> {
             output::warn(format!("{}: {notice}", runtime_name(runtime)));
         }
         for hold in &runtime.holds {
-            output::warn(format!("{} {}", hold.message, hold.next_step));
+            output::warn(format!("{}. {}", hold.message.trim_end_matches('.'), hold.next_step));
         }
     }
     Ok(())
