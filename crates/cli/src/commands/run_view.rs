@@ -114,11 +114,21 @@ pub async fn outcome(run: &Run) -> Result<()> {
         .optional("Branch", run.branch_name.as_ref())
         .optional("Not pushed", work.publish_error.as_ref())
         .optional("Files", run.work.as_ref().map(files))
+        .field("Elsewhere", other_repositories(&work))
         .field("Left out", left_out(&work))
         .optional("Sandbox", run.sandbox.as_ref().map(sandbox))
         .optional("Tokens", usage(human::tokens(tokens)))
         .optional("Cost", run.started_at.map(|_| human::run_cost(&run.usage)))
         .print()
+}
+
+fn other_repositories(work: &Work) -> String {
+    let lines = work.other_repositories.iter().map(|other| {
+        let changed = human::count(other.changed_file_count, "file");
+        let problem = other.publish_error.as_ref().map(|error| format!("; not pushed: {error}"));
+        format!("{} in {} ({changed}{})", other.branch, other.url, problem.unwrap_or_default())
+    });
+    lines.collect::<Vec<_>>().join("\n")
 }
 
 fn setbacks(run: &Run) -> String {
@@ -146,7 +156,11 @@ fn files(work: &Work) -> String {
             other => other.as_str(),
         };
         let lines = file.additions.zip(file.deletions).map(|(added, deleted)| format!("+{added} -{deleted}"));
-        format!("{} ({change}, {})", file.path, lines.as_deref().unwrap_or("binary"))
+        // Lines are counted only between commits.
+        match lines.as_deref().or(work.commit.as_ref().and(Some("binary"))) {
+            Some(lines) => format!("{} ({change}, {lines})", file.path),
+            None => format!("{} ({change})", file.path),
+        }
     });
     let outputs =
         work.outputs.iter().map(|file| format!("{} ({})", file.path, human::count(file.size_bytes, "byte")));

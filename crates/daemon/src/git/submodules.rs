@@ -195,7 +195,8 @@ mod tests {
             path in "[a-z]{1,3}(/[a-z]{1,3}){0,2}",
             url in r"\.\.?/((\.\.|\.||é|a@b|a:b)/){0,6}lib",
         ) {
-            prop_assert!(resolve(&format!("{host}{path}"), &url).is_none_or(|url| url.starts_with(&host)));
+            let resolved = resolve(&format!("{host}{path}"), &url);
+            prop_assert!(resolved.is_none_or(|url| url.starts_with(&host)));
         }
     }
 

@@ -43,7 +43,7 @@ pub async fn run(args: Args, session: &Session<'_>) -> Result<()> {
         output::hint(format!("Reply with: muster issue comment add {key} --content \"…\""));
     } else if !work.outputs.is_empty() {
         output::hint(format!("Get the files: muster issue download {key}"));
-    } else if !work.is_empty() {
+    } else if work.commit != work.base_commit {
         output::hint(format!("Get the branch: muster issue checkout {key}"));
     }
     if run.status == RunStatus::Completed { Ok(()) } else { Err(Silent(Exit::Failure as u8).into()) }
