@@ -163,11 +163,11 @@ fn admit(facts: &Facts) -> Result<(), Wait> {
 }
 
 /// Why work that the agent is given now would wait.
-pub(crate) fn forecast(agent: &AgentRow, placed: &Placed, leases: &[Leased]) -> Option<Wait> {
+fn forecast(agent: &AgentRow, placed: &Placed, leases: &[Leased]) -> Option<Wait> {
     admit(&Facts::of(agent, placed, leases)).err()
 }
 
-/// As [`forecast`], over all the runtimes that could take `requester`'s work, with the one that would.
+/// As `forecast`, over all the runtimes that could take `requester`'s work, with the one that would.
 pub(crate) fn outlook<'a>(
     agent: &AgentRow,
     all: &'a [Placed],

@@ -53,7 +53,7 @@ pub use self::commands::{ask, cancel, declare_blocked, rerun};
 pub(crate) use self::commands::{cancel_on, cancel_where, follow_agent, forget_comments, forget_issue};
 pub(crate) use self::conversation::retire_branch;
 use self::effects::Statement;
-pub(crate) use self::gate::{forecast, outlook};
+pub(crate) use self::gate::outlook;
 pub(crate) use self::overspending::stop_overspending;
 pub(crate) use self::proving::{active_terms, at_work_on};
 pub(crate) use self::queries::many;
