@@ -75,7 +75,7 @@ pub(crate) fn after_edit(
         questions::close(tx, actor, issue.id, former.id, &questions::KINDS)?;
     }
     let agent = responsible(tx.db, actor, &issue)?;
-    if let Some(agent) = agent.as_ref().filter(|_| steered && is_parked(issue.category)) {
+    if let Some(agent) = agent.as_ref().filter(|_| steered && !reassigned && is_parked(issue.category)) {
         triggers::shelve(tx, issue.id, agent.id)?;
     }
 

@@ -11,6 +11,7 @@ on_both_databases!(
     an_agents_text_wakes_only_by_link_and_never_itself,
     a_comment_stays_owed_through_a_failure_and_a_cancel,
     an_assignment_a_mention_and_a_self_assignment_share_one_run,
+    a_mention_outlasts_the_assignment_of_a_closed_issue,
     reassigning_ends_only_the_former_assignees_work,
     delegation_keeps_the_rights_of_the_person_who_asked,
 );
@@ -148,6 +149,18 @@ async fn an_assignment_a_mention_and_a_self_assignment_share_one_run(world: Worl
     world.client(&order.token).update_issue(key, &change).await.unwrap();
     daemon.complete(&order, "Done").await;
     assert_eq!((world.runs(key).await.len(), world.standing(key).await), (1, (InReview, None)));
+}
+
+async fn a_mention_outlasts_the_assignment_of_a_closed_issue(world: World) {
+    let (mut daemon, builder) = world.staffed().await;
+    let key = &world.issue("Over").await.identifier;
+    world.set_status(key, "done").await;
+    say(&world.owner, key, "@Builder why?").await;
+    let order = daemon.begin().await;
+    say(&world.owner, key, "@Builder and how?").await;
+    world.owner.update_issue(key, &to_agent(&builder)).await.unwrap();
+    daemon.complete(&order, "Because").await;
+    assert!(heard(&daemon.order().await).ends_with("and how?"));
 }
 
 async fn reassigning_ends_only_the_former_assignees_work(world: World) {

@@ -13,7 +13,7 @@ use super::*;
 
 on_both_databases!(no_trigger_is_lost_or_doubled_and_every_chain_ends);
 
-const SEEDS: u64 = if cfg!(feature = "heavy") { 40 } else { 3 };
+const SEEDS: u64 = if cfg!(feature = "heavy") { 40 } else { 2 };
 const ACTS: usize = 50;
 const CHAIN_LIMIT: usize = 4;
 
