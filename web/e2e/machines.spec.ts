@@ -22,10 +22,7 @@ test("a drained machine takes no run, and an agent's other runtime does", async 
   await expect(run).toContainText(/Queued.*drain/);
 
   muster.write("second/scripts/writer", writer, 0o755);
-  await page.getByRole("button", { name: "Add a computer" }).click();
-  const [, ...join] = (await page.getByRole("dialog").getByRole("code").innerText()).split(" ");
-  muster.spawn([...join, "--foreground"], "second");
-  await expect(page.getByRole("dialog").getByRole("status")).toContainText("is connected");
+  await muster.join("second", "writer");
   await page.goto(muster.url(`/agents/${scribe.assignee_id}#settings`));
   await page
     .getByRole("group", { name: "Other runtimes" })
@@ -47,6 +44,7 @@ test("a quota holds its runtime until a person tries again", async ({ muster, pa
   const run = page.getByRole("article", { name: "Run by Builder" });
   await run.getByRole("button", { name: "1 earlier attempt cut short" }).click();
   await expect(run).toContainText("Out of quota");
+  await expect(run).not.toContainText("UTC");
   await run.getByRole("button", { name: "Retry now" }).click();
   await expect(run).toContainText("Completed");
   await page.getByRole("link", { name: "Machines" }).click();
@@ -77,10 +75,12 @@ test("a project takes a local directory once it is allowed, where runs go one at
 
   const work = { ...project, ...(await muster.agent("Builder", "patient")) };
   await page.getByRole("link", { name: "Runs" }).click();
-  const first = await muster.issue("First", work);
+  await muster.issue("First", work);
   await expect(page.getByRole("region", { name: "Running" })).toContainText("Reading the rounding code");
   await muster.issue("Second", work);
-  await expect(page.getByRole("region", { name: "Queued" })).toContainText(first.identifier);
+  await expect(page.getByRole("region", { name: "Queued" })).toContainText(
+    `Another run is working in ${notes}`,
+  );
   muster.write("notes/release", "");
   await expect(page.getByRole("region", { name: "Running" })).toContainText("Second");
 });

@@ -1,10 +1,12 @@
-import { execFileSync } from "node:child_process";
+import { type ChildProcess, execFileSync } from "node:child_process";
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
 import type { Page } from "@playwright/test";
 
-import { card, expect, test } from "./support/test";
+import { REMOTES } from "./support/muster";
+import { card, choose, expect, test } from "./support/test";
 
 /** Floors a price, and rounds it once a review says so. */
 const pricer = `#!/bin/sh
@@ -21,9 +23,15 @@ const prolific = `#!/bin/sh
 for part in $(seq 10 29); do seq 500 | sed "s/.*/export const part\${part}_& = &;/" > part$part.ts; done
 `;
 
-test.use({ setup: { scripts: { pricer, prolific } } });
+const critic = `#!/bin/sh
+muster issue approve "$(grep -oE '[A-Z]+-[0-9]+' | head -n 1)" --body "It adds up."
+`;
+
+test.use({ setup: { scripts: { pricer, prolific, critic } } });
 
 const changes = (page: Page) => page.getByRole("region", { name: "Changes" });
+
+const switchOff = (daemon: ChildProcess) => daemon.kill() && once(daemon, "exit");
 
 async function confirm(page: Page, action: string) {
   await page.getByRole("dialog").getByRole("button", { name: action, exact: true }).click();
@@ -58,9 +66,12 @@ test("a result goes from its checks through a request for changes to a merge", a
   await page.getByRole("textbox", { name: "Comment" }).fill("Round it instead.");
   await page.reload();
   await expect(changes(page).getByRole("article")).toContainText("Not sent yetRound it instead.");
+  await page.getByRole("button", { name: "Edit the comment" }).click();
   await page.getByRole("button", { name: "Request changes" }).click();
   await page.getByLabel("What should change").fill("Nearly there.");
   await confirm(page, "Request changes");
+
+  await expect(changes(page).getByRole("textbox")).toHaveCount(0);
 
   // The diff stays as it was read, and cannot be approved in place of the new commit.
   await expect(page.getByRole("button", { name: "Show them" })).toBeVisible();
@@ -167,3 +178,69 @@ test("a diff of 10,000 lines is windowed, and is read by its tree and the keys",
   await expect(page.getByText("1 of 20 viewed")).toBeVisible();
   await expect(changes(page).getByText("part27_1 = 1;")).toBeInViewport();
 });
+
+test(
+  "a diff needs its machine, unless the project stores patches",
+  { tag: "@heavy" },
+  async ({ muster, page }) => {
+    muster.repository("remote");
+    muster.write("laptop/scripts/pricer", pricer, 0o755);
+    const { daemon, runtime } = await muster.join("laptop", "pricer");
+    const project = await muster.project("Shop", `${REMOTES}remote`);
+    const work = { ...project, ...(await muster.agent("Builder", "pricer", { runtime_id: runtime.id })) };
+    const issue = await muster.issue("Add a total", work);
+    const branch = async () =>
+      (await muster.api.GET("/api/issues/{id}/proof", { params: { path: { id: issue.id } } })).data!
+        .branches[0];
+    const review = `/issues/${issue.identifier}/review`;
+    await expect.poll(async () => (await muster.read(issue)).status).toBe("in_review");
+    await switchOff(daemon);
+    await muster.signIn(page, review);
+    await expect(page.getByText("The changes cannot be shown")).toBeVisible();
+    const restarted = muster.spawn(["daemon", "start", "--foreground"], "laptop");
+    await expect(changes(page)).toContainText("Math.floor");
+
+    await page.goto(muster.url(`/projects/${project.project_id}#review`));
+    await page.getByRole("switch", { name: "Store patches on the server" }).click();
+    await expect.poll(branch).toMatchObject({ patch_stored: true });
+    await switchOff(restarted);
+    await page.goto(muster.url(review));
+    await expect(changes(page)).toContainText("Math.floor");
+  },
+);
+
+test(
+  "a reviewing agent gives a verdict, and two branches are read together",
+  { tag: "@heavy" },
+  async ({ muster, page }) => {
+    const project = await muster.project("Shop", muster.repository("shop"));
+    await muster.agent("Critic", "critic");
+    await muster.signIn(page, `/projects/${project.project_id}#review`);
+    const saved = page.waitForResponse((reply) => reply.request().method() === "PATCH");
+    await choose(page, "Add a reviewer", "Critic");
+    await saved;
+    const issue = await muster.issue("Add a total", {
+      ...project,
+      ...(await muster.agent("Builder", "pricer")),
+    });
+    await page.goto(muster.url(`/issues/${issue.identifier}`));
+    const result = page.getByRole("region", { name: "Result" });
+    await result.getByRole("button", { name: "Critic Approved" }).click();
+    await expect(page.getByRole("dialog")).toContainText("It adds up.");
+    await confirm(page, "Close");
+
+    const { assignee_id } = await muster.agent("Generator", "prolific");
+    await muster.comment(issue, `[@Generator](mention://agent/${assignee_id}) add the parts`);
+    await result
+      .getByRole("group", { name: "All branches together" })
+      .getByRole("link", { name: "Review" })
+      .click();
+    await expect(page.getByText("22 files")).toBeVisible();
+    await choose(page, /^Branch:/, /agent\/builder/);
+    await expect(changes(page).getByRole("heading")).toHaveText(["price.test.ts", "price.ts"]);
+    await page.getByRole("button", { name: "Branch actions" }).click();
+    await page.getByRole("menuitem", { name: "Set aside" }).click();
+    await expect(page.getByText("This branch is set aside.")).toBeVisible();
+    await expect(page.getByRole("button", { name: "Approve", exact: true })).toBeHidden();
+  },
+);

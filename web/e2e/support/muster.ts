@@ -13,7 +13,7 @@ import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 
-import type { Page } from "@playwright/test";
+import { type Page, expect } from "@playwright/test";
 import createClient, { type Client } from "openapi-fetch";
 
 import type { AgentSettings, CreateIssue, Issue, Role, UpdateIssue, paths } from "../../src/api/schema";
@@ -55,6 +55,7 @@ export class Muster {
   workspaceId = "";
   log = "";
   private readonly children: ChildProcess[] = [];
+  private readonly cleanups: (() => Promise<void>)[] = [];
   private readonly env = {
     HOME: join(this.root, "home"),
     MUSTER_HOME: join(this.root, "muster"),
@@ -118,11 +119,33 @@ export class Muster {
     return child;
   }
 
+  /** Connects a second computer, and gives its daemon and, once it has found it, its runtime with `key`. */
+  async join(name: string, key: string) {
+    const [, ...args] = (await this.api.POST("/api/join-tokens")).data!.command.split(" ");
+    const daemon = this.spawn([...args, "--foreground", "--device-name", name], name);
+    const find = async () => {
+      const machine = (await this.api.GET("/api/machines")).data!.find(
+        (candidate) => candidate.name === name,
+      );
+      return (await this.api.GET("/api/runtimes")).data!.find(
+        (runtime) => runtime.machine_id === machine?.id && runtime.key === key,
+      );
+    };
+    await expect.poll(find).toBeTruthy();
+    return { daemon, runtime: (await find())! };
+  }
+
+  /** For a service that the server uses. */
+  onStop(cleanup: () => Promise<void>) {
+    this.cleanups.push(cleanup);
+  }
+
   async stop() {
     const running = this.children.filter(
       (child) => child.exitCode === null && child.signalCode === null && child.kill(),
     );
     await Promise.all(running.map((child) => once(child, "exit")));
+    await Promise.all(this.cleanups.map((cleanup) => cleanup()));
     rmSync(this.root, { recursive: true, force: true });
   }
 

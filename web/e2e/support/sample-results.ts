@@ -1,5 +1,7 @@
 import { expect } from "@playwright/test";
 
+import type { Issue } from "../../src/api/schema";
+import { startGitea } from "./gitea";
 import type { Muster, Person } from "./muster";
 import type { View } from "./sample";
 import { ORDER_FILES } from "./sample-code";
@@ -30,7 +32,7 @@ export async function seedReviews(muster: Muster, reviewer: Person) {
     await expect.poll(async () => (await muster.read(issue)).status).toBe(status);
     return issue;
   };
-  const [exported, refunds] = await Promise.all([
+  const [exported, refunds, paged] = await Promise.all([
     finished("Export a customer’s orders for a spreadsheet", "in_review"),
     finished("Count refunds in the order history", "blocked"),
     finished("Double the page size of the order list", "in_review"),
@@ -43,14 +45,43 @@ export async function seedReviews(muster: Muster, reviewer: Person) {
     body: { verdict: "approved", comments },
   });
 
+  const pair = await muster.agent("Pair", "orders");
+  await muster.comment(
+    paged,
+    `[@Pair](mention://agent/${pair.assignee_id}) please add the export for a spreadsheet.`,
+  );
+  const combined = async () =>
+    (await api.GET("/api/issues/{id}/proof", byId(paged.id))).data!.combined?.checks;
+  await expect.poll(combined).toBe("passed");
+
   const review = `/issues/${exported.identifier}/review`;
   return {
     result: { path: `/issues/${exported.identifier}`, shows: "Checks passed" },
     "failed-check": { path: `/issues/${refunds.identifier}`, click: /^No TODO left/, shows: "count refunds" },
+    branches: { path: `/issues/${paged.identifier}`, shows: "All branches together" },
     review: { path: review, shows: "saves them all" },
     "review-split": { path: `${review}?file=src/orders/orders.ts`, press: "s", shows: "item.quantity" },
     approve: { path: review, press: "a", shows: "It merges nothing" },
+    "review-combined": { path: `/issues/${paged.identifier}/review?branch=all`, shows: "saves them all" },
+    repository: {
+      path: `/projects/${orders.project_id}`,
+      click: "Link repository",
+      shows: "Git URL or path",
+    },
     "project-review": { path: `/projects/${orders.project_id}#review`, shows: "Store patches" },
+  } satisfies Record<string, View>;
+}
+
+/** A second computer, whose account is out of quota. */
+export async function seedMachines(muster: Muster) {
+  const { runtime } = await muster.join("build-box", "claude");
+  const agent = await muster.agent("Night shift", "claude", { runtime_id: runtime.id });
+  const issue = await muster.issue("Translate the catalogue before the quota resets", agent);
+  const holds = async () => (await muster.api.GET("/api/runtimes")).data!.flatMap((one) => one.holds);
+  await expect.poll(holds).toHaveLength(1);
+  return {
+    holds: { path: "/machines", shows: "Out of quota" },
+    "held-run": { path: `/issues/${issue.identifier}`, click: "cut short", shows: "Retry now" },
   } satisfies Record<string, View>;
 }
 
@@ -74,5 +105,30 @@ export async function seedSpending(muster: Muster, agent_id: string) {
     budget: { path: "/usage/budgets", click: "Add a budget", shows: "Hours at work" },
     prices: { path: "/usage/prices", shows: "Output" },
     retention: { path: "/settings/transcripts", shows: "Days to keep" },
+  } satisfies Record<string, View>;
+}
+
+/** A pull request on a Gitea that lasts as long as the server. */
+export async function seedPullRequest(muster: Muster, issue: Issue) {
+  const gitea = await startGitea();
+  muster.onStop(gitea.stop);
+  await muster.project("Search", await gitea.repository("search"));
+  const pull = {
+    head: "limits",
+    title: "Limit the retries of a webhook",
+    body: `Closes ${issue.identifier}`,
+  };
+  await gitea.pullRequest("search", pull, { build: "success", "unit tests": "failure", preview: "pending" });
+  const body = {
+    provider: "gitea",
+    url: gitea.url,
+    credentials: { type: "token", token: gitea.token },
+  } as const;
+  const host = (await muster.api.POST("/api/git-hosts", { body })).data!;
+  await muster.api.POST("/api/git-hosts/{id}/sync", byId(host.id));
+  return {
+    "pull-request": { path: `/issues/${issue.identifier}`, shows: "unit tests" },
+    "git-hosts": { path: "/settings/git", shows: "/search" },
+    connect: { path: "/settings/git", click: "Connect a host", shows: "Open that page" },
   } satisfies Record<string, View>;
 }

@@ -3,9 +3,10 @@ import { readFileSync } from "node:fs";
 import { type Page, expect } from "@playwright/test";
 
 import type { Issue } from "../../src/api/schema";
+import { GITEA_FLAGS } from "./gitea";
 import type { Muster, Setup } from "./muster";
 import { ORDER_SCRIPTS } from "./sample-code";
-import { seedReviews, seedSpending } from "./sample-results";
+import { seedMachines, seedPullRequest, seedReviews, seedSpending } from "./sample-results";
 import { seedDiscussion, seedTeam } from "./sample-team";
 import { TEAMMATE_SCRIPTS, seedTeammates } from "./sample-teammates";
 import { watchRequests } from "./settle";
@@ -13,6 +14,7 @@ import { watchRequests } from "./settle";
 const standIn = readFileSync(new URL("stand-in-claude.cjs", import.meta.url), "utf8");
 
 export const SAMPLE_SETUP: Setup = {
+  flags: GITEA_FLAGS,
   path: { claude: standIn.replace("/usr/bin/env node", process.execPath) },
   scripts: {
     ...ORDER_SCRIPTS,
@@ -242,7 +244,9 @@ export async function seed(muster: Muster, page: Page) {
     statuses: { path: "/settings/statuses", shows: "In review" },
     properties: { path: "/settings/properties", shows: "Points" },
     ...(await seedReviews(muster, team.reviewer)),
+    ...(await seedMachines(muster)),
     ...(await seedSpending(muster, scout.assignee_id)),
+    ...(await seedPullRequest(muster, webhooks)),
     "sign-in": { path: `${muster.origin}/sign-in`, shows: "Password" },
     invitation: { path: team.invitation, shows: "Acme" },
   } satisfies Record<string, View>;

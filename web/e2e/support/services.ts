@@ -4,7 +4,7 @@ import { createInterface } from "node:readline";
 
 import { test as base, expect } from "./test";
 
-const PROGRAM = resolve(process.env.MUSTER_SERVICES ?? "../target/debug/examples/services");
+export const SERVICES = resolve(process.env.MUSTER_SERVICES ?? "../target/debug/examples/services");
 
 interface Services {
   /** Sets a server up to use them. */
@@ -17,7 +17,7 @@ interface Services {
 export const test = base.extend<{ services: Services }>({
   // oxlint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
   services: async ({}, provide) => {
-    const child = spawn(PROGRAM, { stdio: ["pipe", "pipe", "inherit"] });
+    const child = spawn(SERVICES, { stdio: ["pipe", "pipe", "inherit"] });
     const { value: line } = await createInterface(child.stdout)[Symbol.asyncIterator]().next();
     await provide(JSON.parse(line));
     child.stdin.end();

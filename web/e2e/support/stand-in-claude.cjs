@@ -6,6 +6,8 @@ const { setTimeout: pause } = require("node:timers/promises");
 
 const MODEL = "stand-in";
 const ABOUT = { account: { apiKeySource: MODEL }, models: [{ value: MODEL, displayName: "Stand-in" }] };
+/** A quota refuses a run only once. */
+const REFUSED = `${process.env.HOME}/refused`;
 let serial = 0;
 
 const send = (message) => console.log(JSON.stringify(message));
@@ -87,8 +89,10 @@ async function work(prompt) {
   if (prompt.includes("搜索")) return begin("Edit", { file_path: "src/search/tokenize.ts" });
   if (prompt.includes("Postgres"))
     return fail({ subtype: "error_max_turns", result: "Reached the limit of 30 turns" });
-  if (prompt.includes("the quota") && !existsSync("refused")) {
-    writeFileSync("refused", "");
+  if (prompt.includes("the quota") && !existsSync(REFUSED)) {
+    writeFileSync(REFUSED, "");
+    const resetsAt = Math.round(Date.now() / 1000) + 3 * 3600;
+    send({ type: "rate_limit_event", rate_limit_info: { status: "rejected", resetsAt } });
     return fail({ subtype: "success", api_error_status: 429, result: "Usage limit reached" });
   }
   mkdirSync("src", { recursive: true });

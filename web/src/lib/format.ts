@@ -67,6 +67,13 @@ export function formatMoment(instant: string): string {
   return new Date(instant).toLocaleString(currentLanguage(), parts);
 }
 
+/** The server writes a time in a sentence as `2027-01-31 14:05 UTC`. */
+export function withLocalTimes(sentence: string): string {
+  return sentence.replaceAll(/\b(\d{4}-\d\d-\d\d) (\d\d:\d\d) UTC\b/g, (written, day, time) =>
+    Date.parse(`${day}T${time}Z`) ? formatMoment(`${day}T${time}Z`) : written,
+  );
+}
+
 export function formatAgo(instant: string, now: number): string {
   const seconds = (now - Date.parse(instant)) / 1000;
   if (seconds < 60) return t.now;

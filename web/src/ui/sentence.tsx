@@ -1,7 +1,9 @@
+import { withLocalTimes } from "@/lib/format";
+
 /** A sentence of the server's. It is written for a terminal too: often in lower case, with commands in backticks. */
 export function Sentence({ children }: { children?: string | null }) {
   // Only a plain word takes a capital; a field's name or a path would become wrong.
-  const text = (children ?? "").replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase());
+  const text = withLocalTimes(children ?? "").replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase());
   return text.split(/`([^`\n]+)`/).map((part, index) =>
     index % 2 === 0 ? (
       part

@@ -3,6 +3,7 @@ import { CalendarClock, FolderGit2, OctagonMinus } from "lucide-react";
 
 import type { Issue, NoticeKind } from "@/api/schema";
 import { Chip, LabelChips } from "@/features/fields/chips";
+import { PullRequestChip } from "@/features/git-hosts/chip";
 import { isOverdue } from "@/features/issues/fields";
 import { NOTICE_LOOKS } from "@/features/issues/notice";
 import { t } from "@/features/issues/strings";
@@ -28,6 +29,7 @@ export function Facts({ issue }: { issue: Issue }) {
           {t.blockedBy(blockers.length > 1 ? t.count(blockers.length) : blockers[0]!)}
         </Chip>
       )}
+      <PullRequestChip issue={issue} />
       {due && (
         <Chip
           title={t.due(formatDate(due))}
@@ -39,7 +41,10 @@ export function Facts({ issue }: { issue: Issue }) {
       <LabelChips labels={issue.labels} most={2} />
       {project && <Chip icon={<FolderGit2 className="size-3 text-muted" />}>{project.title}</Chip>}
       {typeof cost === "number" && (
-        <span className="ml-auto shrink-0 pl-1 text-xs text-muted tabular-nums">{formatCost(cost)}</span>
+        <span className="ml-auto shrink-0 pl-1 text-xs text-muted tabular-nums">
+          {issue.cost_is_estimate && "~"}
+          {formatCost(cost)}
+        </span>
       )}
     </>
   );

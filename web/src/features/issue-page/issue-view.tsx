@@ -6,6 +6,7 @@ import { ApiError } from "@/api/client";
 import type { Issue } from "@/api/schema";
 import { IssueChecks } from "@/features/checks/issue-checks";
 import { useCommands } from "@/features/commands/registry";
+import { PullRequests } from "@/features/git-hosts/pull-requests";
 import { useIssueCommands } from "@/features/issues/actions";
 import { restoreIssues, usePendingEdits, withEdits } from "@/features/issues/edits";
 import { t as issues } from "@/features/issues/strings";
@@ -70,6 +71,7 @@ function Layout({ saved }: { saved: Issue }) {
   ]);
   const details = (
     <>
+      <PullRequests issue={issue} />
       <IssueChecks issue={issue} />
       <Dependencies issue={issue} />
       <IssueActions issue={issue} />

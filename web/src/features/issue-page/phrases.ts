@@ -14,6 +14,8 @@ interface Names {
 
 const dated = (field: string, to?: string) => (to ? t.did.date(field, formatDate(to)) : t.did.noDate(field));
 
+const pullName = ({ repository, number }: Details) => `${repository}#${number}`;
+
 /** A value may be text, a number, a boolean or a list. */
 function set(name = "", value: unknown): string {
   if (value === null || value === undefined) return t.did.cleared(name);
@@ -52,6 +54,10 @@ const PHRASES: Partial<Record<Action, (details: Details, names: Names) => string
   approved: () => t.did.approved,
   changes_requested: () => t.did.changesRequested,
   merged: ({ base = "" }) => t.did.merged(base),
+  pull_request_linked: (pull) => t.did.pullLinked(pullName(pull)),
+  pull_request_merged: (pull) => t.did.pullMerged(pullName(pull)),
+  pull_request_closed: (pull) => t.did.pullClosed(pullName(pull)),
+  pull_request_feedback: (pull) => (pull.ci_failed ? t.did.ciRelayed : t.did.commentsRelayed)(pullName(pull)),
   wake_refused: ({ text = "" }) => t.did.couldNotWake(text),
   chain_continued: () => t.did.continued,
   blocker_added: ({ identifier = "" }) => t.did.blocked(identifier),

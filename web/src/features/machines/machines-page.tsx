@@ -90,24 +90,26 @@ function MachineCard({ machine }: { machine: Machine }) {
             )}
           </p>
         </div>
-        {canManage && !machine.draining && (
-          <Button
-            variant="ghost"
-            title={t.drainHint}
-            disabled={drain.isPending}
-            onClick={() => drain.mutate(true)}
-          >
-            {t.drain}
-          </Button>
-        )}
-        {canManage && (
-          <ConfirmButton
-            action={t.remove}
-            question={t.removeQuestion(machine.name)}
-            consequence={t.removeConsequence}
-            run={() => write(api.DELETE("/api/machines/{id}", byId(machine.id)))}
-          />
-        )}
+        <div className="flex gap-1 empty:hidden">
+          {canManage && !machine.draining && (
+            <Button
+              variant="ghost"
+              title={t.drainHint}
+              disabled={drain.isPending}
+              onClick={() => drain.mutate(true)}
+            >
+              {t.drain}
+            </Button>
+          )}
+          {canManage && (
+            <ConfirmButton
+              action={t.remove}
+              question={t.removeQuestion(machine.name)}
+              consequence={t.removeConsequence}
+              run={() => write(api.DELETE("/api/machines/{id}", byId(machine.id)))}
+            />
+          )}
+        </div>
       </div>
       {machine.draining && (
         <div className="p-4">

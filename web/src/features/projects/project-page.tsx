@@ -7,6 +7,7 @@ import { write } from "@/api/live";
 import type { Project } from "@/api/schema";
 import { t as app } from "@/app/strings";
 import { ProjectChecks } from "@/features/checks/project-checks";
+import { PullRequestOptIns } from "@/features/git-hosts/project-settings";
 import { useChoices } from "@/features/issues/choices";
 import { totalsQuery } from "@/features/issues/lists";
 import { ReviewSettings } from "@/features/review/review-settings";
@@ -100,6 +101,7 @@ export function ProjectPage() {
                     <>
                       <ProjectChecks project={id} />
                       <ReviewSettings project={id} />
+                      <PullRequestOptIns project={id} />
                     </>
                   )}
                 </div>

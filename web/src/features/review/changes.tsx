@@ -109,14 +109,17 @@ export function Files({ work, files, reading, draft }: Props) {
 }
 
 export function Changes({
+  judging,
   proof,
   since,
   work,
   files,
   reading,
   draft,
-}: Props & { proof: Proof; since: boolean }) {
+}: Props & { proof: Proof; since: boolean; judging: boolean }) {
   const [editing, setEditing] = useState<Anchor>();
+  // The verdict takes the comment that is being written with it.
+  if (judging && editing) setEditing(undefined);
   const at = files.findIndex(({ path }) => path === reading.current);
   const step = (by: number) => files[at + by] && reading.scrollTo(files[at + by]!.path);
   function finishFile() {

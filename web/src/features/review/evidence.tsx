@@ -74,9 +74,10 @@ export function Warnings({ issue, work, onFile }: Props & { onFile?: (path: stri
   const flags = flagsOf(work).toSorted(
     (a, b) => Number(a.kind === "test_file") - Number(b.kind === "test_file"),
   );
-  const overlaps = work.branches
-    .flatMap((branch) => branch.overlaps)
-    .filter(({ issue_id }) => work.branch || issue_id !== issue.id);
+  const overlaps = joinOverlaps(
+    work.branches.flatMap((branch) => branch.overlaps),
+    issue,
+  ).filter(({ issue_id }) => work.branch || issue_id !== issue.id);
   return (
     <ul>
       {work.conflicts.length > 0 && (
@@ -119,6 +120,19 @@ export function Warnings({ issue, work, onFile }: Props & { onFile?: (path: stri
       ))}
     </ul>
   );
+}
+
+/** One for each other issue, however many branches the two have. */
+function joinOverlaps(overlaps: Overlap[], issue: Issue): Overlap[] {
+  const joined = new Map<string, Overlap>();
+  for (const overlap of overlaps) {
+    const key = overlap.issue_id === issue.id ? overlap.branch : overlap.issue_id;
+    const both = [joined.get(key) ?? overlap, overlap];
+    const all = (list: "files" | "conflicts") => [...new Set(both.flatMap((one) => one[list] ?? []))];
+    const kind = both.some((one) => one.kind === "conflict") ? "conflict" : "same_files";
+    joined.set(key, { ...overlap, kind, files: all("files"), conflicts: all("conflicts") });
+  }
+  return [...joined.values()];
 }
 
 /** The server's sentence says more, but it is English. */

@@ -13,7 +13,7 @@ import { Checkbox, Form } from "@/ui/form";
 
 import { Doubts } from "./doubts";
 import { t } from "./strings";
-import type { Work } from "./work";
+import { type Work, isClear } from "./work";
 
 interface Props {
   issue: Issue;
@@ -40,7 +40,7 @@ export function MergeButton({ disabled, ...props }: Props & { disabled?: boolean
 
 function MergeDialog({ issue, work, onClose }: Props & { onClose: () => void }) {
   const [despite, setDespite] = useState(false);
-  const clear = work.checks === "passed" || work.checks === "none";
+  const clear = isClear(work);
   async function merge() {
     const body = { commits: work.commits, despite_checks: despite };
     const { base, closed } = await write(api.POST("/api/issues/{id}/merge", { ...byId(issue.id), body }));

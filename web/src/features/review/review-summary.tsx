@@ -6,6 +6,7 @@ import { useState } from "react";
 import type { Issue, Verdict } from "@/api/schema";
 import { ChecksBadge } from "@/features/checks/looks";
 import { LineCounts } from "@/features/runs/file-change";
+import { issueRunsQuery } from "@/features/runs/queries";
 import { shortCommit } from "@/lib/format";
 import { Button } from "@/ui/button";
 import { Badge } from "@/ui/states";
@@ -17,22 +18,22 @@ import { proofQuery } from "./queries";
 import { t } from "./strings";
 import { VerdictDialog } from "./verdict-dialog";
 import { Verdicts, reviewersOf } from "./verdicts";
-import { type Work, allWork } from "./work";
+import { type Work, allWork, isClear } from "./work";
 import { WorkMenu } from "./work-menu";
 
 /** An issue's branches with their evidence, for its reading column. */
 export function ReviewSummary({ issue }: { issue: Issue }) {
   const proof = useQuery(proofQuery(issue.id)).data;
   if (!proof) return null;
-  const works = allWork(proof);
+  const works = allWork(proof).toSorted((a, b) => Number(Boolean(a.branch)) - Number(Boolean(b.branch)));
   const awaitsApproval =
     issue.status_category === "in_review" && issue.assignee_id && issue.assignee_type !== "member";
   if (works.length === 0 && !awaitsApproval) return null;
   return (
     <section aria-label={t.result} className="card divide-y">
       {works.length === 0 && <NothingToMerge issue={issue} />}
-      {works.map((work) => (
-        <WorkSummary key={work.id} issue={issue} work={work} />
+      {works.map((work, at) => (
+        <WorkSummary key={work.id} issue={issue} work={work} leads={at === 0} />
       ))}
       {reviewersOf(proof).length > 0 && (
         <div className="p-1.5">
@@ -43,7 +44,8 @@ export function ReviewSummary({ issue }: { issue: Issue }) {
   );
 }
 
-function WorkSummary({ issue, work }: { issue: Issue; work: Work }) {
+/** The first, which is the merge if there is one, `leads`. The others leave out checks that raise no doubt. */
+function WorkSummary({ issue, work, leads }: { issue: Issue; work: Work; leads: boolean }) {
   const { branch, open } = work;
   const Icon = branch ? GitBranch : GitMerge;
   const total = (side: "additions" | "deletions") =>
@@ -77,7 +79,10 @@ function WorkSummary({ issue, work }: { issue: Issue; work: Work }) {
           </div>
         </div>
         <div className="flex items-center gap-1.5">
-          <Button asChild variant={open && issue.status_category === "in_review" ? "primary" : "secondary"}>
+          <Button
+            asChild
+            variant={leads && open && issue.status_category === "in_review" ? "primary" : "secondary"}
+          >
             <Link to="/issues/$key/review" params={{ key: issue.identifier }} search={{ branch: work.id }}>
               <FileDiff className="size-3.5" />
               {open ? t.review : t.view}
@@ -87,7 +92,7 @@ function WorkSummary({ issue, work }: { issue: Issue; work: Work }) {
           <WorkMenu issue={issue} work={work} />
         </div>
       </div>
-      {open && <Checks issue={issue} work={work} />}
+      {open && (leads || !isClear(work)) && <Checks issue={issue} work={work} />}
       {open && <Warnings issue={issue} work={branch ? work : { ...work, branches: [] }} />}
     </div>
   );
@@ -96,17 +101,23 @@ function WorkSummary({ issue, work }: { issue: Issue; work: Work }) {
 function NothingToMerge({ issue }: { issue: Issue }) {
   const [verdict, setVerdict] = useState<Verdict>();
   const draft = useReviewDraft(issue.id, "");
+  // Those are on the run's card, and are merged at their host.
+  const elsewhere = useQuery(issueRunsQuery(issue.id)).data?.some(
+    ({ work }) => work?.other_repositories?.length,
+  );
   return (
     <div className="flex flex-wrap items-center gap-2 py-2 pr-2 pl-3.5">
       <p className="flex min-w-48 flex-1 items-center gap-2 text-soft">
         <CircleSlash className="size-3.5 text-muted" />
-        {t.nothingToMerge}
+        {elsewhere ? t.onlyElsewhere : t.nothingToMerge}
       </p>
       <Button onClick={() => setVerdict("changes_requested")}>{t.actions.changes_requested}</Button>
       <Button variant="primary" onClick={() => setVerdict("approved")}>
         {t.actions.approved}
       </Button>
-      {verdict && <VerdictDialog {...{ issue, verdict, draft }} onClose={() => setVerdict(undefined)} />}
+      {verdict && (
+        <VerdictDialog {...{ issue, verdict, draft, elsewhere }} onClose={() => setVerdict(undefined)} />
+      )}
     </div>
   );
 }

@@ -167,7 +167,9 @@ export function Reviewing({ issue, proof, work }: Props) {
           {diff.data && files.length === 0 && (
             <Empty icon={CircleCheck} title={since ? t.nothingNew : t.noChanges} />
           )}
-          {files.length > 0 && <Changes {...{ proof, since, files, reading, draft }} work={seen} />}
+          {files.length > 0 && (
+            <Changes {...{ proof, since, files, reading, draft }} work={seen} judging={Boolean(verdict)} />
+          )}
         </div>
       </div>
       {narrow && judge && <div className="flex shrink-0 justify-end gap-2 border-t px-3 py-2.5">{judge}</div>}

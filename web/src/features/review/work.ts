@@ -53,4 +53,7 @@ export function allWork({ branches, combined }: Proof): Work[] {
 export const sameCommits = (a: string[], b: string[]) =>
   a.length === b.length && a.every((commit) => b.includes(commit));
 
+/** No check keeps it from being merged. */
+export const isClear = ({ checks }: Work) => checks === "passed" || checks === "none";
+
 export const flagsOf = ({ branches }: Work) => branches.flatMap(({ flags }) => flags);

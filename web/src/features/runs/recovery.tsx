@@ -21,7 +21,7 @@ export function RunProgress({ run }: { run: Run }) {
   const now = useRetry(run);
   return (
     <div className="flex items-center justify-between gap-3">
-      <RunActivity run={run} />
+      <RunActivity run={run} whole />
       {reason && TIMED.includes(reason) && (
         <Button disabled={now.isPending} onClick={() => now.mutate()}>
           <RotateCcw className="size-3.5" />

@@ -10,7 +10,7 @@ import { Badge, Problem } from "@/ui/states";
 import { Ago, Elapsed } from "@/ui/time";
 
 import { Branch } from "./branch";
-import { isActive, spending } from "./facts";
+import { isActive, isQueued, spending } from "./facts";
 import { RunProgress, Setbacks } from "./recovery";
 import { t as report } from "./report-strings";
 import { RetryButton, StopButton } from "./run-actions";
@@ -57,7 +57,7 @@ export function RunCard({ run, canRetry, showBranch }: RunCardProps) {
               <span>{report.failures[run.failure_reason]}</span>
             )}
             {run.attempt > 1 && <span>{t.attempt(run.attempt, run.max_attempts)}</span>}
-            {run.started_at && (
+            {run.started_at && !isQueued(run) && (
               <span>
                 <Elapsed from={run.started_at} to={run.completed_at} />
               </span>

@@ -5,7 +5,7 @@ import { AgentAvatar } from "@/features/agents/agent-avatar";
 import { RowGroup } from "@/ui/page";
 import { Ago, Elapsed } from "@/ui/time";
 
-import { isActive, spending } from "./facts";
+import { isActive, isQueued, spending } from "./facts";
 import { t as report } from "./report-strings";
 import { StopButton } from "./run-actions";
 import { RunActivity, RunBadge } from "./run-status";
@@ -48,7 +48,9 @@ function RunRow({ run }: { run: Run }) {
         )}
       </div>
       <div className="shrink-0 text-right text-xs text-muted tabular-nums max-md:hidden">
-        <div>{run.started_at && <Elapsed from={run.started_at} to={run.completed_at} />}</div>
+        <div>
+          {run.started_at && !isQueued(run) && <Elapsed from={run.started_at} to={run.completed_at} />}
+        </div>
         <div>{spending([run])?.cost}</div>
       </div>
       <div className="relative flex shrink-0 justify-end md:w-24">

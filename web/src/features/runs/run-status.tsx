@@ -3,7 +3,9 @@ import { CircleCheck, CircleStop, CircleX, Clock, LoaderCircle } from "lucide-re
 
 import { useLive } from "@/api/live";
 import type { Run, RunStatus } from "@/api/schema";
+import { withLocalTimes } from "@/lib/format";
 import { currentLanguage } from "@/lib/preferences";
+import { Sentence } from "@/ui/sentence";
 import { Badge } from "@/ui/states";
 
 import { isQueued } from "./facts";
@@ -35,13 +37,13 @@ export function useWait(run: Run) {
   return (useActiveRuns().find(({ id }) => id === run.id) ?? run).wait;
 }
 
-/** One line on an active run: its present step, or why it waits. */
-export function RunActivity({ run }: { run: Run }) {
+/** One line on an active run: its present step, or why it waits, which `whole` leaves uncut. */
+export function RunActivity({ run, whole }: { run: Run; whole?: boolean }) {
   const step = useLive((live) => live.steps[run.id]) ?? run.step;
   const wait = useWait(run);
   const queued = isQueued(run);
   // The server's sentence says more, but it is English.
-  const why = wait && (currentLanguage() === "en" ? wait.text : t.waits[wait.reason]);
+  const why = wait && (currentLanguage() === "en" ? withLocalTimes(wait.text) : t.waits[wait.reason]);
   const text = (queued ? why : step) ?? t.statuses[run.status];
   return (
     <span title={text} className="flex min-w-0 items-center gap-1.5 text-soft">
@@ -52,11 +54,11 @@ export function RunActivity({ run }: { run: Run }) {
       )}
       <span
         className={clsx(
-          queued ? "line-clamp-2" : "truncate",
+          queued ? !whole && "line-clamp-2" : "truncate",
           text.startsWith("$ ") && "font-mono text-[0.92em]",
         )}
       >
-        {text}
+        {queued ? <Sentence>{text}</Sentence> : text}
       </span>
     </span>
   );

@@ -28,6 +28,7 @@ const GROUPS: Record<keyof typeof t.groups, Section[]> = {
     { name: "workspace", Content: lazy(() => import("@/features/workspace/settings"), "WorkspaceSettings") },
     { name: "members", Content: lazy(() => import("@/features/members/members"), "Members") },
     { name: "mcp", Content: lazy(() => import("@/features/mcp/library"), "Library") },
+    { name: "git", Content: lazy(() => import("@/features/git-hosts/git-hosts"), "GitHosts") },
     { name: "transcripts", Content: lazy(() => import("@/features/workspace/retention"), "Retention") },
     { name: "audit", Content: lazy(() => import("@/features/audit/audit-log"), "AuditLog") },
   ],

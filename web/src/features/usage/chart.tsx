@@ -20,7 +20,7 @@ interface ChartProps {
 }
 
 export function Chart({ title, groups, measure, lying }: ChartProps) {
-  const unit = measure.unit(Math.max(...groups.map((group) => amountOf(measure, group))));
+  const unit = measure.unit(Math.max(0, ...groups.map((group) => amountOf(measure, group))));
   const names = { type: "category", dataKey: "name", tickFormatter: shortened } as const;
   const amounts = {
     type: "number",

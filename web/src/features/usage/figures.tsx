@@ -10,7 +10,8 @@ import { t } from "./strings";
 function noteOn(metric: Metric, totals: UsageTotals): string {
   const { estimated_usd_ticks: estimated, cost_usd_ticks: cost, task_count: runs } = totals;
   if (runs === 0) return "";
-  if (metric === "tokens") return t.outputTokens(formatCount(totals.output_tokens));
+  if (metric === "tokens")
+    return totals.output_tokens > 0 ? t.outputTokens(formatCount(totals.output_tokens)) : "";
   if (metric === "time") return t.perRun(measureOf("time").format(totals.seconds / runs));
   if (metric === "runs") return t.succeeded(successRate(totals));
   return estimated > 0 ? t.estimatedPart(formatCost(estimated)) : cost > 0 ? t.asReported : "";

@@ -6,7 +6,7 @@ import { formatCost, formatCount, formatDuration } from "@/lib/format";
 import type { Metric } from "./search";
 import { t } from "./strings";
 
-export const tokensOf = (totals: UsageTotals) =>
+const tokensOf = (totals: UsageTotals) =>
   totals.input_tokens + totals.output_tokens + totals.cache_read_tokens + totals.cache_write_tokens;
 
 export function costOf(totals: UsageTotals): string {
@@ -67,7 +67,8 @@ export function measureOf(metric: Metric): Measure {
           series(cacheRead, "var(--color-chart-pale)", (all) => all.cache_read_tokens),
         ],
         format: formatCount,
-        text: (all) => formatCount(tokensOf(all)),
+        text: (all) =>
+          tokensOf(all) === 0 && all.unreported_task_count > 0 ? "–" : formatCount(tokensOf(all)),
         unit: () => 1,
       };
     case "time":

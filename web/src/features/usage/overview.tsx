@@ -54,7 +54,7 @@ function Report({ report, search }: { report: UsageReport; search: UsageSearch }
   const { metric = "cost", by = "day" } = search;
   const measure = measureOf(metric);
   const largestFirst = (a: UsageGroup, b: UsageGroup) => amountOf(measure, b) - amountOf(measure, a);
-  const groups = groupsOf(report, by);
+  const groups = groupsOf(report, by).filter((group) => by === "day" || amountOf(measure, group) > 0);
   const title = t.chartTitle(t.metrics[metric], t.dimensions[by]);
 
   return (
