@@ -11,7 +11,7 @@ use crate::shell::run;
 pub fn install(full: bool) -> Result<()> {
     which::which("npm").context("install Node.js 20.19 or later, with npm")?;
     which::which("micromamba")
-        .context("install micromamba, with which the tests get Mailpit and Node.js 22")?;
+        .context("install micromamba, with which the tests get Gitea, Mailpit and more")?;
     let packages = [
         ("git", on_path("git")),
         ("curl", on_path("curl")),
@@ -23,6 +23,7 @@ pub fn install(full: bool) -> Result<()> {
         ("postgresql", on_path("initdb") || has_debian_postgres()),
         ("chromium", ["chromium", "chromium-browser", "google-chrome"].into_iter().any(on_path)),
         ("bubblewrap", on_path("bwrap") || !cfg!(target_os = "linux")),
+        ("util-linux", ["unshare", "nsenter"].into_iter().all(on_path) || !cfg!(target_os = "linux")),
         ("golang-go", !full || on_path("go")),
         ("python3-venv", !full || has_venv()),
     ];

@@ -61,7 +61,8 @@ pub(super) fn relay(
     relayed.extend(remarks.iter().map(|remark| remark.id.clone()));
 
     let agent = agents::load(tx.db, actor, author.agent)?;
-    if !(failed || !remarks.is_empty()) || !runs::may_wake(tx.db, actor, &agent, author.origin)? {
+    let has_news = failed || !remarks.is_empty();
+    if !has_news || !runs::may_wake(tx.db, actor, &agent, author.origin)? {
         return Ok(());
     }
     let (number, mut parts) = (pull.number, Vec::new());

@@ -48,7 +48,7 @@ async fn create_squad(
     actor: Actor,
     request: Creation<SquadSettings>,
 ) -> Result<Created<Squad>> {
-    request.run(&app, actor, move |tx, actor, input| squads::create(tx, actor, input)).await
+    request.run(&app, actor, squads::create).await
 }
 
 /// One squad.
@@ -162,7 +162,7 @@ async fn delegate(
     actor: Actor,
     request: Creation<Delegation>,
 ) -> Result<Created<Comment>> {
-    request.run(&app, actor, move |tx, actor, input| lead::delegate(tx, actor, input)).await
+    request.run(&app, actor, lead::delegate).await
 }
 
 /// For a leader's run: send the squad's issue to review once the run ends.

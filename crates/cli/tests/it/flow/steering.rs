@@ -60,8 +60,8 @@ async fn a_comment_joins_the_turn(cli: AgentCli) {
     assert!(model.turns().last().unwrap().contains(REMARK));
     shop.receipt(&key, &comment, &[ReceiptStatus::Delivered]).await;
     assert_eq!((shop.team.runs(&key).await.len(), &*shop.team.issue(&key).await.status), (1, "in_review"));
-    let told = shop.team.steps(&run).await.into_iter().filter(|step| step.kind == MessageType::Prompt);
-    assert!(told.last().unwrap().content.unwrap().ends_with(&format!("wrote:\n> {REMARK}")));
+    let told = shop.team.steps(&run).await.into_iter().rfind(|step| step.kind == MessageType::Prompt);
+    assert!(told.unwrap().content.unwrap().ends_with(&format!("wrote:\n> {REMARK}")));
     assert!(shop.computer.run(&["issue", "comment", "list", &key]).await.contains("reached Builder mid-run"));
     assert_eq!(shop.times_told(&key, &model).await, 1);
 }

@@ -162,7 +162,7 @@ impl Run<'_> {
         {
             return Ok(());
         }
-        let commits = [&[commit.clone()], &demands.others[..]].concat();
+        let commits = [std::slice::from_ref(&commit), &demands.others[..]].concat();
         let merged = mirror.combine(&commits).await?;
         let results = if !merged.conflicts.is_empty() {
             Vec::new()
