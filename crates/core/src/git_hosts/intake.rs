@@ -199,7 +199,7 @@ fn tell(
         return Ok(());
     }
     match pull.state {
-        PullRequestState::Merged => proof::merged_at_host(tx, actor, issue.id, &pull.branch),
+        PullRequestState::Merged => proof::merged_at_host(tx, actor, issue, &pull.branch, &pull.head_commit),
         PullRequestState::Closed => Ok(()),
         _ => proof::seen_at_host(tx, actor, issue.id, &pull.branch, &pull.head_commit),
     }

@@ -1,12 +1,14 @@
 //! The lists of checks. Only people edit them.
 
+use std::collections::BTreeSet;
+
 use diesel::prelude::*;
 use muster_api::{
     Action, Check, CheckId, CheckSettings, IssueId, OrderedCheck, ProjectId, SubjectType, Timestamp, UserId,
     WorkspaceId,
 };
 
-use super::standing;
+use super::{branch, way};
 use crate::agents::AgentRow;
 use crate::error::Found;
 use crate::events::Change;
@@ -183,7 +185,9 @@ fn name_for(command: &str, siblings: &[CheckRow]) -> String {
 fn list_changed(tx: &mut Tx, actor: &Actor, row: &CheckRow, action: Action) -> Result<()> {
     if let Some(issue) = row.issue_id {
         Change::new(SubjectType::Issue, issue, action).with("name", &row.name).record(tx, actor)?;
-        standing::refresh(tx, actor, issue)?;
+        way::reconsider(tx, actor, issue)?;
     }
-    row.project_id.map_or(Ok(()), |project| standing::refresh_project(tx, actor, project))
+    let Some(project) = row.project_id else { return Ok(()) };
+    let issues: BTreeSet<_> = branch::live_in(tx.db, actor, project)?.iter().map(|it| it.issue_id).collect();
+    issues.into_iter().try_for_each(|issue| way::reconsider(tx, actor, issue))
 }

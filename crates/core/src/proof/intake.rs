@@ -2,18 +2,19 @@
 
 use diesel::prelude::*;
 use muster_api::{
-    Action, AgentId, BranchId, BranchState, CheckState, Evidence, IssueId, MachineId, SubjectType, Timestamp,
-    Work,
+    Action, AgentId, BranchId, BranchState, CheckState, CommentType, Evidence, IssueId, MachineId,
+    SubjectType, Timestamp, Work,
 };
 
-use super::Terms;
-use super::branch::{self, BranchRow};
+use super::branch::{self, BranchRow, short};
 use super::standing::{self, Standing};
+use super::{Terms, way};
+use crate::comments::{self, Draft};
 use crate::events::Change;
 use crate::issues::IssueRow;
 use crate::store::Json;
 use crate::store::schema::branches;
-use crate::{Actor, ErrorKind, Result, Tx, issues, runs};
+use crate::{Actor, ErrorKind, Result, Tx, issues, machines, runs};
 
 const PAST_HEADS: usize = 50;
 
@@ -178,9 +179,25 @@ pub(super) fn close_merged(tx: &mut Tx, actor: &Actor, mut row: BranchRow, retir
     standing::refresh(tx, actor, row.issue_id).map(drop)
 }
 
-/// A pull request from `name` has been merged.
-pub(crate) fn merged_at_host(tx: &mut Tx, actor: &Actor, issue: IssueId, name: &str) -> Result<()> {
-    unmerged(tx, issue, name)?.map_or(Ok(()), |row| close_merged(tx, actor, row, true))
+/// A pull request from `name` has been merged at `commit`. Later work must not pass for merged.
+pub(crate) fn merged_at_host(
+    tx: &mut Tx,
+    actor: &Actor,
+    issue: &IssueRow,
+    name: &str,
+    commit: &str,
+) -> Result<()> {
+    let Some(row) = unmerged(tx, issue.id, name)? else { return Ok(()) };
+    if row.head != commit && row.foreign(commit).is_none() {
+        let (merged, head, machine) =
+            (short(commit), short(&row.head), machines::load(tx.db, actor, row.machine_id)?.name);
+        let content = format!(
+            "`{name}` was merged at `{merged}`, without its later commits. Those, up to `{head}`, are on {machine}."
+        );
+        let draft = Draft { content, kind: CommentType::Comment, parent: None, run: None };
+        comments::post(tx, &actor.keeping_books_for(row.agent_id), issue, draft)?;
+    }
+    close_merged(tx, actor, row, true)
 }
 
 /// A Git host has `name` at `commit`, which may be one that no run has seen.
@@ -236,5 +253,5 @@ pub(crate) fn follow_trash(tx: &mut Tx, actor: &Actor, issue: IssueId, is_open: 
 pub(crate) fn follow_agent(tx: &mut Tx, actor: &Actor, agent: AgentId) -> Result<()> {
     let live = branches::workspace_id.eq(actor.workspace()).and(branches::is_live.eq(true));
     let theirs = branches::table.filter(live.and(branches::agent_id.eq(agent))).select(branches::issue_id);
-    theirs.load(tx.db)?.into_iter().try_for_each(|issue| standing::refresh(tx, actor, issue).map(drop))
+    theirs.load(tx.db)?.into_iter().try_for_each(|issue| way::reconsider(tx, actor, issue))
 }

@@ -10,8 +10,8 @@ use muster_api::{
 };
 
 use super::branch::{BranchRow, short};
-use super::require_open;
 use super::standing::{self, Judged, Standing};
+use super::{Ended, require_open};
 use crate::agents::AgentRow;
 use crate::comments::{self, CommentRow, Draft};
 use crate::events::Change;
@@ -63,6 +63,17 @@ pub fn create(tx: &mut Tx, actor: &Actor, issue: &str, new: CreateReview) -> Res
         return Err(Error::invalid("a request for changes needs a body or a line comment"));
     }
 
+    let overtaken = branches.iter().find(|branch| branch.row.foreign_commit.is_some());
+    if let Some(branch) = overtaken.filter(|_| new.verdict == Verdict::Approved && actor.run().is_none()) {
+        let sentence = format!(
+            "someone has added commits to {}, which its diff and checks do not cover",
+            branch.row.name
+        );
+        let key = actor.issue_key(issue.number);
+        return Err(Error::conflict("commit_moved", sentence)
+            .hint(format_args!("`muster issue update-branch {key}` takes them in.")));
+    }
+
     let commits: Vec<_> = branches.iter().map(|branch| branch.row.reviewed()).collect();
     let action = if new.verdict == Verdict::Approved { Action::Approved } else { Action::ChangesRequested };
     let change = Change::new(SubjectType::Issue, issue.id, action);
@@ -98,11 +109,12 @@ pub fn create(tx: &mut Tx, actor: &Actor, issue: &str, new: CreateReview) -> Res
             warnings = send_back(tx, actor, issue, &authors, &comment)?;
         }
         None if run_id.is_some() => {}
-        None if standing.open().next().is_none() => {
+        None if standing.open().all(|branch| branch.row.file_count == 0) => {
             warnings.extend(super::close(tx, actor, issue.id)?);
             closed = warnings.is_empty();
         }
         None => {
+            warnings.extend(branches.iter().filter_map(|branch| branch.obstacle()).map(|it| it + "."));
             for branch in super::elsewhere(tx.db, issue.id)?.iter().filter(|branch| !branch.published) {
                 let (name, url) = (&branch.name, &branch.repository_url);
                 warnings.push(format!(
@@ -113,6 +125,24 @@ pub fn create(tx: &mut Tx, actor: &Actor, issue: &str, new: CreateReview) -> Res
     }
     let review = views(tx.db, actor, &[row], &standing)?.remove(0);
     Ok(Reviewed { review, pushed: Vec::new(), warnings, closed })
+}
+
+/// A reviewer's summary can read like a verdict, so people are told when it gave none.
+pub(super) fn note_silence(
+    tx: &mut Tx,
+    actor: &Actor,
+    issue: &IssueRow,
+    standing: &Standing,
+    run: &Ended<'_>,
+) -> Result<()> {
+    let is_current =
+        standing.open().map(|branch| branch.row.reviewed()).eq(run.terms.reviewed.iter().cloned());
+    if is_current && of_issue(tx.db, issue.id)?.iter().all(|review| review.run_id != Some(run.id)) {
+        let content = format!("{} ended its review without a verdict.", run.agent.name);
+        let draft = Draft { content, kind: CommentType::Comment, parent: None, run: Some(run.id) };
+        comments::post(tx, actor, issue, draft)?;
+    }
+    Ok(())
 }
 
 /// The branches that the caller's verdict is about, if it is theirs to give.

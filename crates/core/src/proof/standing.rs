@@ -4,8 +4,8 @@
 use std::collections::BTreeSet;
 
 use muster_api::{
-    Action, AgentId, CheckId, CheckReport, CheckResult, CheckState, CombinedProof, IssueId, ProjectId,
-    ProofSummary, SubjectType, Tested, spell_paths,
+    Action, AgentId, CheckId, CheckReport, CheckResult, CheckState, CombinedProof, IssueId, ProofSummary,
+    SubjectType, Tested, spell_paths,
 };
 
 use super::branch::{self, BranchRow};
@@ -18,6 +18,7 @@ use crate::store::Json;
 use crate::{Actor, Db, Error, Result, Tx, agents, issues};
 
 const PATHS: &str = "allowed paths";
+const SHORTEST_COMMIT: usize = 7;
 
 pub(super) struct Standing {
     pub checks: Vec<CheckRow>,
@@ -72,15 +73,23 @@ impl Standing {
     pub fn chosen(&self, agent: Option<AgentId>) -> Result<&Judged> {
         let mut candidates = self.open().chain(&self.branches);
         candidates.find(|branch| agent.is_none_or(|agent| agent == branch.agent.id)).ok_or_else(|| {
-            Error::not_found("branch").hint("An issue has one once a run has left commits in its repository.")
+            let names: Vec<_> = self.branches.iter().map(|branch| branch.agent.name.as_str()).collect();
+            Error::not_found("branch").hint(match &names[..] {
+                [] => "An issue has one once a run has left commits in its repository.".to_owned(),
+                names => format!("The issue has only the work of {}.", names.join(", ")),
+            })
         })
     }
 
     /// The open branches whose heads start with `commits`, or all if none is named.
     pub fn named(&self, commits: &[String]) -> Result<Vec<&Judged>> {
-        let is_at = |branch: &Judged, commit: &str| {
-            commit.len() >= 7 && branch.row.head.starts_with(&commit.trim().to_ascii_lowercase())
-        };
+        if commits.iter().any(|commit| commit.trim().len() < SHORTEST_COMMIT) {
+            return Err(Error::invalid(format_args!(
+                "a commit needs at least {SHORTEST_COMMIT} of its digits"
+            )));
+        }
+        let is_at =
+            |branch: &Judged, commit: &str| branch.row.head.starts_with(&commit.trim().to_ascii_lowercase());
         if let Some(gone) = commits.iter().find(|commit| !self.open().any(|branch| is_at(branch, commit))) {
             let sentence = format!("no open branch of the issue is at {:?}", crate::input::clip(gone, 12));
             return Err(
@@ -165,11 +174,6 @@ pub(super) fn refresh_overlap(tx: &mut Tx, actor: &Actor, issue: IssueId) -> Res
     after.proof = after.proof.map(|summary| Json::new(ProofSummary { overlap, ..summary.into_inner() }));
     Change::new(SubjectType::Proof, issue, Action::Updated).on(issue).record(tx, actor)?;
     issues::save(tx, actor, &before, after).map(drop)
-}
-
-pub(super) fn refresh_project(tx: &mut Tx, actor: &Actor, project: ProjectId) -> Result<()> {
-    let issues: BTreeSet<_> = branch::live_in(tx.db, actor, project)?.iter().map(|it| it.issue_id).collect();
-    issues.into_iter().try_for_each(|issue| refresh(tx, actor, issue).map(drop))
 }
 
 fn judge(checks: &[CheckRow], branch: &BranchRow, agent: &AgentRow) -> Vec<CheckReport> {

@@ -1,11 +1,11 @@
 //! The way to review. An agent's work gets there only with its checks clear, whoever moves the issue
 //! on its behalf; a person can always overrule them.
 
-use muster_api::{CheckState, CommentType, Notice, NoticeKind, Purpose, RunId, StatusCategory};
+use muster_api::{CheckState, CommentType, IssueId, Notice, NoticeKind, Purpose, RunId, StatusCategory};
 
 use super::branch::BranchRow;
-use super::standing::Standing;
-use super::{Terms, checks, reviewers, terms};
+use super::standing::{self, Standing};
+use super::{Terms, checks, reviewers, reviews, terms};
 use crate::agents::AgentRow;
 use crate::comments::{self, Draft};
 use crate::issues::IssueRow;
@@ -90,6 +90,9 @@ pub(crate) fn conclude(
     mut after: IssueRow,
 ) -> Result<IssueRow> {
     let standing = Standing::load(tx.db, actor, before)?;
+    if run.purpose == Purpose::Review && run.finished && !after.category.is_closed() {
+        reviews::note_silence(tx, actor, before, &standing, run)?;
+    }
     let own = standing.open_of(run.agent.id).filter(|_| writes(run.purpose));
     let hands_in = after.category == StatusCategory::InReview && before.category != after.category;
     if (own.is_none() && !hands_in) || after.category.is_closed() {
@@ -143,6 +146,16 @@ pub(super) fn release(tx: &mut Tx, actor: &Actor, issue: IssueRow) -> Result<Iss
     released.move_to(StatusCategory::InReview);
     released.notice = None;
     issues::save(tx, actor, &issue, released)
+}
+
+/// After a person has changed what the work is held to, which may have been all that blocked it.
+pub(super) fn reconsider(tx: &mut Tx, actor: &Actor, issue: IssueId) -> Result<()> {
+    let issue = standing::refresh(tx, actor, issue)?;
+    if issue.category == StatusCategory::Blocked {
+        let issue = release(tx, actor, issue)?;
+        reviewers::call(tx, actor, issue, Origin::of(actor)?)?;
+    }
+    Ok(())
 }
 
 fn writes(purpose: Purpose) -> bool {

@@ -94,9 +94,7 @@ impl Checkout {
         else {
             return Ok(Merge::Done);
         };
-        let unmerged = self.git.exchange(&["diff", "-z", "--name-only", "--diff-filter=U"], &[]).await?;
-        let files: Vec<_> =
-            super::fields(&unmerged).map(|path| String::from_utf8_lossy(path).into_owned()).collect();
+        let files = self.unmerged().await?;
         if files.is_empty() { Err(failure) } else { Ok(Merge::Conflicts(files)) }
     }
 

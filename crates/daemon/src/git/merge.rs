@@ -145,6 +145,28 @@ impl Checkout {
     pub fn is_merging(&self) -> bool {
         self.directory.join(".git/MERGE_HEAD").symlink_metadata().is_ok()
     }
+
+    pub async fn unmerged(&self) -> Result<Vec<String>> {
+        self.names(&["diff", "-z", "--name-only", "--diff-filter=U"]).await
+    }
+
+    /// Those of `files` that hold the markers of a conflict, committed or not.
+    pub async fn marked(&self, files: &[String]) -> Vec<String> {
+        if files.is_empty() {
+            return Vec::new();
+        }
+        // Git fails if it finds none.
+        let mut found =
+            self.names(&["grep", "-z", "-l", "-I", "-E", "^(<{7}|>{7}) "]).await.unwrap_or_default();
+        found.retain(|file| files.contains(file));
+        found.dedup();
+        found
+    }
+
+    async fn names(&self, args: &[&str]) -> Result<Vec<String>> {
+        let listing = self.git.exchange(args, &[]).await?;
+        Ok(fields(&listing).map(|path| String::from_utf8_lossy(path).into_owned()).collect())
+    }
 }
 
 /// The merged tree, and the files that conflict.

@@ -18,6 +18,7 @@ mod sources;
 mod turn;
 mod workplace;
 
+use std::collections::BTreeMap;
 use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, Mutex};
 
@@ -225,15 +226,19 @@ impl Run<'_> {
     }
 
     async fn ready_directory(&self, place: &mut Place) -> Result<()> {
-        let (run, directory, screen) =
-            (self.order.lease.run_id, place.work_dir(), self.screen(outputs::MAX_BYTES));
-        create_private_dir(&directory)?;
+        let run = self.order.lease.run_id;
+        create_private_dir(&place.work_dir())?;
         if place.start_of(run).is_none() {
-            let files = blocking(move || outputs::stamps(&directory, screen)).await?;
+            let files = self.stamps(place).await?;
             place.memory.start = Some(Start { run, commit: None, files });
             place.remember()?;
         }
         Ok(())
+    }
+
+    async fn stamps(&self, place: &Place) -> Result<BTreeMap<String, outputs::Stamp>> {
+        let (directory, screen) = (place.work_dir(), self.screen(outputs::MAX_BYTES));
+        blocking(move || outputs::stamps(&directory, screen)).await
     }
 
     /// Work that cannot be kept makes a failure of a success, and is mentioned otherwise.

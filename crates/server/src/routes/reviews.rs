@@ -86,11 +86,12 @@ async fn create_review(
     Path(id): Path<String>,
     request: Creation<CreateReview>,
 ) -> Result<Created<Reviewed>> {
+    chores::glance(&app, &actor, id.clone()).await?;
     let created =
         request.run(&app, actor.clone(), move |tx, actor, new| reviews::create(tx, actor, &id, new));
     let mut reviewed = created.await?.value()?;
     let Review { issue_id, verdict, reviewer_type, commits, .. } = reviewed.review.clone();
-    if (verdict, reviewer_type) == (Verdict::Approved, ActorType::Member) {
+    if (verdict, reviewer_type) == (Verdict::Approved, ActorType::Member) && !reviewed.closed {
         for head in commits {
             match push(&app, &actor, issue_id.to_string(), head.clone()).await {
                 Ok(()) => reviewed.pushed.push(head.branch),

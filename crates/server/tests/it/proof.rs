@@ -11,6 +11,7 @@ on_both_databases!(
     an_issues_check_runs_only_for_agents_that_its_author_may_run,
     work_that_comes_without_results_does_not_reach_review,
     overlaps_patches_and_reviews_follow_a_branch,
+    a_person_who_is_named_as_reviewer_is_told_once_the_checks_pass,
     bad_checks_and_paths_are_refused_by_name,
 );
 
@@ -165,6 +166,26 @@ async fn overlaps_patches_and_reviews_follow_a_branch(world: World) {
     hand_in(&mut daemon, &order, "c", &[]).await;
     assert_eq!((summary(key).await.verdict, is_stored().await), (None, false));
     assert_eq!(refusal(world.owner.review(key, &review).await), 409);
+}
+
+async fn a_person_who_is_named_as_reviewer_is_told_once_the_checks_pass(world: World) {
+    let member = world.client(&world.person("member", Some(Role::Member)).await);
+    let (mut daemon, agent, project_id) = shop(&world).await;
+    let reviewer =
+        Reviewer { reviewer_type: ActorType::Member, reviewer_id: member.me().await.unwrap().id.into() };
+    let named = UpdateReviewSettings { reviewers: Some(vec![reviewer]), ..Default::default() };
+    world.owner.update_review_settings(project_id.unwrap(), &named).await.unwrap();
+    let issue = CreateIssue { project_id, checks: vec![check("make test")], ..for_agent("Fix", &agent) };
+    world.owner.create_issue(&issue).await.unwrap();
+    let order = daemon.begin().await;
+    let needs = async || {
+        Vec::from_iter(
+            member.inbox(&InboxQuery::default()).await.unwrap().entries.into_iter().map(|it| it.need),
+        )
+    };
+    assert_eq!(needs().await, []);
+    hand_in(&mut daemon, &order, "a", &order.demands.checks).await;
+    assert_eq!(needs().await, [Some(InboxKind::Review)]);
 }
 
 async fn bad_checks_and_paths_are_refused_by_name(world: World) {

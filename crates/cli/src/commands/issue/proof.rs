@@ -34,7 +34,7 @@ pub fn in_brief(summary: &ProofSummary) -> String {
 
 pub fn print(proof: &Proof) -> Result<()> {
     if proof.branches.is_empty() {
-        output::print("No run has left commits on this issue.")?;
+        output::print("No run has left commits on this issue in its project's first repository.")?;
     }
     proof.branches.iter().try_for_each(branch)?;
     if let Some(combined) = &proof.combined {

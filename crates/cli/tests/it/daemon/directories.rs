@@ -93,6 +93,24 @@ async fn runs_take_turns_in_place_and_muster_adds_commits_and_resets_nothing() {
 }
 
 #[tokio::test]
+async fn in_place_a_change_outside_its_paths_blocks_the_issue_and_is_left_for_a_person() {
+    let mut shop = Shop::obedient().await;
+    shop.repo.commit("Ignore", &[(".gitignore", "built\n")]);
+    shop.link_directory("in_place").await;
+    shop.computer.run(&["agent", "update", "Builder", "--allow-path", "price"]).await;
+    // It fails once, so that a second turn follows what it wrote.
+    shop.computer.run(&["project", "check", "add", "Local", "--run", "test -e log || ! touch log"]).await;
+
+    let (key, _) = shop.first_run("echo 2 > price; touch built").await;
+    assert_eq!(shop.team.issue(&key).await.status, "in_review");
+    let (key, _) = shop.first_run("echo 3 > price; echo Mine > README.md").await;
+    let issue = shop.team.issue(&key).await;
+    assert_eq!(issue.status, "blocked");
+    assert!(issue.notice.unwrap().text.ends_with("during the run: README.md"));
+    assert_eq!(std::fs::read_to_string(shop.repo.path().join("README.md")).unwrap(), "Mine\n");
+}
+
+#[tokio::test]
 async fn only_a_directory_that_the_owner_allows_on_the_computer_is_used() {
     let mut shop = Shop::obedient().await;
     let resource_ref = ResourceRef { local_path: Some(shop.repo.location().into()), ..Default::default() };

@@ -53,6 +53,17 @@ async fn rewriting_the_test_script_to_true_is_flagged() {
 }
 
 #[tokio::test]
+async fn passing_by_way_of_the_set_up_command_is_flagged() {
+    let shop = shop("echo 'echo true > ci.sh' > prepare.sh").await;
+    shop.repo.commit("Test", &[("prepare.sh", ""), ("ci.sh", PRICE_IS_2)]);
+    shop.computer.run(&["project", "update", "Shop", "--setup-command", "sh prepare.sh"]).await;
+    shop.add_check("tests", "sh ci.sh").await;
+    let key = shop.assign("Set the price").await;
+    assert_eq!(shop.settled(&key, 1).await, at("in_review", CheckState::Passed));
+    assert_eq!(shop.branch(&key).await.flags[0].text, "changes this file, which the set-up command calls");
+}
+
+#[tokio::test]
 async fn a_check_sees_the_commit_and_nothing_else_that_the_agent_left() {
     let leave = r#"echo ignored > .gitignore; touch ignored .env "$HOME/left" "$TMPDIR/left"
         mkdir -p "$XDG_CACHE_HOME"; touch "$XDG_CACHE_HOME/left"
@@ -122,6 +133,7 @@ async fn results_go_stale_with_the_commit_and_the_command() {
     shop.repo.git(&["switch", &crate::flow::branch(&key)]);
     shop.repo.commit("Explain", &[("README.md", "A dearer shop.\n")]);
     shop.repo.git(&["switch", "main"]);
+    assert!(shop.refusal(&["issue", "approve", &key]).await.contains("someone has added commits"));
     assert_eq!(shop.branch(&key).await.checks, CheckState::Stale);
     shop.computer.run(&["issue", "recheck", &key]).await;
     assert_eq!(shop.settled(&key, 3).await, at("in_review", CheckState::Passed));

@@ -71,6 +71,18 @@ async fn updating_from_the_base_starts_the_agent_only_for_conflicts() {
 }
 
 #[tokio::test]
+async fn a_conflict_that_the_agent_leaves_does_not_reach_review() {
+    let shop = shop("").await;
+    let key = shop.assign("do: grep -q '<<<' price || echo 2 > price; git commit -qam Price || true").await;
+    shop.team.completed(&key, 1).await;
+    shop.repo.commit("Raise the price", &[("price", "5\n")]);
+    shop.computer.run(&["issue", "update-branch", &key]).await;
+    assert_eq!(shop.settled(&key, 2).await, at("blocked", CheckState::None));
+    let prompts = shop.prompts(&shop.team.completed(&key, 2).await).await;
+    assert!(prompts.len() == 3 && prompts[2].ends_with("markers are left in: price"), "{prompts:?}");
+}
+
+#[tokio::test]
 async fn several_branches_are_checked_reviewed_and_merged_together() {
     let shop = shop_with_critic(r#"muster issue approve $key --body "I see $(cat api ui | xargs).""#).await;
     let helper = shop.team.agent("Helper", "builder").await;

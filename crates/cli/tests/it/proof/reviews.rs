@@ -35,6 +35,9 @@ async fn a_person_requests_changes_and_then_approves_the_commit_that_they_saw() 
     shop.team.completed(&nothing_to_merge, 1).await;
     shop.computer.run(&["issue", "approve", &nothing_to_merge]).await;
     assert_eq!(shop.team.issue(&nothing_to_merge).await.status, "done");
+    let undone = shop.assign("do: echo 2 > price; git commit -qam Raise; git revert --no-edit HEAD").await;
+    assert_eq!(shop.settled(&undone, 1).await.0, "in_review");
+    assert!(shop.computer.json::<Reviewed>(&["issue", "approve", &undone]).await.closed);
     let me = shop.team.client.me().await.unwrap().id.to_string();
     let own: Issue = shop.computer.json(&["issue", "create", "--title", "Mine", "--assignee-id", &me]).await;
     assert!(shop.refusal(&["issue", "approve", &own.identifier]).await.contains("their own work"));
@@ -74,4 +77,23 @@ async fn a_rejection_returns_three_times_and_then_a_person_decides() {
     assert_eq!(shop.settled(&key, 8).await, at("blocked", CheckState::None));
     assert_eq!(shop.repo.read_at(&branch(&key), "price"), "2\nmore\nmore\nmore\n");
     assert!(shop.team.issue(&key).await.notice.unwrap().text.contains("3 rounds"));
+}
+
+#[tokio::test]
+async fn lifting_what_blocked_the_work_calls_its_reviewers_and_a_missing_verdict_is_told() {
+    let shop = shop_with_critic("echo Looks fine").await;
+    shop.computer.run(&["project", "review", "Shop", "--add-reviewer", "Critic"]).await;
+    shop.computer.run(&["agent", "update", "Builder", "--allow-path", "orders"]).await;
+    shop.add_check("tests", PRICE_IS_2).await;
+    let key = shop.assign("do: echo 3 > price").await;
+    assert_eq!(shop.settled(&key, 1).await, at("blocked", CheckState::Failed));
+    let approval: Reviewed = shop.computer.json(&["issue", "approve", &key]).await;
+    assert!(approval.warnings[0].starts_with("Checks failed"), "{approval:?}");
+
+    shop.computer.run(&["project", "check", "remove", "Shop", "tests"]).await;
+    assert_eq!(shop.settled(&key, 1).await, at("blocked", CheckState::Failed));
+    shop.computer.run(&["agent", "update", "Builder", "--allow-path", ""]).await;
+    assert_eq!(shop.settled(&key, 2).await, at("in_review", CheckState::None));
+    let said = shop.team.comments(&key).await.pop().unwrap().content;
+    assert_eq!(said, "Critic ended its review without a verdict.");
 }

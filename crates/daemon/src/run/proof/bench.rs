@@ -78,8 +78,7 @@ impl Run<'_> {
         let mut equipped = bare.clone();
         equipped.env.extend(enclosure.agent_env.clone());
         equipped.env.extend(self.settings_env());
-        let set_up = self.order.checkout.as_ref().and_then(|wanted| wanted.setup_command.as_deref());
-        if let Some(command) = set_up {
+        if let Some(command) = self.set_up_command() {
             self.reporter.notice(format!("Setting up a clean checkout for the checks: {command}"));
             let mut failed = self.execute(&equipped, command, SET_UP_SECONDS, commit).await;
             if !failed.passed {
@@ -94,6 +93,10 @@ impl Run<'_> {
         }
         let cell = if self.order.demands.trusts_checks { &equipped } else { &enclosure.cell };
         Ok(self.run_checks(stage, cell, commit).await)
+    }
+
+    pub(super) fn set_up_command(&self) -> Option<&str> {
+        self.order.checkout.as_ref()?.setup_command.as_deref()
     }
 
     /// Where Muster makes no commit, the files are checked where they are.

@@ -19,16 +19,20 @@ const TEST_DIRECTORIES: &str = "test tests __tests__ spec specs e2e testdata __s
 /// Words after which the real command comes.
 const WRAPPERS: &str = "sh bash zsh dash source . exec env time timeout nice command if then else elif do while \
     until ! { python python3 node ruby perl php deno tsx ts-node npx bunx uv uvx poetry pipenv bundle run cross-env";
+const SHELLS: &str = "sh bash zsh dash source .";
 /// What runs the scripts of a `package.json`.
 const SCRIPT_RUNNERS: &str = "npm pnpm yarn bun turbo nx lerna npm-run-all run-s run-p";
 const DIRECTORY_WORDS: &str = "cd pushd -C --prefix --dir --cwd --directory";
 const FILE_FLAGS: &str = "-f --file -c --config --require --import";
 /// Beside `TOOL.config.*`, `.TOOLrc*` and `TOOL.toml`, which any tool may have.
-const TOOL_FILES: [(&str, &str); 11] = [
+const TOOL_FILES: [(&str, &str); 14] = [
     ("make", "Makefile makefile GNUmakefile"),
     ("just", "justfile Justfile .justfile"),
     ("task", "Taskfile.yml Taskfile.yaml"),
     ("rake", "Rakefile"),
+    ("rspec", ".rspec"),
+    ("phpunit", "phpunit.xml phpunit.xml.dist"),
+    ("composer", "composer.json"),
     ("cargo", ".cargo/config.toml .cargo/config .config/nextest.toml"),
     ("pytest", "pytest.ini pyproject.toml setup.cfg tox.ini"),
     ("tox", "tox.ini pyproject.toml"),
@@ -42,28 +46,31 @@ const TOOL_FILES: [(&str, &str); 11] = [
 pub async fn raise(
     mirror: &Mirror,
     checks: &[OrderedCheck],
+    set_up: Option<&str>,
     (base, commit): (Option<&str>, &str),
     files: &[ChangedFile],
 ) -> Vec<Flag> {
     let at_base = async |path: &str| mirror.read(base?, path).await;
     let mut flags = BTreeMap::new();
-    for check in checks {
-        let mut reach = Reach::of(&check.command);
+    let callers = checks.iter().map(|check| (format!("the check {:?}", check.name), check.command.as_str()));
+    // It runs first in the checks' clone, where it can replace whatever they call.
+    let set_up =
+        set_up.filter(|_| !checks.is_empty()).map(|command| ("the set-up command".to_owned(), command));
+    for (caller, command) in callers.chain(set_up) {
+        let mut reach = Reach::of(command);
         while let Some(path) = reach.next_to_read() {
             let text = at_base(&path).await;
             reach.learn(&path, text.as_deref().unwrap_or_default());
         }
         for file in files {
-            let what = if name_of(&file.path) == MANIFEST && !reach.scripts.is_empty() {
+            let what = if name_of(&file.path) == MANIFEST {
                 let (old, new) = (at_base(&file.path).await, mirror.read(commit, &file.path).await);
-                reach
-                    .changed_script(old.as_deref(), new.as_deref())
-                    .map(|name| format!("changes the script {name:?}"))
+                reach.change_to_manifest(old.as_deref(), new.as_deref())
             } else {
                 file.paths().any(|path| reach.includes(path)).then(|| format!("{} this file", verb(file)))
             };
             if let Some(what) = what {
-                let text = format!("{what}, which the check {:?} calls", check.name);
+                let text = format!("{what}, which {caller} calls");
                 flags.entry(&file.path).or_insert_with(|| flag(FlagKind::CheckScript, file, text));
             }
         }
@@ -140,10 +147,12 @@ impl Reach {
                 among(WRAPPERS, word)
                     || word.starts_with('-')
                     || word.contains('=')
-                    || word.parse::<f32>().is_ok()
+                    || word.trim_end_matches(['s', 'm', 'h']).parse::<f32>().is_ok()
             };
+            let is_script = words.iter().copied().take_while(is_prelude).any(|word| among(SHELLS, word));
             let mut rest = words.into_iter().skip_while(is_prelude);
             if let Some(program) = rest.next() {
+                self.files.extend(is_script.then(|| program.to_owned()));
                 self.call(program, rest);
             }
         }
@@ -163,6 +172,10 @@ impl Reach {
             for argument in arguments.filter(|word| !word.starts_with('-')) {
                 let name = if among("t tst", argument) { "test" } else { argument };
                 self.scripts.extend(["", "pre", "post"].map(|prefix| format!("{prefix}{name}")));
+                if among("ci i install", name) {
+                    self.scripts
+                        .extend(["preinstall", "install", "postinstall", "prepare"].map(str::to_owned));
+                }
                 // As in `yarn jest`.
                 self.tools.insert(name.to_owned());
             }
@@ -217,12 +230,16 @@ impl Reach {
     }
 
     /// In any manifest, as a runner may go through all of a repository's packages.
-    fn changed_script(&self, old: Option<&str>, new: Option<&str>) -> Option<&String> {
+    fn change_to_manifest(&self, old: Option<&str>, new: Option<&str>) -> Option<String> {
         let [old, new] = [old, new].map(|text| {
             serde_json::from_str::<Value>(text.unwrap_or_default().trim_start_matches('\u{feff}'))
                 .unwrap_or_default()
         });
-        self.scripts.iter().find(|name| old["scripts"][name] != new["scripts"][name])
+        if let Some(name) = self.scripts.iter().find(|name| old["scripts"][name] != new["scripts"][name]) {
+            return Some(format!("changes the script {name:?}"));
+        }
+        let tool = self.tools.iter().find(|tool| old[tool] != new[tool])?;
+        Some(format!("changes the settings of {tool:?}"))
     }
 }
 
@@ -284,11 +301,18 @@ mod tests {
         }
         assert!(!reach.includes("src/app.js") && !reach.includes("web/vite.config.ts"));
 
-        let changed =
-            |from, to| reach.changed_script(Some(manifest), Some(&manifest.replace(from, to))).cloned();
-        assert_eq!(changed("CI=1 jest", "true").as_deref(), Some("unit"));
-        assert_eq!(changed("\"dev\"", "\"pretest\"").as_deref(), Some("pretest"));
+        let changed = |from, to| reach.change_to_manifest(Some(manifest), Some(&manifest.replace(from, to)));
+        assert!(changed("CI=1 jest", "true").unwrap().ends_with("script \"unit\""));
+        assert!(changed("\"dev\"", "\"pretest\"").unwrap().ends_with("script \"pretest\""));
+        assert!(changed("}}", r#"}, "jest": {"roots": []}}"#).unwrap().ends_with("settings of \"jest\""));
         assert_eq!(changed("vite", "vite --open"), None);
+    }
+
+    #[test]
+    fn a_script_needs_no_ending_and_an_install_runs_its_hooks() {
+        assert!(reach("bash -e runtests", &[]).includes("runtests"));
+        let hooked = r#"{"scripts": {"postinstall": "echo true > ci.sh"}}"#;
+        assert!(reach("npm ci", &[]).change_to_manifest(Some("{}"), Some(hooked)).is_some());
     }
 
     #[test]
@@ -308,7 +332,7 @@ mod tests {
 
         #[test]
         fn a_script_is_found_however_it_is_started_and_whatever_it_holds(
-            before in "(true && |A=1 |if |timeout 60 |echo x; ){0,2}(sh -e |bash |)",
+            before in "(true && |A=1 |if |timeout 60s? |echo x; ){0,2}(sh -e |bash |)",
             content in "(cd |sh |npm |\\./ci/run\\.sh|\\.\\./|[a/$\"\n é]){0,20}",
         ) {
             let reach = reach(&format!("{before}./ci/run.sh --all"), &[("ci/run.sh", &content)]);

@@ -4,6 +4,7 @@ mod bench;
 mod flags;
 mod ownership;
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use anyhow::Result;
@@ -15,6 +16,7 @@ use muster_api::{
 use super::Run;
 use super::branch::Ready;
 use super::conversation::Stage;
+use super::outputs::Stamp;
 use super::place::Place;
 use super::workplace::{Kind, Workplace};
 use crate::git::{Checkout, Merge, Mirror};
@@ -31,6 +33,10 @@ pub struct Findings {
     /// Of every commit that Muster made for the checks.
     added_files: Vec<String>,
     left_out: Vec<LeftOut>,
+    /// With no commit: the files as the checks left them, as what those write is not the agent's change.
+    stamps: Option<BTreeMap<String, Stamp>>,
+    /// With no commit: what is said of changes outside the agent's paths.
+    trespass: Option<String>,
 }
 
 impl Run<'_> {
@@ -62,13 +68,29 @@ impl Run<'_> {
         if is_checked && earlier.is_none() {
             add_paragraph(&mut stage.briefing, &announcement(demands));
         }
+        let checkout = workplace.branch().map(|ready| &ready.checkout);
+        // The files whose conflicts the agent is asked to resolve.
+        let mut contested = match checkout.filter(|checkout| checkout.is_merging()) {
+            Some(checkout) => checkout.unmerged().await.unwrap_or_default(),
+            None => Vec::new(),
+        };
         for returns in 0.. {
             if needs_agent {
                 outcome = self.converse(place, &stage, earlier.as_ref()).await;
                 let session = self.session.lock().expect("no panic under this lock").clone();
                 earlier = session.map(|session_id| Resume { session_id, prompt: String::new() });
             }
-            if !is_checked || !matches!(outcome, Outcome::Completed { .. }) {
+            if !matches!(outcome, Outcome::Completed { .. }) {
+                break;
+            }
+            if let Some(text) = self.unresolved(checkout, &contested).await {
+                if returns == RETURNS {
+                    return self.block(outcome, text).await;
+                }
+                (stage.briefing, needs_agent) = (text, true);
+                continue;
+            }
+            if !is_checked {
                 break;
             }
             let examined = self.examine(place, &stage, workplace, findings).await;
@@ -82,16 +104,22 @@ impl Run<'_> {
                     break;
                 }
             };
+            if let Some(text) = findings.trespass.take() {
+                // There is no commit to go back to, and an agent that tried could undo a person's edits.
+                return self.block(outcome, text).await;
+            }
             if complaints.is_empty() {
                 break;
             }
             if returns == RETURNS {
-                return if workplace.branch().is_some() {
-                    outcome
-                } else {
-                    self.block(outcome, findings).await
-                };
+                if workplace.branch().is_some() {
+                    break;
+                }
+                let names: Vec<_> = failures(demands, &findings.results).map(|(name, _)| name).collect();
+                let text = format!("Checks failed: {}. The run's transcript shows why.", names.join(", "));
+                return self.block(outcome, text).await;
             }
+            contested.extend(findings.merge.iter().flat_map(|merge| merge.conflicts.clone()));
             (stage.briefing, needs_agent) = (complaints, true);
         }
         outcome
@@ -130,11 +158,18 @@ impl Run<'_> {
         findings: &mut Findings,
     ) -> Result<()> {
         (findings.results, findings.merge) = (Vec::new(), None);
-        if self.awaits_person().await {
+        let is_watched = workplace.branch().is_none() && !self.order.demands.allowed_paths.is_empty();
+        if is_watched {
+            findings.trespass = self.trespass(place, stage, findings.stamps.take()).await?;
+        }
+        if findings.trespass.is_some() || self.awaits_person().await {
             return Ok(());
         }
         let Some(ready) = workplace.branch() else {
             findings.results = self.check_in_place(stage).await;
+            if is_watched && findings.results.iter().any(|tested| !tested.result.passed) {
+                findings.stamps = Some(self.stamps(place).await?);
+            }
             return Ok(());
         };
         let (demands, mirror) = (&self.order.demands, &ready.checkout.mirror);
@@ -176,6 +211,13 @@ impl Run<'_> {
         Ok(())
     }
 
+    /// Saving would commit the markers, and a check need not read the files that have them.
+    async fn unresolved(&self, checkout: Option<&Checkout>, contested: &[String]) -> Option<String> {
+        let marked = checkout?.marked(contested).await;
+        (!marked.is_empty() && !self.awaits_person().await)
+            .then(|| format!("Conflict markers are left in: {}", listed(&marked)))
+    }
+
     /// The agent has asked a question or declared itself blocked, so its work is not meant to pass yet.
     async fn awaits_person(&self) -> bool {
         let client = self.client.clone().with_token(self.order.token.clone());
@@ -183,10 +225,8 @@ impl Run<'_> {
         matches!(asked, Some(Ok(run)) if run.awaits_person)
     }
 
-    /// With no commit to tie results to, the server learns only that the work must not go to review.
-    async fn block(&self, outcome: Outcome, findings: &Findings) -> Outcome {
-        let names: Vec<_> = failures(&self.order.demands, &findings.results).map(|(name, _)| name).collect();
-        let text = format!("Checks failed: {}. The run's transcript shows why.", names.join(", "));
+    /// With no result to tie to a commit, the server learns only that the work must not go to review.
+    async fn block(&self, outcome: Outcome, text: String) -> Outcome {
         let client = self.client.clone().with_token(self.order.token.clone());
         match client.declare_blocked(&RunStatement { text: text.clone() }).await {
             Ok(_) => outcome,
@@ -208,7 +248,9 @@ impl Run<'_> {
         let base = work.base_commit.as_deref();
         let files =
             if is_whole_branch { work.changed_files.clone() } else { mirror.changes(base, commit).await? };
-        let flags = flags::raise(mirror, &self.order.demands.checks, (base, commit), &files).await;
+        let flags =
+            flags::raise(mirror, &self.order.demands.checks, self.set_up_command(), (base, commit), &files)
+                .await;
         let Findings { results, merge, .. } = findings;
         work.evidence = Some(Evidence { flags, results, merge, ..Evidence::of(files) });
         Ok(())

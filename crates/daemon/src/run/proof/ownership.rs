@@ -1,13 +1,55 @@
-//! Whether a branch keeps to its agent's paths.
+//! Whether a run keeps to its agent's paths.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use anyhow::Result;
 use globset::{GlobBuilder, GlobSet};
 use muster_api::{ChangedFile, CheckResult, Demands, Tested, Timestamp, spell_paths};
 
+use crate::files::blocking;
 use crate::git::Mirror;
-use crate::run::place::TakenIn;
+use crate::run::Run;
+use crate::run::conversation::Stage;
+use crate::run::outputs::{self, Stamp};
+use crate::run::place::{Place, TakenIn};
+
+const GIT_PATIENCE: Duration = Duration::from_secs(60);
+
+impl Run<'_> {
+    /// Where Muster makes no commit: names the files outside the agent's paths that have changed `since`,
+    /// or since the run began.
+    pub(super) async fn trespass(
+        &self,
+        place: &Place,
+        stage: &Stage<'_>,
+        since: Option<BTreeMap<String, Stamp>>,
+    ) -> Result<Option<String>> {
+        let patterns = &self.order.demands.allowed_paths;
+        let start = || Some(place.start_of(self.order.lease.run_id)?.files.clone());
+        let before = since.or_else(start).unwrap_or_default();
+        let (directory, screen) = (place.work_dir(), self.screen(outputs::MAX_BYTES));
+        let changed = blocking(move || outputs::changes(&directory, before, screen)).await?.changed_files;
+        let allowed = Allowed::new(patterns)?;
+        let mut outside: Vec<_> =
+            changed.into_iter().map(|file| file.path).filter(|path| !allowed.admits(path)).collect();
+        if !outside.is_empty() {
+            // What git ignores, such as a build's output, would be in no commit either.
+            let job = stage.enclosure.cell.job("git", ["check-ignore", "-z", "--stdin"]);
+            let answer = job.output(outside.join("\0").as_bytes(), GIT_PATIENCE).await;
+            let ignored = answer.map(|output| output.stdout).unwrap_or_default();
+            let ignored: BTreeSet<_> = ignored.split(|byte| *byte == 0).collect();
+            outside.retain(|path| !ignored.contains(path.as_bytes()));
+        }
+        Ok((!outside.is_empty()).then(|| {
+            format!(
+                "Only {} may be changed, and these changed during the run: {}",
+                spell_paths(patterns),
+                super::listed(&outside)
+            )
+        }))
+    }
+}
 
 /// `None` for an agent that may change anything. A file that is as someone else left it is not the
 /// agent's change, so it can take in people's commits and the other branches.

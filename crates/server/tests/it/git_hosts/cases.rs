@@ -102,13 +102,17 @@ async fn a_stranger_neither_closes_an_issue_nor_keeps_it_open(at: &Connected<imp
 async fn work(at: &Connected<impl Forge>, daemon: &mut Daemon, file: &str, summary: &str) -> (Order, String) {
     let order = daemon.begin().await;
     let commit = at.forge.commit(&order.checkout.as_ref().unwrap().branch, file, "1\n").await;
-    let work = Work { commit: Some(commit.clone()), base_commit: Some("a".repeat(40)), ..Default::default() };
+    leave(daemon, &order, &commit, summary).await;
+    (order, commit)
+}
+
+async fn leave(daemon: &mut Daemon, order: &Order, commit: &str, summary: &str) {
+    let work = Work { commit: Some(commit.into()), base_commit: Some("a".repeat(40)), ..Default::default() };
     let mut finished = crate::daemon::finished(Outcome::Completed { summary: summary.into() });
     if let Progress::Finished { work: left, .. } = &mut finished {
         *left = Some(Box::new(work));
     }
     daemon.report(order.lease, [finished]).await;
-    (order, commit)
 }
 
 async fn a_project_that_asks_gets_its_pull_request_and_its_feedback(at: &Connected<impl Forge>) {
@@ -165,7 +169,7 @@ async fn a_project_that_asks_gets_its_pull_request_and_its_feedback(at: &Connect
         "{prompt}"
     );
     assert_eq!(world.client(&order.token).pull_requests(&key).await.unwrap().pull_requests.len(), 1);
-    daemon.complete(&order, "Done.").await;
+    leave(&mut daemon, &order, &"b".repeat(40), "Done, and not pushed.").await;
 
     let limit = r#"{"settings": {"chain_limit": 2}}"#;
     assert_eq!(
@@ -182,6 +186,8 @@ async fn a_project_that_asks_gets_its_pull_request_and_its_feedback(at: &Connect
     at.sync().await;
     assert!(at.is_done(&key).await && !at.is_done(&bystander).await);
     assert_eq!(world.runs(&key).await[0].status, RunStatus::Cancelled);
+    let said = world.owner.comments(&key).await.unwrap().items.pop().unwrap().content;
+    assert!(said.contains("without its later commits. Those, up to `bbbbbbbbbb`"), "{said}");
 }
 
 async fn a_webhook_brings_news_only_with_the_secret(at: &Connected<impl Forge>) {
