@@ -15,7 +15,7 @@ use uuid::Uuid;
 
 use super::edit::descends_from;
 use super::list::{children_of, page_size};
-use super::{IssueRow, blockers, counts, load, numbered, save, selection, values, views};
+use super::{IssueRow, blockers, counts, load, numbered, save, selection, stages, values, views};
 use crate::events::Change;
 use crate::store::Json;
 use crate::store::schema::{deleted_issues as deleted, events, issues};
@@ -65,8 +65,8 @@ pub fn list(db: &mut Db, actor: &Actor, query: &TrashQuery) -> Result<Trash> {
 /// Their runs are cancelled. Their other sub-issues stay, without a parent.
 pub fn delete(tx: &mut Tx, actor: &Actor, references: &[String]) -> Result<()> {
     let person = actor.require_person()?;
-    let doomed: Vec<_> =
-        selection(tx.db, actor, actor.workspace(), references)?.iter().map(|row| row.id).collect();
+    let rows = selection(tx.db, actor, actor.workspace(), references)?;
+    let doomed: Vec<_> = rows.iter().map(|row| row.id).collect();
     for &id in &doomed {
         runs::cancel_on(tx, actor, id)?;
         proof::follow_trash(tx, actor, id, false)?;
@@ -96,7 +96,7 @@ pub fn delete(tx: &mut Tx, actor: &Actor, references: &[String]) -> Result<()> {
         };
         diesel::insert_into(deleted::table).values(&row).execute(tx.db)?;
     }
-    Ok(())
+    stages::after_leaving(tx, actor, &rows)
 }
 
 /// Each comes back without whatever has gone meanwhile, and starts no run.

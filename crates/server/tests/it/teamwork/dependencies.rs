@@ -8,6 +8,7 @@ on_both_databases!(
     an_agent_that_stopped_for_a_blocker_is_started_again,
     a_cycle_is_refused_at_any_depth_and_between_simultaneous_edits,
     whoever_delegated_a_stage_wakes_once,
+    a_stage_finishes_when_the_rest_of_it_is_deleted_or_taken_out,
 );
 
 fn blocked_by(blocker: &Issue) -> UpdateIssue {
@@ -142,4 +143,36 @@ async fn whoever_delegated_a_stage_wakes_once(world: World) {
     let part = daemon.begin().await;
     daemon.complete(&part, "Done").await;
     assert_eq!(world.entry(&mine.identifier).await.kind, InboxKind::StageFinished);
+}
+
+async fn a_stage_finishes_when_the_rest_of_it_is_deleted_or_taken_out(world: World) {
+    let (mut daemon, leader) = world.staffed().await;
+    let squad = world.squad(&leader, &[]).await;
+    let parent = world.issue("Whole").await;
+    world.owner.update_issue("MUS-1", &assignment(Some((ActorType::Squad, squad.id.into())))).await.unwrap();
+    let order = daemon.begin().await;
+    for (title, stage) in [("Kept", 1), ("Spare", 1), ("Needless", 1), ("Elsewhere", 2)] {
+        let part = CreateIssue {
+            title: title.into(),
+            parent_issue_id: Some(parent.id),
+            stage: Some(stage),
+            ..Default::default()
+        };
+        world.client(&order.token).create_issue(&part).await.unwrap();
+    }
+    daemon.complete(&order, "Split").await;
+    world.set_status("MUS-2", "done").await;
+    assert!(daemon.orders().await.is_empty());
+
+    let rest = IssueSelection { issue_ids: vec!["MUS-3".into(), "MUS-4".into()] };
+    world.owner.delete_issues(&rest).await.unwrap();
+    let woken = daemon.begin().await;
+    assert_eq!(heard(&woken), "Stage 1 of its sub-issues has finished: MUS-2 (done), MUS-3 (taken out).");
+    assert_eq!(world.happenings("MUS-1", Action::StageFinished).await.len(), 1);
+    daemon.complete(&woken, "Seen").await;
+    assert_eq!(world.standing("MUS-1").await.1, Some(NoticeKind::Waiting));
+
+    let orphaned = UpdateIssue { parent_issue_id: Some(None), ..Default::default() };
+    world.owner.update_issue("MUS-5", &orphaned).await.unwrap();
+    assert_eq!(heard(&daemon.begin().await), "Stage 2 of its sub-issues has finished: MUS-5 (taken out).");
 }
