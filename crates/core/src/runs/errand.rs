@@ -121,6 +121,7 @@ pub(crate) fn erase_turns(tx: &mut Tx, chat: ChatId) -> Result<()> {
     for mut run in runs::table.filter(runs::errand_id.eq(chat)).load::<RunRow>(tx.db)? {
         diesel::delete(messages::table.filter(messages::run_id.eq(run.id))).execute(tx.db)?;
         (run.summary, run.failure, run.work) = (None, None, None);
+        run.change_course(|course| course.setbacks.clear());
         // A turn that is still stopping has more to report, and an attempt that is over is not heard.
         run.dispatched_at = None;
         diesel::update(runs::table.find(run.id)).set(&run).execute(tx.db)?;

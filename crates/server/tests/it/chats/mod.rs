@@ -161,4 +161,13 @@ async fn a_deleted_chat_leaves_nothing_to_read(world: World) {
     assert!(
         world.owner.messages(turn.lease.run_id, &MessageQuery::default()).await.unwrap().items.is_empty()
     );
+
+    let chat = open(&world.owner, &agent).await;
+    say(&world.owner, chat, "Again", &[]).await;
+    let turn = daemon.begin().await;
+    daemon.report(turn.lease, [finished(Outcome::Interrupted)]).await;
+    let setbacks = async || world.owner.run(turn.lease.run_id).await.unwrap().setbacks.len();
+    assert_eq!(setbacks().await, 1);
+    world.owner.delete_chat(chat).await.unwrap();
+    assert_eq!(setbacks().await, 0);
 }
