@@ -137,15 +137,10 @@ fn time_zone(name: &str) -> Result<TimeZone> {
         return Ok(TimeZone::UTC);
     }
     TimeZone::get(name).ok().filter(|zone| zone.iana_name().is_some()).ok_or_else(|| {
-        let error = Error::invalid(format_args!(
+        Error::invalid(format_args!(
             "timezone must be a name such as Europe/Berlin, not {:?}",
             input::clip(name, 40)
-        ));
-        if jiff::tz::db().is_definitively_empty() {
-            error.hint("Install tzdata on the server.")
-        } else {
-            error
-        }
+        ))
     })
 }
 

@@ -165,3 +165,8 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_server_without_tzdata_still_knows_the_time_zones() {
+    assert!(jiff::tz::TimeZoneDatabase::bundled().get("Europe/Berlin").is_ok());
+}
