@@ -29,7 +29,8 @@ pub fn answer(tx: &mut Tx, actor: &Actor, id: CommentId, answer: Answer) -> Resu
 pub fn approve(tx: &mut Tx, actor: &Actor, id: CommentId) -> Result<Comment> {
     let mut plan = unanswered(tx.db, actor, id)?;
     if plan.kind != CommentType::Plan {
-        return Err(Error::invalid("that is a question, not a plan").hint("Use `muster issue answer`."));
+        return Err(Error::invalid("that is a question, not a plan")
+            .hint("Answer it in words, or with one of its options."));
     }
     settle(tx, actor, &mut plan, QuestionState::Approved)?;
     reply(tx, actor, &plan, "The plan is approved. Go ahead.".to_owned())
