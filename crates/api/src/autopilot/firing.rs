@@ -36,6 +36,10 @@ pub struct Firing {
     pub duration_ms: Option<i64>,
     /// Of all its runs, 10^10 to the dollar. Null if none reported a cost.
     pub cost_usd_ticks: Option<i64>,
+    /// Part of the cost comes from the workspace's prices.
+    pub cost_is_estimate: bool,
+    /// Some of what its runs spent is not in the cost.
+    pub cost_is_partial: bool,
     pub total_tokens: Option<i64>,
     pub created_at: Timestamp,
 }

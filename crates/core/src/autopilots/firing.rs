@@ -1,5 +1,7 @@
 //! One firing: starting the work, or recording why it did not start.
 
+use std::collections::HashMap;
+
 use diesel::prelude::*;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
@@ -157,6 +159,15 @@ pub(super) fn of_occurrence(
 ) -> Result<Option<FiringId>> {
     let same = firings::trigger_id.eq(trigger).and(firings::occurrence.eq(occurrence));
     Ok(firings::table.filter(same).select(firings::id).first(db).optional()?)
+}
+
+/// The autopilot of each run that has no issue, while its firing lasts.
+pub(crate) fn of_jobs(db: &mut Db, actor: &Actor) -> Result<HashMap<RunId, AutopilotId>> {
+    let jobs = firings::table
+        .filter(firings::workspace_id.eq(actor.workspace()).and(firings::completed_at.is_null()))
+        .filter(firings::issue_id.is_null().and(firings::run_id.is_not_null()))
+        .select((firings::run_id.assume_not_null(), firings::autopilot_id));
+    Ok(jobs.load::<(RunId, AutopilotId)>(db)?.into_iter().collect())
 }
 
 /// For a run that is being claimed.

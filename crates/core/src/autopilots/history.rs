@@ -3,13 +3,14 @@
 use diesel::prelude::*;
 use muster_api::{
     AutopilotId, Firing, FiringId, FiringList, FiringQuery, FiringResult, FiringStatus, RunId, Timestamp,
+    UsageTotals,
 };
 
 use super::firing::FiringRow;
 use super::load;
 use crate::error::Found;
 use crate::store::schema::{firings, issues, runs};
-use crate::{Actor, Db, Result, Tx, input};
+use crate::{Actor, Db, Result, Tx, input, ledger};
 
 const PAGE: u32 = 20;
 const LARGEST_PAGE: u32 = 100;
@@ -70,7 +71,9 @@ pub(super) fn runs_of(db: &mut Db, firing: &FiringRow) -> Result<Vec<RunId>> {
 
 pub(super) fn view(db: &mut Db, actor: &Actor, row: FiringRow) -> Result<Firing> {
     let runs = runs_of(db, &row)?;
-    let usage: Vec<_> = crate::runs::usage::by_run(db, runs)?.into_values().flatten().collect();
+    let entries = ledger::of_runs(db, &runs)?;
+    let totals: UsageTotals = entries.iter().map(ledger::Entry::totals).sum();
+    let usage: Vec<_> = entries.iter().flat_map(|entry| entry.models.iter()).collect();
     let issue = issues::id.nullable().eq(row.issue_id).and(issues::workspace_id.eq(actor.workspace()));
     let number = issues::table.filter(issue).select(issues::number).first(db).optional()?;
     Ok(Firing {
@@ -92,6 +95,8 @@ pub(super) fn view(db: &mut Db, actor: &Actor, row: FiringRow) -> Result<Firing>
             .and(row.completed_at)
             .map(|end| end.since(row.triggered_at).as_millis() as i64),
         cost_usd_ticks: usage.iter().filter_map(|model| model.cost_usd_ticks).reduce(i64::saturating_add),
+        cost_is_estimate: totals.estimated_usd_ticks > 0,
+        cost_is_partial: totals.is_partial(),
         total_tokens: usage.iter().map(|model| model.tokens.total()).reduce(i64::saturating_add),
         created_at: row.triggered_at,
     })

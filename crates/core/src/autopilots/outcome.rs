@@ -3,7 +3,9 @@
 
 use diesel::dsl::{exists, not};
 use diesel::prelude::*;
-use muster_api::{AutopilotStatus, FiringStatus, InboxKind, Run, RunId, RunStatus, Timestamp, WorkspaceId};
+use muster_api::{
+    AutopilotStatus, FiringStatus, InboxKind, Run, RunId, RunStatus, Timestamp, WaitReason, WorkspaceId,
+};
 
 use super::firing::FiringRow;
 use super::{AutopilotRow, history, load, triggers};
@@ -94,7 +96,13 @@ pub(super) fn record(
 /// Its run has not started, and will not by itself or has not for a whole period of its schedule.
 pub(super) fn held(tx: &mut Tx, actor: &Actor, autopilot: &AutopilotRow, run: RunId) -> Result<()> {
     let Some(wait) = crate::runs::get(tx.db, actor, run)?.wait else { return Ok(()) };
-    tell(tx, actor, autopilot, Topic::Waiting(run), &format!("Its run has not started. {}.", wait.text), true)
+    let remedy = if wait.reason == WaitReason::ChainLimit {
+        format!(" with `muster autopilot continue {}`", autopilot.id.short())
+    } else {
+        String::new()
+    };
+    let text = format!("Its run has not started. {}{remedy}.", wait.text);
+    tell(tx, actor, autopilot, Topic::Waiting(run), &text, true)
 }
 
 /// Someone has paused, resumed or archived it.

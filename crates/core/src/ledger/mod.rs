@@ -180,6 +180,10 @@ pub(crate) fn find(db: &mut Db, run: RunId) -> Result<Option<Entry>> {
     Ok(ledger::table.find(run).get_result(db).optional()?)
 }
 
+pub(crate) fn of_runs(db: &mut Db, runs: &[RunId]) -> Result<Vec<Entry>> {
+    Ok(ledger::table.filter(ledger::run_id.eq_any(runs)).load(db)?)
+}
+
 pub(crate) fn of_issue(db: &mut Db, issue: IssueId) -> Result<Vec<Entry>> {
     Ok(ledger::table.filter(ledger::issue_id.eq(issue)).load(db)?)
 }

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use muster_api::{
-    AgentId, AnyId, DaemonId, FailureReason, IssueId, MachineId, ProjectId, Purpose, Resource, ResourceRef,
-    RunId, Timestamp, UserId, Wait, WaitReason,
+    AgentId, AnyId, AutopilotId, DaemonId, FailureReason, IssueId, MachineId, ProjectId, Purpose, Resource,
+    ResourceRef, RunId, Timestamp, UserId, Wait, WaitReason,
 };
 
 use super::checkouts::Directories;
@@ -15,7 +15,7 @@ use crate::agents::{self, AgentRow};
 use crate::holds::{self, Held};
 use crate::runtimes::{self, Placed};
 use crate::store::Json;
-use crate::{Actor, Db, Result, budgets, machines, repositories};
+use crate::{Actor, Db, Result, autopilots, budgets, machines, repositories};
 
 /// Everything that the decision depends on.
 #[derive(Debug, Clone)]
@@ -40,6 +40,8 @@ struct Facts<'a> {
     hold: Option<&'a str>,
     /// The person's directory that it needs and another run has.
     directory_in_use: Option<&'a str>,
+    /// Another firing of its autopilot has the directory that they share.
+    behind_firing: bool,
     draining: bool,
     account_held: Option<&'a Held>,
     /// The end of its backoff, if that is still to come.
@@ -69,6 +71,7 @@ impl<'a> Facts<'a> {
             cli_installed: runtime.installed,
             hold: machine.hold.as_deref(),
             directory_in_use: None,
+            behind_firing: false,
             draining: machine.draining,
             account_held: holds::keeping_back(placed, agent, None),
             retry_at: None,
@@ -146,6 +149,8 @@ fn admit(facts: &Facts) -> Result<(), Wait> {
         (WaitReason::Retrying, format!("Its last attempt ended early, and the next is due at {time}"))
     } else if let Some(path) = facts.directory_in_use {
         (WaitReason::LocalDirectory, format!("Another run is working in {path} on {machine}"))
+    } else if facts.behind_firing {
+        (WaitReason::AgentBusy, format!("{agent} is still carrying out an earlier firing of this autopilot"))
     } else if facts.agent_load.is_full() {
         (
             WaitReason::AgentBusy,
@@ -209,6 +214,8 @@ pub(super) struct Gate {
     chain_limit: i32,
     blockers: HashMap<IssueId, String>,
     budgets: budgets::Holds,
+    /// Whose firing each run with no issue is.
+    autopilots: HashMap<RunId, AutopilotId>,
     resources: HashMap<ProjectId, Vec<Resource>>,
     machine_names: HashMap<DaemonId, String>,
     agents: HashMap<AgentId, (AgentRow, Placed)>,
@@ -227,6 +234,7 @@ impl Gate {
         }
         let resources = repositories::by_project(db, actor)?;
         let roaming = wanted.iter().filter(|run| agents[&run.agent].0.roams());
+        let has_firings = wanted.iter().any(|run| run.issue.is_none() && run.purpose != Purpose::Chat);
         Ok(Self {
             fleet: Fleet::load(db, actor, &Vec::from_iter(roaming.filter_map(Candidate::subject)))?,
             leases: leases(db, actor)?,
@@ -238,6 +246,7 @@ impl Gate {
             chain_limit: chain::limit(db, actor)?,
             blockers: crate::issues::blockers::of_queued(db, actor)?,
             budgets: budgets::Holds::load(db, actor)?,
+            autopilots: if has_firings { autopilots::firing::of_jobs(db, actor)? } else { HashMap::new() },
             resources,
             machine_names: machines::all(db, actor)?
                 .into_iter()
@@ -279,6 +288,12 @@ impl Gate {
             directory_in_use: self
                 .repository(run.project)
                 .and_then(|it| self.directories.in_use(placed.machine.id, it)),
+            behind_firing: self.autopilots.get(&run.id).is_some_and(|autopilot| {
+                self.leases.iter().any(|lease| {
+                    (lease.agent, lease.machine) == (run.agent, placed.machine.id)
+                        && self.autopilots.get(&lease.run) == Some(autopilot)
+                })
+            }),
             ..Facts::of(agent, placed, &self.leases)
         })
     }
@@ -327,6 +342,7 @@ mod tests {
         fn a_run_starts_only_when_nothing_stands_in_its_way(
             obstacles in prop::array::uniform11(prop::bool::weighted(0.15)),
             (past_limit, blocked) in (prop::bool::weighted(0.15), prop::bool::weighted(0.15)),
+            behind_firing in prop::bool::weighted(0.15),
             (agent_running, agent_limit, machine_running, machine_limit) in (0..4_usize, 1..5, 0..4_usize, 0..6),
         ) {
             let held = Held::sample();
@@ -345,6 +361,7 @@ mod tests {
                 cli_installed: !obstacles[4],
                 hold: obstacles[5].then_some("stopping"),
                 directory_in_use: obstacles[10].then_some("/srv/shop"),
+                behind_firing,
                 runs_on_requesters: agent_limit == 1,
                 draining: obstacles[7],
                 account_held: obstacles[8].then_some(&held),
@@ -353,7 +370,8 @@ mod tests {
                 machine_load: Load { running: machine_running, limit: machine_limit },
             };
             let needs_a_person = obstacles.contains(&true) || past_limit || blocked;
-            let has_room = (agent_running as i32) < agent_limit && (machine_running as i32) < machine_limit;
+            let has_room =
+                !behind_firing && (agent_running as i32) < agent_limit && (machine_running as i32) < machine_limit;
             match admit(&facts) {
                 Ok(()) => prop_assert!(has_room && !needs_a_person),
                 Err(Wait { reason: WaitReason::AgentBusy | WaitReason::MachineBusy, .. }) => {

@@ -6,10 +6,11 @@ import type { Firing, FiringStatus } from "@/api/schema";
 import { ContinueButton } from "@/features/issue-page/chain";
 import { Markdown } from "@/features/markdown/markdown";
 import { Mention } from "@/features/markdown/mentions";
+import { costText } from "@/features/runs/facts";
 import { useActiveRuns } from "@/features/runs/queries";
 import { RunActivity } from "@/features/runs/run-status";
 import { t as runs } from "@/features/runs/strings";
-import { formatCost, formatDuration } from "@/lib/format";
+import { formatDuration } from "@/lib/format";
 import { Button } from "@/ui/button";
 import { Clamped } from "@/ui/clamped";
 import { Disclosure } from "@/ui/disclosure";
@@ -60,16 +61,12 @@ export function History({ id }: { id: string }) {
 }
 
 function Row({ firing }: { firing: Firing }) {
-  const {
-    source,
-    status,
-    issue_id,
-    task_id,
-    duration_ms: duration,
-    cost_usd_ticks: cost,
-    failure_reason,
-    result,
-  } = firing;
+  const { source, status, issue_id, task_id, duration_ms: duration, failure_reason, result } = firing;
+  const cost = costText({
+    ticks: firing.cost_usd_ticks ?? 0,
+    estimated: firing.cost_is_estimate,
+    incomplete: firing.cost_is_partial || typeof firing.cost_usd_ticks !== "number",
+  });
   const Icon = SOURCE_ICONS[source];
   const active = useActiveRuns().find(({ id }) => id === task_id);
   const ran = task_id && firing.completed_at;
@@ -98,9 +95,7 @@ function Row({ firing }: { firing: Firing }) {
         )}
         <span className="flex gap-4 text-xs whitespace-nowrap text-muted tabular-nums max-md:w-full md:ml-auto md:text-right">
           {ran && typeof duration === "number" && <span>{formatDuration(duration)}</span>}
-          {ran && (
-            <span className="md:w-22">{typeof cost === "number" ? formatCost(cost) : runs.costUnknown}</span>
-          )}
+          {ran && <span className="md:min-w-22">{cost}</span>}
           <span className="md:w-18">
             <Ago instant={firing.triggered_at} />
           </span>

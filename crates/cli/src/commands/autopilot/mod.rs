@@ -54,6 +54,8 @@ pub enum Command {
     },
     /// List an autopilot's firings, with their outcome, duration and cost
     Runs(history::RunsArgs),
+    /// Let firings go on that the workspace's chain limit has stopped
+    Continue(history::ContinueArgs),
     /// Print the whole payload that a firing was sent
     Payload {
         #[command(flatten)]
@@ -140,10 +142,11 @@ pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
         Command::Trigger { target, issue, output } => {
             let firing = client.fire(target.id(session).await?, &FireQuery { issue }).await?;
             output
-                .show(&firing, async { history::table(std::slice::from_ref(&firing), IdStyle::default()) })
+                .show(&firing, history::table(std::slice::from_ref(&firing), IdStyle::default(), session))
                 .await
         }
         Command::Runs(args) => history::runs(args, session).await,
+        Command::Continue(args) => history::continue_chains(args, session).await,
         Command::Payload { target, firing } => {
             output::print_json(&client.firing(target.id(session).await?, firing).await?.trigger_payload)
         }

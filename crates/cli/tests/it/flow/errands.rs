@@ -75,3 +75,24 @@ async fn each_firing_starts_from_the_base_and_keeps_its_work() {
         assert!(shop.repo.git(&["log", "-1", "--format=%s", &branch]).contains("Reprice"));
     }
 }
+
+#[tokio::test]
+async fn a_firing_that_the_chain_limit_holds_says_so_and_is_continued() {
+    let shop = Shop::with_script("muster issue create --title \"$MUSTER_TASK_ID\"").await;
+    let run = async |line: &str| shop.computer.run(&Vec::from_iter(line.split(' '))).await;
+    run("workspace update --chain-limit 1").await;
+    run("autopilot create --title Echo --agent Builder --mode run_only").await;
+    run("autopilot trigger-add Echo --on-created").await;
+    let idle = shop.computer.try_run(&["autopilot", "continue", "Echo"]).await;
+    assert!(idle.stderr.contains("no firing of this autopilot is held"), "{}", idle.stderr);
+
+    run("issue create --title Spark").await;
+    let is_held_after = async |completed: usize| {
+        let history = run("autopilot runs Echo").await;
+        (history.matches("completed").count() == completed && history.contains("Agents have started"))
+            .then_some(())
+    };
+    eventually("the chain to stop", async || is_held_after(2).await).await;
+    run("autopilot continue Echo").await;
+    eventually("the chain to go on and stop again", async || is_held_after(4).await).await;
+}

@@ -15,6 +15,8 @@ use crate::world::*;
 on_both_databases!(
     a_firing_creates_an_issue_and_its_history_has_the_outcome,
     a_run_with_no_issue_is_told_to_its_creator_and_never_retried,
+    firings_that_share_a_directory_take_turns,
+    a_cost_says_when_it_is_estimated_or_incomplete,
     repeated_failure_pauses_it,
     it_acts_with_the_rights_of_whoever_last_edited_it,
     a_squads_firing_lasts_until_its_delegates_are_done,
@@ -138,6 +140,40 @@ async fn a_run_with_no_issue_is_told_to_its_creator_and_never_retried(world: Wor
     assert_eq!(world.owner.issues(&IssueQuery::default()).await.unwrap().total, 0);
 }
 
+async fn firings_that_share_a_directory_take_turns(world: World) {
+    let mut daemon = world.staffed().await.0;
+    let agent = world.agent("Roomy", &daemon, 6).await;
+    let job = async || create(&world.owner, &agent, json!({"execution_mode": "run_only"})).await;
+    let (busy, other) = (job().await, job().await);
+    let (first, second, apart) =
+        (fire(&world, busy).await, fire(&world, busy).await, fire(&world, other).await);
+    let orders = daemon.orders().await;
+    assert_eq!(Vec::from_iter(orders.iter().map(|it| Some(it.lease.run_id))), [first.task_id, apart.task_id]);
+    let wait = world.owner.run(second.task_id.unwrap()).await.unwrap().wait.unwrap();
+    assert_eq!(wait.text, "Roomy is still carrying out an earlier firing of this autopilot");
+
+    daemon.complete(&orders[0], "Done.").await;
+    assert_eq!(Some(daemon.order().await.lease.run_id), second.task_id);
+}
+
+async fn a_cost_says_when_it_is_estimated_or_incomplete(world: World) {
+    let (mut daemon, agent) = world.staffed().await;
+    let id = create(&world.owner, &agent, json!({"execution_mode": "run_only"})).await;
+    let mut marks = async |cost| {
+        let firing = fire(&world, id).await;
+        let order = daemon.begin().await;
+        daemon.report(order.lease, [usage(100, cost)]).await;
+        daemon.complete(&order, "Done.").await;
+        let done = ended(&world, &firing).await;
+        (done.cost_is_estimate, done.cost_is_partial)
+    };
+    assert_eq!(marks(Some(5_000)).await, (false, false));
+    assert_eq!(marks(None).await, (false, true));
+    let price = json!({"model": "opus", "input": 5.0, "output": 25.0});
+    world.owner.set_price(&serde_json::from_value(price).unwrap()).await.unwrap();
+    assert_eq!(marks(None).await, (true, false));
+}
+
 async fn repeated_failure_pauses_it(world: World) {
     let (mut daemon, agent) = world.staffed().await;
     let id = create(&world.owner, &agent, json!({"triggers": [schedules::far_off()]})).await;
@@ -243,11 +279,9 @@ async fn an_agent_with_limits_only_reads_without_an_issue(world: World) {
         }
         assert_eq!(world.send(Method::PUT, &format!("/api/agents/{}", agent.id), settings).await.0, 200);
         fire(&world, id).await;
-        assert_eq!(
-            daemon.begin().await.checkout.unwrap().access == Access::Write,
-            limit.is_none(),
-            "{limit:?}"
-        );
+        let order = daemon.begin().await;
+        daemon.complete(&order, "Done.").await;
+        assert_eq!(order.checkout.unwrap().access == Access::Write, limit.is_none(), "{limit:?}");
     }
 }
 

@@ -51,6 +51,7 @@ async fn a_payload_reaches_the_agent_as_data(world: World) {
 
     let largest = "x".repeat(MAX_WEBHOOK_BYTES);
     assert_eq!(call(&world, &hook, &[], largest.clone()).await.0, 200);
+    daemon.complete(&order, "Done.").await;
     assert!(daemon.begin().await.prompt.contains("muster autopilot payload"));
     assert_eq!(history(&world, hook.autopilot_id).await[1].trigger_payload, Some(json!(largest)));
     assert_eq!(call(&world, &hook, &[], largest + "x").await.0, 413);
