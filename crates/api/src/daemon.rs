@@ -178,6 +178,9 @@ pub struct Order {
     pub notices: Vec<String>,
     /// Without one, the run gets a plain directory.
     pub checkout: Option<Checkout>,
+    /// It may not write to its plain directory, and hands over no files. A checkout has its own `access`.
+    #[serde(default)]
+    pub is_read_only: bool,
     #[serde(default)]
     pub demands: Demands,
     /// What it can get with `muster repo checkout`.

@@ -94,6 +94,7 @@ impl Daemon {
     /// sends their last reports.
     pub async fn run(self, shutdown: CancellationToken) -> Result<()> {
         let machine = &self.0;
+        crate::run::undo_after_crash(&machine.settings.home);
         machine.check_hold().await;
         let mut links = JoinSet::new();
         let outcome = tokio::select! {

@@ -180,7 +180,7 @@ impl Holding {
         let Measure { bytes, last_change } = measure(&work);
         let reason = match read_json::<Memory>(&root.join(MEMORY)) {
             Ok(Some(memory)) if memory.has_unsaved_work => Some("a run's work was not saved".to_owned()),
-            Ok(Some(_)) if last_change > self.last_used => {
+            Ok(Some(memory)) if Some(last_change) > memory.saved_at => {
                 Some("it was changed after the last run".to_owned())
             }
             Ok(Some(memory)) => memory.only_here,

@@ -118,8 +118,9 @@ pub fn request(db: &mut Db, actor: &Actor, wanted: CheckOut) -> Result<(MachineI
 }
 
 /// For the standing instructions.
-pub(super) fn describe(checkout: Option<&Checkout>) -> &'static str {
+pub(super) fn describe(checkout: Option<&Checkout>, is_read_only: bool) -> &'static str {
     match checkout {
+        None if is_read_only => "This directory is read-only.",
         None => "Files that you leave in this directory are handed over.",
         Some(Checkout { access: Access::ReadOnly { .. }, .. }) => "This checkout is read-only.",
         Some(checkout) if checkout.is_in_place() => {

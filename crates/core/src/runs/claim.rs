@@ -106,6 +106,7 @@ pub(super) struct Briefing {
     pub prompt: String,
     pub resume: Option<Resume>,
     pub checkout: Option<Checkout>,
+    pub is_read_only: bool,
     pub other_repositories: Vec<Checkout>,
 }
 
@@ -120,7 +121,17 @@ fn dispatch(
     let notices = run.begin_attempt(placed, moved);
     run.statement = None;
     let (
-        Briefing { subject, title, model, instructions, prompt, resume, checkout, other_repositories },
+        Briefing {
+            subject,
+            title,
+            model,
+            instructions,
+            prompt,
+            resume,
+            checkout,
+            is_read_only,
+            other_repositories,
+        },
         terms,
     ) = match run.issue_id {
         Some(issue) => on_issue(tx, actor, gate, &mut run, issue)?,
@@ -163,6 +174,7 @@ fn dispatch(
         resume,
         notices,
         checkout,
+        is_read_only,
         other_repositories,
         instructions,
         demands,
@@ -199,7 +211,8 @@ fn on_issue(
     } else {
         terms.access(agent, run.purpose).unwrap_or(access)
     };
-    let may_roam = access == Access::Write && terms.demands.allowed_paths.is_empty();
+    let is_read_only = access != Access::Write;
+    let may_roam = !is_read_only && terms.demands.allowed_paths.is_empty();
     let branch = may_roam.then_some(&*conversation.branch);
     let other_repositories = checkouts::others(tx.db, actor, gate, run, project.as_ref(), branch)?;
     let checkout = project.as_ref().zip(repository);
@@ -215,6 +228,7 @@ fn on_issue(
             .transpose()?
             .unwrap_or_default(),
         checkout: checkout.as_ref(),
+        is_read_only,
         workspace_context: &workspaces::load(tx.db, actor)?.context,
         instructions: &agent.instructions,
     }
@@ -258,6 +272,7 @@ fn on_issue(
         prompt: brief.in_full(),
         resume,
         checkout,
+        is_read_only,
         other_repositories,
         subject: Subject::Issue { id: issue.id, key: issue_key },
     };

@@ -155,7 +155,11 @@ pub(super) fn briefing(tx: &mut Tx, actor: &Actor, gate: &Gate, run: &RunRow) ->
         let access = if branch.is_some() { Access::Write } else { Access::ReadOnly { commit: None } };
         checkouts::fresh(code, branch.unwrap_or_default(), access)
     });
-    let place = checkout.as_ref().map_or("This directory is yours.", |it| checkouts::describe(Some(it)));
+    let place = if checkout.is_none() && !is_restricted {
+        "This directory is yours."
+    } else {
+        checkouts::describe(checkout.as_ref(), is_restricted)
+    };
     let mut instructions = format!("You are {}, {role} {place} More: `muster --help`.", agent.name);
     paragraph(&mut instructions, &workspaces::load(tx.db, actor)?.context);
     paragraph(&mut instructions, &agent.instructions);
@@ -163,7 +167,17 @@ pub(super) fn briefing(tx: &mut Tx, actor: &Actor, gate: &Gate, run: &RunRow) ->
         let description = project.description.as_deref().unwrap_or_default();
         paragraph(&mut instructions, &format!("## Project {}\n{description}", project.title));
     }
-    Ok(Briefing { subject, title, model: None, instructions, prompt, resume, checkout, other_repositories })
+    Ok(Briefing {
+        subject,
+        title,
+        model: None,
+        instructions,
+        prompt,
+        resume,
+        checkout,
+        is_read_only: is_restricted,
+        other_repositories,
+    })
 }
 
 /// Tells a chat that its turn is over.

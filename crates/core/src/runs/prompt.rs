@@ -22,6 +22,7 @@ pub(super) struct Standing<'a> {
     /// For a leader, its roster and how to route work.
     pub squad: &'a str,
     pub checkout: Option<&'a Checkout>,
+    pub is_read_only: bool,
     pub workspace_context: &'a str,
     pub instructions: &'a str,
 }
@@ -64,7 +65,7 @@ pub(super) struct News {
 
 impl Standing<'_> {
     pub fn text(&self) -> String {
-        let place = checkouts::describe(self.checkout);
+        let place = checkouts::describe(self.checkout, self.is_read_only);
         let role = match self.purpose {
             Purpose::Lead => {
                 "You lead the squad below and implement nothing yourself. Hand work out in one call, `muster squad \
@@ -233,6 +234,7 @@ mod tests {
             purpose: Purpose::Own,
             squad: "",
             checkout: None,
+            is_read_only: false,
             workspace_context: "",
             instructions: "",
         };

@@ -5,6 +5,7 @@
 
 mod changes;
 mod checkout;
+mod controls;
 mod lfs;
 mod merge;
 mod mirror;
@@ -19,6 +20,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 
 pub use self::checkout::{Checkout, Merge};
+pub use self::controls::Controls;
 pub use self::mirror::{Mirror, Upstream};
 pub use self::save::Saved;
 use crate::process::{Cell, Job};

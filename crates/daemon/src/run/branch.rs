@@ -182,6 +182,7 @@ impl Run<'_> {
         let Ready { checkout, branch, .. } = ready;
         let saved = self.save(ready).await?;
         (place.memory.has_unsaved_work, place.memory.only_here) = (false, saved.only_here);
+        place.has_saved = true;
         place.remember()?;
         let mut work = Work { added_files: saved.added_files, left_out: saved.left_out, ..Work::default() };
         let Some(commit) = saved.commit else { return Ok(work) };

@@ -16,6 +16,7 @@ mod shapes;
 mod shebang;
 mod sources;
 mod turn;
+mod watch;
 mod workplace;
 
 use std::collections::BTreeMap;
@@ -41,6 +42,7 @@ use self::place::{Place, Start};
 use self::proof::Findings;
 use self::reporter::Reporter;
 pub use self::screen::Screen;
+pub use self::watch::undo_after_crash;
 use self::workplace::{Kind, Workplace};
 use crate::discovery::Runtime;
 use crate::files::{blocking, create_private_dir};
@@ -196,6 +198,7 @@ impl Run<'_> {
         let mut workplace = self.ready_workplace(&mut place, &enclosure.cell, sources).await?;
         workplace.confine(&mut cell);
         let mut others = self.ready_others(&place, (&enclosure.cell, &mut cell), &mut workplace).await?;
+        self.begin_watch(&place, &mut workplace).await?;
         self.reporter.report(Progress::Started {
             work_dir: place.work_dir().to_string_lossy().into_owned(),
             branch: workplace.branch().map(|ready| ready.branch.name.clone()),

@@ -35,6 +35,8 @@ pub struct Place {
     _claims: Vec<File>,
     /// The last run here had another work directory, to which its conversation is tied.
     pub has_moved: bool,
+    /// This run has copied all of the checkout's work to the mirror.
+    pub has_saved: bool,
     pub memory: Memory,
 }
 
@@ -52,6 +54,8 @@ pub struct Memory {
     pub is_set_up: bool,
     /// A run began and did not get to save its work.
     pub has_unsaved_work: bool,
+    /// When the last run that saved its work left. What changed later is someone else's.
+    pub saved_at: Option<SystemTime>,
     pub start: Option<Start>,
     pub instructions: Option<Instructions>,
     pub taken_in: Vec<TakenIn>,
@@ -111,7 +115,7 @@ impl Place {
         let in_place = order.checkout.as_ref().filter(|checkout| checkout.is_in_place());
         let directory =
             in_place.map(|_| workspace.machine.sandbox.admit_directory(repository)).transpose()?;
-        let turns = state_dir(&workspace.machine.settings.home).join("turns");
+        let home = workspace.machine.settings.home.clone();
         let cache = workspace.cache_dir(Some(repository));
         let about = About {
             issue: order.subject.to_string(),
@@ -124,10 +128,7 @@ impl Place {
             lock.lock()?;
             let mut claims = vec![claim_cache(&cache)?];
             if let Some(directory) = &about.directory {
-                // The server keeps order within a workspace, but not until a cancelled run is gone.
-                let turn = open_to_append(&turns.join(digest(&directory.to_string_lossy())))?;
-                turn.lock()?;
-                claims.push(turn);
+                claims.push(take_turn(&home, directory)?);
             }
             let mut place = Self::at(root.join(WORK), root, Arc::new(lock))?;
             place._claims = claims;
@@ -144,7 +145,7 @@ impl Place {
 
     fn at(work: PathBuf, root: PathBuf, lock: Arc<File>) -> Result<Self> {
         let memory = read_json(&root.join(MEMORY))?.unwrap_or_default();
-        Ok(Self { root, work, lock, _claims: Vec::new(), has_moved: false, memory })
+        Ok(Self { root, work, lock, _claims: Vec::new(), has_moved: false, has_saved: false, memory })
     }
 
     /// The place within this one for another repository. What is known of it stays out of the run's reach.
@@ -163,6 +164,10 @@ impl Place {
     /// Holds the checkouts of other repositories.
     pub fn repositories_dir(&self) -> PathBuf {
         self.root.join(REPOSITORIES)
+    }
+
+    pub fn lock_path(&self) -> PathBuf {
+        self.root.join(LOCK)
     }
 
     pub fn private_home(&self) -> PathBuf {
@@ -230,9 +235,22 @@ impl Place {
 
 impl Drop for Place {
     fn drop(&mut self) {
-        // Without it, clean-up takes the run's files for someone else's and keeps them.
-        let _ = self.lock.set_modified(SystemTime::now());
+        let now = SystemTime::now();
+        if self.has_saved {
+            self.memory.saved_at = Some(now);
+            // Without it, clean-up takes the run's files for someone else's and keeps them.
+            let _ = self.remember();
+        }
+        let _ = self.lock.set_modified(now);
     }
+}
+
+/// Waits until no other run is in a person's directory. The server keeps order within a workspace, but
+/// not until a cancelled run is gone.
+pub fn take_turn(home: &Path, directory: &Path) -> Result<File> {
+    let turn = open_to_append(&state_dir(home).join("turns").join(digest(&directory.to_string_lossy())))?;
+    turn.lock()?;
+    Ok(turn)
 }
 
 /// Keeps clean-up away from a package cache.

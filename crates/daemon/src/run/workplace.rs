@@ -9,8 +9,9 @@ use muster_api::{Branch, LeftOutReason, Work};
 use super::branch::{MAX_FILE_BYTES, Ready};
 use super::place::Place;
 use super::sources::Sources;
+use super::watch::Watch;
 use super::{Run, outputs};
-use crate::files::blocking;
+use crate::files::{blocking, create_private_dir};
 use crate::git::{Checkout, Mirror};
 use crate::process::Cell;
 
@@ -63,6 +64,10 @@ impl Run<'_> {
     ) -> Result<Workplace<'a>> {
         let kind = match (sources, &self.order.checkout) {
             (Some(sources), _) => return self.ready_checkout(place, cell, sources).await,
+            (None, None) if self.order.is_read_only => {
+                create_private_dir(&place.work_dir())?;
+                return Ok(Workplace::of(Kind::ReadOnly));
+            }
             (None, None) => Kind::Plain,
             (None, Some(Wanted { access: Access::Write, .. })) => Kind::InPlace,
             (None, Some(_)) => return Ok(Workplace::of(Kind::ReadOnly)),
@@ -174,8 +179,26 @@ impl Run<'_> {
         Ok(snapshot.commit)
     }
 
-    /// What changed in a person's directory during the run.
+    /// Notes git's hooks and settings in a person's directory. Nothing may fail between this and
+    /// [`Self::changes_in_place`], or what the person changes later would be held against the run.
+    pub(super) async fn begin_watch(&self, place: &Place, workplace: &mut Workplace<'_>) -> Result<()> {
+        if matches!(workplace.kind, Kind::InPlace) {
+            let (watch, run, lock) = (self.watch(place), self.order.lease.run_id, place.lock_path());
+            workplace.notices.extend(blocking(move || watch.begin(run, lock)).await?);
+        }
+        Ok(())
+    }
+
+    fn watch(&self, place: &Place) -> Watch {
+        Watch::over(&self.workspace.machine.settings.home, place.work_dir())
+    }
+
+    /// What changed in a person's directory during the run, once git's hooks and settings are as they were.
     pub(super) async fn changes_in_place(&self, place: &mut Place) -> Result<Work> {
+        let watch = self.watch(place);
+        if let Some(notice) = blocking(move || watch.end()).await? {
+            self.reporter.notice(notice);
+        }
         place.remember()?;
         let before = place.memory.start.take().map(|start| start.files).unwrap_or_default();
         let (directory, screen) = (place.work_dir(), self.screen(outputs::MAX_BYTES));

@@ -20,6 +20,15 @@ impl Shop {
         ];
         self.computer.run(&add).await;
     }
+
+    async fn give_skill_and_instructions(&self) {
+        let create =
+            ["skill", "create", "--name", "tidy", "--description", "Tidies", "--content", "Be tidy."];
+        let skill: Skill = self.computer.json(&create).await;
+        let (agent, skill) = (self.builder.id.to_string(), skill.summary.id.to_string());
+        self.computer.run(&["agent", "skills", "set", &agent, "--skill-ids", &skill]).await;
+        self.computer.run(&["agent", "update", &agent, "--instructions", "Mind the cents."]).await;
+    }
 }
 
 #[tokio::test]
@@ -60,15 +69,7 @@ async fn a_worktree_run_starts_from_what_the_person_sees_and_touches_none_of_it(
 async fn runs_take_turns_in_place_and_muster_adds_commits_and_resets_nothing() {
     let mut shop = Shop::obedient().await;
     shop.link_directory("in_place").await;
-    let skill: Skill = shop
-        .computer
-        .json(&["skill", "create", "--name", "tidy", "--description", "Tidies", "--content", "Be tidy."])
-        .await;
-    let agent = shop.builder.id.to_string();
-    shop.computer
-        .run(&["agent", "skills", "set", &agent, "--skill-ids", &skill.summary.id.to_string()])
-        .await;
-    shop.computer.run(&["agent", "update", &agent, "--instructions", "Mind the cents."]).await;
+    shop.give_skill_and_instructions().await;
     write(&shop.repo.path().join("draft"), "mine\n");
     let before = shop.repo.snapshot();
 
@@ -133,4 +134,50 @@ async fn only_a_directory_that_the_owner_allows_on_the_computer_is_used() {
     let key = shop.assign("$ echo 2 > price").await;
     assert!(shop.team.ended(&key, 1).await.error.unwrap().contains("has not allowed this directory"));
     assert_eq!(shop.repo.git(&["status", "--porcelain"]), "");
+}
+
+#[tokio::test]
+async fn hooks_and_settings_that_a_run_in_place_leaves_are_set_aside() {
+    let mut shop = Shop::obedient().await;
+    shop.link_directory("in_place").await;
+    let hooks = shop.repo.path().join(".git/hooks");
+    write(&hooks.join("pre-push"), "mine");
+
+    let plant = "echo theirs | tee .git/hooks/pre-push .git/hooks/post-commit; git config core.pager theirs";
+    let (key, run) = shop.first_run(plant).await;
+    assert_eq!(std::fs::read_to_string(hooks.join("pre-push")).unwrap(), "mine");
+    assert!(!hooks.join("post-commit").exists() && !shop.repo.succeeds(&["config", "--local", "core.pager"]));
+    let notice = shop.said(&run, MessageType::Notice).await;
+    assert!(notice.contains(": .git/config, .git/hooks/post-commit, .git/hooks/pre-push."), "{notice}");
+    let aside = notice.rsplit_once("they are in ").unwrap().1.trim_end_matches('.');
+    assert_eq!(std::fs::read_to_string(format!("{aside}/.git/hooks/pre-push.txt")).unwrap(), "theirs\n");
+
+    write(&hooks.join("pre-push"), "mine, later");
+    let run = shop.follow_up(&key, "git config branch.main.remote origin").await;
+    assert_eq!(shop.said(&run, MessageType::Notice).await, "");
+    assert_eq!(std::fs::read_to_string(hooks.join("pre-push")).unwrap(), "mine, later");
+    assert_eq!(shop.repo.git(&["config", "branch.main.remote"]), "origin");
+}
+
+#[tokio::test]
+async fn a_crash_leaves_neither_musters_files_nor_the_runs_hooks_in_a_directory() {
+    let first_attempt =
+        format!("touch .git/tried; mkdir -p .git/hooks; echo x > .git/hooks/pre-push; {WAIT}");
+    let mut shop = Shop::with_script(&format!("[ -e .git/tried ] || {{ {first_attempt}; }}")).await;
+    shop.link_directory("in_place").await;
+    shop.give_skill_and_instructions().await;
+    let key = shop.assign("Tidy up").await;
+    shop.team.run_printing(&key, 1, "waiting").await;
+
+    shop.up.kill().await;
+    assert_eq!(shop.repo.git(&["status", "--porcelain", "--ignored"]), "");
+    let hook = shop.repo.path().join(".git/hooks/pre-push");
+    assert!(hook.exists());
+
+    shop.up = shop.computer.up(&[]).await;
+    shop.team = shop.computer.team();
+    let run = shop.team.completed(&key, 1).await;
+    assert!(!hook.exists());
+    assert!(shop.said(&run, MessageType::Notice).await.contains(".git/hooks/pre-push"));
+    assert_eq!(shop.repo.git(&["status", "--porcelain", "--ignored"]), "");
 }

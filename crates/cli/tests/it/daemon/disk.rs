@@ -1,6 +1,6 @@
 //! Clean-up, and what it must leave.
 
-use muster_api::UpdateProject;
+use muster_api::{AgentSettings, UpdateProject};
 use muster_testkit::{Computer, Remote, eventually, write};
 use serde_json::Value;
 
@@ -70,4 +70,26 @@ async fn the_daemon_keeps_its_limit_and_a_follow_up_finds_its_unpushed_work_set_
     let run = shop.team.completed(&key, 1).await;
     eventually("the checkout to be removed", async || (!work_dir(&run).exists()).then_some(())).await;
     assert_eq!(shop.answer(&key, "echo $(cat price node_modules/state)").await, "2 ready");
+}
+
+#[tokio::test]
+async fn a_persons_edit_in_a_checkout_outlasts_a_run_that_saved_nothing() {
+    let shop = Shop::obedient().await;
+    let (key, run) = shop.first_run("echo 2 > price").await;
+    let is_left = async || {
+        let usage = shop.computer.json::<Value>(&["daemon", "disk-usage"]).await;
+        usage["tasks"][0]["kept_because"].is_null().then_some(())
+    };
+    eventually("the run to leave", is_left).await;
+    write(&work_dir(&run).join("by-hand"), "mine");
+    let set_read_only = async |read_only| {
+        let settings = AgentSettings { read_only: Some(read_only), ..Default::default() };
+        shop.team.client.update_agent(shop.builder.id, &settings).await.unwrap();
+    };
+
+    set_read_only(true).await;
+    shop.follow_up(&key, "true").await;
+    shop.computer.run(&["daemon", "clean", "--down-to", "0"]).await;
+    set_read_only(false).await;
+    assert_eq!(shop.answer(&key, "cat by-hand").await, "mine");
 }

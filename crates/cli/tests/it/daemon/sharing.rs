@@ -130,3 +130,20 @@ async fn a_branch_that_was_never_pushed_follows_its_readers_and_its_agent() {
     assert!(shop.said(&alone, MessageType::Prompt).await.contains("agent/reader/"));
     assert!(shop.said(&alone, MessageType::Notice).await.contains("cannot be had on this computer"));
 }
+
+#[tokio::test]
+async fn a_read_only_run_with_no_repository_hands_over_nothing() {
+    for (sandbox, said) in [("standard", "1"), ("off", "1 wrote")] {
+        let computer = Computer::new(MUSTER);
+        computer.add_script("builder", OBEDIENT);
+        let shop = Shop::open(computer, "builder", &["--sandbox", sandbox]).await;
+        let key = shop.team.assign("$ echo 1 > report", &shop.builder, None).await;
+        shop.team.completed(&key, 1).await;
+        let settings = AgentSettings { read_only: Some(true), ..Default::default() };
+        shop.team.client.update_agent(shop.builder.id, &settings).await.unwrap();
+
+        let run = shop.follow_up(&key, "echo $(cat report; (echo 2 > more) 2>/dev/null && echo wrote)").await;
+        assert!(run.work.is_none(), "{sandbox}");
+        assert_eq!(run.result.unwrap().output, said);
+    }
+}
