@@ -94,8 +94,10 @@ pub struct Trouble {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum TroubleKind {
-    /// It cannot be reached or rejects the credentials, so no other request would fare better.
+    /// It cannot be reached, so no other request would fare better.
     Away,
+    /// It does not accept the credentials.
+    Rejected,
     /// It wants no request before then.
     RateLimited(Timestamp),
     NotFound,
@@ -110,7 +112,7 @@ impl Trouble {
     }
 
     pub fn concerns_whole_host(&self) -> bool {
-        matches!(self.kind, TroubleKind::Away | TroubleKind::RateLimited(_))
+        matches!(self.kind, TroubleKind::Away | TroubleKind::Rejected | TroubleKind::RateLimited(_))
     }
 }
 

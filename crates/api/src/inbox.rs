@@ -51,6 +51,7 @@ keyword! {
         Autopilot,
         Runtime,
         Budget,
+        GitHost,
     }
 }
 
@@ -73,6 +74,7 @@ impl InboxKind {
             Self::Autopilot => "has news of an autopilot",
             Self::Runtime => "has news of a runtime",
             Self::Budget => "has news of a budget",
+            Self::GitHost => "has news of a Git host",
         }
     }
 }

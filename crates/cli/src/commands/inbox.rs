@@ -148,7 +148,7 @@ async fn table(entries: &[InboxEntry], session: &Session<'_>) -> Result<()> {
         let who = actors.name(Some(entry.actor_type), entry.actor_id);
         let excerpt = entry.excerpt.as_ref().map(|text| format!(": {text}")).unwrap_or_default();
         table.row([
-            entry.identifier.clone().unwrap_or_else(|| entry.id.to_string()),
+            entry.identifier.clone().unwrap_or_else(|| entry.id.short()),
             state.into_iter().flatten().collect::<Vec<_>>().join(", "),
             human::when(entry.snoozed_until.unwrap_or(entry.updated_at)),
             entry.title.clone(),

@@ -120,7 +120,8 @@ pub fn set(tx: &mut Tx, actor: &Actor, new: SetBudget) -> Result<Budget> {
         })?;
     }
     if limits == Limits::default() {
-        return Err(Error::invalid("a budget needs a limit in cost_usd_ticks, tokens or seconds"));
+        return Err(Error::invalid("a budget needs a limit in cost, tokens or time")
+            .hint("`muster budget delete` removes a budget."));
     }
 
     let row = BudgetRow {

@@ -199,6 +199,7 @@ pub fn update(tx: &mut Tx, actor: &Actor, id: GitHostId, tried: &Connection, acc
     }
     row.save(tx)?;
     row.announce(tx, actor, Action::SecretsChanged)?;
+    crate::inbox::alert_over(tx, actor, &rounds::topic(id))?;
     rounds::hurry(tx, actor, id)
 }
 
@@ -229,6 +230,7 @@ pub fn delete(tx: &mut Tx, actor: &Actor, id: GitHostId) -> Result<()> {
         pulls::waive_closing(tx, issue)?;
         pulls::changed(tx, actor, issue)?;
     }
+    crate::inbox::alert_over(tx, actor, &rounds::topic(id))?;
     row.announce(tx, actor, Action::Deleted)
 }
 

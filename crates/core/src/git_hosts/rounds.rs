@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use diesel::prelude::*;
 use muster_api::hosting::{Connection, Hint, Trouble, TroubleKind};
-use muster_api::{Action, GitHostId, Timestamp, WorkspaceId};
+use muster_api::{Action, GitHostId, InboxKind, Role, Timestamp, WorkspaceId};
 
 use super::{HostRow, Progress, intake, load, proposals, pulls};
+use crate::inbox::{self, Alert};
 use crate::store::schema::{git_hosts, pull_requests};
 use crate::store::{Json, Signal};
 use crate::tokens::DAY;
-use crate::{Actor, Db, Lock, Result, Tx, input};
+use crate::{Actor, Db, Lock, Result, Tx, input, workspaces};
 
 pub(super) const INTERVAL: Duration = Duration::from_secs(60);
 /// How long a round may last. What it has read by then is kept, and the next goes on from there.
@@ -125,6 +126,11 @@ pub fn visited(tx: &mut Tx, visit: &Visit, outcome: Result<Option<Timestamp>, Tr
         .repositories
         .get(&visit.path)
         .is_none_or(|it| it.problem != problem || visit.is_first && problem.is_none());
+    match &outcome {
+        Ok(_) if is_news => inbox::alert_over(tx, actor, &topic(host.id))?,
+        Err(Trouble { kind: TroubleKind::Rejected, .. }) if is_news => ask_for_credentials(tx, actor, &host)?,
+        _ => {}
+    }
     host.amend(&visit.path, |progress| {
         progress.problem = problem;
         if let Ok(latest) = outcome {
@@ -146,6 +152,26 @@ pub fn visited(tx: &mut Tx, visit: &Visit, outcome: Result<Option<Timestamp>, Tr
     }
     host.save(tx)?;
     if is_news { host.announce(tx, actor, Action::Updated) } else { Ok(()) }
+}
+
+fn ask_for_credentials(tx: &mut Tx, actor: &Actor, host: &HostRow) -> Result<()> {
+    for admin in workspaces::members(tx.db, actor)?.into_iter().filter(|member| member.role >= Role::Admin) {
+        let alert = Alert {
+            kind: InboxKind::GitHost,
+            topic: topic(host.id),
+            title: format!("{} rejects Muster's credentials", host.url),
+            text: "Its pull requests are not followed until `muster git-host update` gives it others."
+                .to_owned(),
+            link: "settings/git".to_owned(),
+            needs_action: true,
+        };
+        inbox::alert(tx, actor, admin.user_id, alert)?;
+    }
+    Ok(())
+}
+
+pub(super) fn topic(host: GitHostId) -> String {
+    format!("git-host/{host}")
 }
 
 /// Issues close only here, once all that the round brought has been taken in.

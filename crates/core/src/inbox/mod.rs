@@ -107,7 +107,10 @@ pub fn list(db: &mut Db, actor: &Actor, query: &InboxQuery) -> Result<InboxList>
     let limit = input::within("limit", query.limit.unwrap_or(PAGE), 1..=PAGE)?;
     let issue = query.issue.as_deref().map(|issue| match issue.parse::<InboxId>() {
         Ok(id) if !many(db, actor, &[id.into()])?.is_empty() => Ok(AnyId::from(id)),
-        _ => issues::resolve(db, actor, issue).map(|issue| issue.id.into()),
+        _ => match by_short_id(db, actor, issue)? {
+            Some(id) => Ok(id.into()),
+            None => issues::resolve(db, actor, issue).map(|issue| issue.id.into()),
+        },
     });
     let issue = issue.transpose()?;
     let matching = || -> Result<Entries> {
@@ -126,6 +129,16 @@ pub fn list(db: &mut Db, actor: &Actor, query: &InboxQuery) -> Result<InboxList>
         .offset(query.offset.unwrap_or(0).into())
         .load(db)?;
     Ok(InboxList { entries: views(db, actor, rows)?, total: matching()?.count().get_result(db)? })
+}
+
+/// Among the entries that have no issue to be named by.
+fn by_short_id(db: &mut Db, actor: &Actor, text: &str) -> Result<Option<InboxId>> {
+    if !text.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        return Ok(None);
+    }
+    let ids: Vec<InboxId> =
+        own(actor)?.filter(inbox_entries::issue_id.is_null()).select(inbox_entries::id).load(db)?;
+    Ok(ids.into_iter().find(|id| id.short().eq_ignore_ascii_case(text)))
 }
 
 pub fn count(db: &mut Db, actor: &Actor) -> Result<InboxCount> {

@@ -36,6 +36,7 @@ pub(crate) struct Entry {
     pub is_chat: bool,
     #[diesel(skip_update)]
     pub began_at: Timestamp,
+    /// Its agent may have been started, so it may have spent what it did not report.
     pub started: bool,
     pub status: RunStatus,
     pub failure_reason: Option<FailureReason>,

@@ -108,7 +108,7 @@ pub(super) fn track(tx: &mut Tx, actor: &Actor, run: &RunRow) -> Result<()> {
         None if run.started_at.is_none() && run.status == RunStatus::Cancelled => return Ok(()),
         None => open(tx, run)?,
     };
-    if (entry.status, entry.started) == (run.status, run.started_at.is_some()) {
+    if (entry.status, entry.started) == (run.status, may_have_spent(run)) {
         return Ok(());
     }
     let now = tx.now;
@@ -180,11 +180,19 @@ fn open(tx: &mut Tx, run: &RunRow) -> Result<Entry> {
 
 fn follow(entry: &mut Entry, run: &RunRow, now: Timestamp) {
     entry.status = run.status;
-    entry.started = run.started_at.is_some();
+    entry.started = may_have_spent(run);
     entry.failure_reason =
         run.failure.as_ref().filter(|_| run.status == RunStatus::Failed).map(|it| it.reason);
     entry.metered_at = (run.status == RunStatus::Running).then_some(now);
     entry.transcript_since = run.completed_at;
+}
+
+/// A run that only checks or updates a branch starts its agent only if that fails.
+fn may_have_spent(run: &RunRow) -> bool {
+    let did_without_agent = run.claim.as_ref().is_some_and(|claim| claim.terms.demands.is_upkeep)
+        && run.site.session_id.is_none()
+        && run.summary.as_deref() == Some("");
+    run.started_at.is_some() && !did_without_agent
 }
 
 /// A CLI on a subscription, or with a model that it does not know, says that tokens cost nothing.

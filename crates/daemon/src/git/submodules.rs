@@ -92,7 +92,8 @@ impl Checkout {
 
     /// True if in doubt.
     pub(super) async fn has_work_in_submodules(&self) -> bool {
-        const LOOK: &str = "git status --porcelain && git log -g -1 --format=%H --grep-reflog=^commit";
+        const LOOK: &str = "git status --porcelain && git stash list && \
+            git log -g -1 --format=%H -E --grep-reflog='^(commit|cherry-pick|revert|merge|rebase|am)'";
         self.has_submodules()
             && !self
                 .git

@@ -208,7 +208,7 @@ async fn refusal(response: Response) -> Trouble {
         );
     }
     let (kind, meaning) = match status.as_u16() {
-        401 => (TroubleKind::Away, "rejects the credentials"),
+        401 => (TroubleKind::Rejected, "rejects the credentials"),
         403 => (TroubleKind::Forbidden, "does not let the credentials do this"),
         404 => (TroubleKind::NotFound, "has no such thing, or hides it from the credentials"),
         409 | 422 if said.contains("already exists") => (TroubleKind::AlreadyExists, "has it already"),

@@ -85,6 +85,10 @@ async fn submodules_are_checked_out_but_never_from_a_path_that_a_repository_name
     assert!(shop.said(&edited, MessageType::Notice).await.contains("inside submodules are not saved"));
     shop.computer.run(&["daemon", "clean", "--down-to", "0"]).await;
     assert_eq!(shop.answer(&key, "cat vendor/lib/name").await, "edit");
+
+    shop.follow_up(&key, "git -C vendor/lib stash").await;
+    shop.computer.run(&["daemon", "clean", "--down-to", "0"]).await;
+    assert_eq!(shop.answer(&key, "git -C vendor/lib show stash:name").await, "edit");
 }
 
 #[tokio::test]

@@ -124,6 +124,8 @@ async fn results_go_stale_with_the_commit_and_the_command() {
     shop.computer.run(&["issue", "recheck", &key]).await;
     assert_eq!(shop.settled(&key, 2).await, at("in_review", CheckState::Passed));
     assert!(shop.prompts(&shop.team.completed(&key, 2).await).await.is_empty());
+    let usage: muster_api::UsageReport = shop.computer.json(&["usage", "report"]).await;
+    assert_eq!((usage.total.task_count, usage.total.unreported_task_count), (2, 1));
 
     for (command, state) in [("true", CheckState::Stale), (PRICE_IS_2, CheckState::Passed)] {
         shop.computer.run(&["project", "check", "update", "Shop", "tests", "--run", command]).await;

@@ -94,6 +94,26 @@ async fn every_page_is_read_and_a_rate_limit_is_waited_out() {
     }
 }
 
+#[tokio::test]
+async fn admins_are_told_while_a_host_rejects_the_credentials() {
+    let at = connected(World::sqlite().await, GitProvider::Github).await;
+    let (owner, workspace, id) = (&at.world.owner, at.world.workspace, at.host.host.id);
+    let reject = move |tx: &mut muster_core::Tx| {
+        fixtures::pass(tx, Duration::from_secs(61));
+        let round = rounds::take(tx, workspace, id)?.unwrap();
+        let trouble = hosting::Trouble::new(hosting::TroubleKind::Rejected, "Bad credentials");
+        rounds::visited(tx, &round.visits[0], Err(trouble))?;
+        rounds::finish(tx, workspace, id, true)
+    };
+    at.world.behind_its_back(reject).await;
+    let alert = owner.inbox(&InboxQuery::default()).await.unwrap().entries.remove(0);
+    assert_eq!(alert.need, Some(InboxKind::GitHost));
+
+    at.sync().await;
+    let by_short_id = InboxQuery { issue: Some(alert.id.short()), ..InboxQuery::default() };
+    assert_eq!(owner.inbox(&by_short_id).await.unwrap().entries[0].need, None);
+}
+
 async fn a_host_is_asked_again_each_minute_by_one_replica(world: World) {
     let at = connected(world, GitProvider::Github).await;
     let (workspace, id) = (at.world.workspace, at.host.host.id);
