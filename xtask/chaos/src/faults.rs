@@ -75,6 +75,10 @@ impl<'a> Saboteur<'a> {
             if let Some(run) = decoy.runs.last().filter(|run| run.status == RunStatus::Running) {
                 self.strike(fault, run).await;
             }
+            if self.deletes_outbox {
+                // A process that a later fault kills may report more than it must, and so hide the loss.
+                decoy.follow(self.people, |run| !run.status.is_active()).await;
+            }
             decoys.push(decoy);
         }
         decoys
