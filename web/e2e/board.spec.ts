@@ -183,7 +183,7 @@ test("creating again after a lost reply makes one issue, with what its pills say
 }) => {
   await muster.signIn(page);
   await page.route("**/api/issues", (route) => route.fetch().then(() => route.abort()), { times: 1 });
-  await page.getByRole("main").getByRole("button", { name: "New issue" }).click();
+  await page.getByRole("main").getByRole("button", { name: "New issue", exact: true }).click();
   const dialog = page.getByRole("dialog", { name: "New issue" });
   await dialog.getByLabel("Title").fill("Once only");
   await choose(page, /Priority/, "High");

@@ -16,7 +16,7 @@ test("a transcript shows what was given, commands, diffs and cost, and can be se
   await muster.skill("money", "How prices are rounded", builder.assignee_id);
   const run = await runOf(muster, await muster.issue("A cent short", { ...shop, ...builder }));
   await muster.signIn(page, `/runs/${run.id}`);
-  await expect(page.getByText("Cost").locator("+ dd")).toHaveText("$0.42");
+  await expect(page.getByText("Cost").locator("+ dd")).toHaveText(/^\$0\.42\s*Reported$/);
   await expect(page.getByText("+  return Math.round(cents) / 100;")).toBeVisible();
 
   const steps = page.getByRole("main").locator("ol > li");
