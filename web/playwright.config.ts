@@ -10,7 +10,7 @@ const executablePath = ["chromium", "chromium-browser", "google-chrome"]
 export default defineConfig({
   timeout: 120_000,
   expect: { timeout: 30_000 },
-  workers: 1,
+  workers: 2,
   forbidOnly: true,
   reporter: "list",
   use: {

@@ -54,7 +54,11 @@ fn test(full: bool) -> Result<()> {
     }
     run(cargo(&["clippy", "--locked", "--workspace", "--all-targets", "--all-features"])
         .args(["--", "--deny=warnings"]))?;
-    run(cargo(&["test", "--locked", "--workspace", "--no-fail-fast"]).args(full.then_some("--all-features")))?;
+    // Most tests wait on other processes, so two cores have room for more than two.
+    let threads = std::thread::available_parallelism()?.get().max(4);
+    run(cargo(&["test", "--locked", "--workspace", "--no-fail-fast"])
+        .args(full.then_some("--all-features"))
+        .env("RUST_TEST_THREADS", threads.to_string()))?;
     let skip_heavy = (!full).then_some("--grep-invert=@heavy");
     run(npm(&["run", "e2e", "--"])
         .args(skip_heavy)
