@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use muster_api::{
-    ChangeKind, GrantSuggestion, LeftOutReason, MessageType, Run, RunStatus, SandboxReport, Step, Timestamp,
-    Tokens, Work,
+    ChangeKind, Given, GrantSuggestion, LeftOutReason, MessageType, Run, RunStatus, SandboxReport, Step,
+    Timestamp, Tokens, Work,
 };
 
 use crate::output::{self, Details, IdStyle, Table, Text, human, style};
@@ -14,7 +14,8 @@ const GLIMPSE_COLUMNS: usize = 200;
 const LISTED_FILES: usize = 20;
 
 pub async fn table(runs: &[Run], ids: IdStyle) -> Result<()> {
-    let mut table = Table::new(["ID", "ISSUE", "AGENT", "STATUS", "CREATED", "TOOK", "COST", "NOTE"]);
+    let mut table =
+        Table::new(["ID", "ISSUE", "AGENT", "STATUS", "CREATED", "TOOK", "TOKENS", "COST", "NOTE"]);
     for run in runs {
         table.row([
             ids.of(run.id),
@@ -23,6 +24,7 @@ pub async fn table(runs: &[Run], ids: IdStyle) -> Result<()> {
             run.status.to_string(),
             human::when(run.created_at),
             took(run).unwrap_or_default(),
+            tokens(run).map(|tokens| human::number(tokens.total())).unwrap_or_default(),
             if run.started_at.is_some() { human::run_cost(&run.usage) } else { String::new() },
             remark(run).unwrap_or_default().to_owned(),
         ]);
@@ -41,6 +43,14 @@ fn remark(run: &Run) -> Option<&str> {
 
 fn took(run: &Run) -> Option<String> {
     Some(human::duration(run.completed_at.unwrap_or_else(Timestamp::now).since(run.started_at?)))
+}
+
+/// `None` if its CLI reported none.
+fn tokens(run: &Run) -> Option<Tokens> {
+    run.usage.iter().map(|model| model.tokens).reduce(|mut sum, more| {
+        sum += more;
+        sum
+    })
 }
 
 /// A step in full.
@@ -91,7 +101,7 @@ fn first(mut lines: Vec<String>, limit: usize, unlisted: usize) -> Vec<String> {
     lines
 }
 
-/// How the run stands, what it left and what it cost.
+/// How the run stands, what it was given, what it left and what it cost.
 pub async fn outcome(run: &Run) -> Result<()> {
     let style = match run.status {
         RunStatus::Completed => style::GOOD,
@@ -102,9 +112,6 @@ pub async fn outcome(run: &Run) -> Result<()> {
     output::print(Text::styled(style, format!("{}'s run {}", run.agent_name, run.status)) + took)?;
 
     let work = run.work.clone().unwrap_or_default();
-    let mut tokens = Tokens::default();
-    run.usage.iter().for_each(|model| tokens += model.tokens);
-    let usage = |text: String| if run.usage.is_empty() { None } else { Some(text) };
     Details::default()
         .optional("Waiting", run.wait.as_ref().map(|wait| &wait.text))
         .field("Setbacks", setbacks(run))
@@ -116,10 +123,23 @@ pub async fn outcome(run: &Run) -> Result<()> {
         .optional("Files", run.work.as_ref().map(files))
         .field("Elsewhere", other_repositories(&work))
         .field("Left out", left_out(&work))
+        .optional("Loaded", run.given.as_ref().map(instruction_files))
+        .optional("Skills", run.given.as_ref().map(skills))
         .optional("Sandbox", run.sandbox.as_ref().map(sandbox))
-        .optional("Tokens", usage(human::tokens(tokens)))
+        .optional("Tokens", tokens(run).map(human::tokens))
         .optional("Cost", run.started_at.map(|_| human::run_cost(&run.usage)))
         .print()
+}
+
+fn instruction_files(given: &Given) -> String {
+    let lines =
+        given.instruction_files.iter().map(|file| format!("{} (SHA-256 {:.12})", file.path, file.sha256));
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+fn skills(given: &Given) -> String {
+    let lines = given.skills.iter().map(|skill| format!("{} (version {})", skill.name, skill.version));
+    first(lines.collect(), LISTED_FILES, 0).join("\n")
 }
 
 fn other_repositories(work: &Work) -> String {

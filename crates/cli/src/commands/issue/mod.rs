@@ -106,10 +106,12 @@ pub enum Command {
     Rerun(runs::RerunArgs),
     /// Retry a run with the same agent and files, or try a waiting one now
     RerunTask(runs::RetryArgs),
+    /// Show what a run loaded, changed and cost, or why it failed
+    RunDetails(runs::ShowArgs),
     /// Print a run's transcript
     RunMessages(runs::MessagesArgs),
     /// List the runs that led to one, from the one that a person started
-    Causes(runs::CausesArgs),
+    Causes(runs::ShowArgs),
     /// Stop a run, keeping its work
     CancelTask(runs::CancelArgs),
     /// Add up the tokens and cost of an issue's runs
@@ -175,6 +177,7 @@ pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
         Command::Runs(args) => runs::list(args, session).await,
         Command::Rerun(args) => runs::rerun(args, session).await,
         Command::RerunTask(args) => runs::retry(args, session).await,
+        Command::RunDetails(args) => runs::details(args, session).await,
         Command::RunMessages(args) => runs::messages(args, session).await,
         Command::Causes(args) => runs::causes(args, session).await,
         Command::CancelTask(args) => runs::cancel(args, session).await,

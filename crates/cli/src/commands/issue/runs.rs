@@ -114,14 +114,19 @@ pub async fn cancel(args: CancelArgs, session: &Session<'_>) -> Result<()> {
 }
 
 #[derive(clap::Args)]
-pub struct CausesArgs {
+pub struct ShowArgs {
     #[command(flatten)]
     run: RunTarget,
     #[command(flatten)]
     output: TableByDefault,
 }
 
-pub async fn causes(args: CausesArgs, session: &Session<'_>) -> Result<()> {
+pub async fn details(args: ShowArgs, session: &Session<'_>) -> Result<()> {
+    let run = session.client.run(args.run.id(session).await?).await?;
+    args.output.show(&run, run_view::outcome(&run)).await
+}
+
+pub async fn causes(args: ShowArgs, session: &Session<'_>) -> Result<()> {
     let runs = session.client.chain(args.run.id(session).await?).await?;
     args.output.show(&runs, run_view::table(&runs, IdStyle::default())).await
 }
