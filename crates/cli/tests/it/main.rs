@@ -17,6 +17,7 @@ mod moving;
 mod names;
 mod operations;
 mod people;
+mod pilot;
 mod proof;
 #[cfg(feature = "heavy")]
 mod release;
