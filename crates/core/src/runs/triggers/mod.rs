@@ -1,23 +1,26 @@
-//! Stored reasons for an agent to run, and the queue that they feed.
+//! Stored reasons for an agent to run.
+
+mod queue;
 
 use std::collections::HashSet;
 
 use diesel::prelude::*;
 use muster_api::{
-    Action, AgentId, CommentId, IssueId, NoticeKind, Purpose, RunId, RunKind, RunStatus, SquadId, TriggerId,
-    UserId, WorkspaceId,
+    AgentId, CommentId, IssueId, NoticeKind, Purpose, RunId, RunStatus, SquadId, TriggerId, UserId,
+    WorkspaceId,
 };
 
+use self::queue::{enqueue, merge};
 pub(crate) use super::cause::Cause;
 use super::chain::{self, Origin};
-use super::{Reason, RunRow, active_for, lead, wake};
+use super::{RunRow, active_for, lead, wake};
 use crate::access::ActingRun;
 use crate::agents::AgentRow;
 use crate::comments::questions;
 use crate::issues::{self, IssueRow};
 use crate::store::Json;
 use crate::store::schema::triggers;
-use crate::{Actor, Db, Error, Result, Tx, agents, inbox, runtimes, workspaces};
+use crate::{Actor, Db, Error, Result, Tx, agents, runtimes, workspaces};
 
 /// A reason to run that has not been stored yet.
 #[derive(Debug, Clone)]
@@ -276,75 +279,4 @@ pub(super) fn askers(db: &mut Db, issue: IssueId, run: RunId) -> Result<Vec<User
 #[diesel::dsl::auto_type]
 fn owed_to(issue: IssueId, agent: AgentId) -> _ {
     triggers::issue_id.eq(issue).and(triggers::agent_id.eq(agent)).and(triggers::delivered.eq(false))
-}
-
-/// A run that serves several purposes has the one that weighs most.
-fn weight(purpose: Purpose) -> u8 {
-    match purpose {
-        Purpose::Own => 3,
-        Purpose::Lead => 2,
-        Purpose::Review => 1,
-        _ => 0,
-    }
-}
-
-fn merge(
-    tx: &mut Tx,
-    actor: &Actor,
-    mut run: RunRow,
-    agent: &AgentRow,
-    trigger: &TriggerRow,
-) -> Result<RunRow> {
-    let mut reason = run.reason.into_inner();
-    if trigger.caused_by.is_none() {
-        // A person has acted.
-        (reason.caused_by, run.chain_id, run.chain_depth) = (None, run.id, 0);
-    }
-    if weight(trigger.purpose) >= weight(run.purpose) {
-        (run.purpose, run.moves_issue) = (trigger.purpose, true);
-        reason.squad = trigger.squad_id.or(reason.squad);
-    } else {
-        reason.squad = reason.squad.or(trigger.squad_id);
-    }
-    reason.awaited = run.purpose != Purpose::Lead && (reason.awaited || trigger.is_delegated());
-    run.reason = Json::new(reason);
-    if !agent.may_be_run_by(run.requested_by) {
-        run.requested_by = trigger.requested_by;
-    }
-    run.save(tx, actor, Action::Updated)?;
-    give_to(tx, trigger.issue_id, &run)?;
-    run.nudge_machine(tx);
-    Ok(run)
-}
-
-fn enqueue(
-    tx: &mut Tx,
-    actor: &Actor,
-    issue: &IssueRow,
-    agent: &AgentRow,
-    trigger: &TriggerRow,
-) -> Result<RunRow> {
-    let blank = RunRow::queued(tx, actor, agent, trigger.requested_by)?;
-    let (chain_id, chain_depth) = chain::next_link(tx.db, trigger.caused_by)?.unwrap_or((blank.id, 0));
-    let reason = Reason {
-        summary: trigger.cause.summary().to_owned(),
-        comment: trigger.cause.comment(),
-        caused_by: trigger.caused_by,
-        squad: trigger.squad_id,
-        awaited: trigger.is_delegated(),
-    };
-    let run = RunRow {
-        issue_id: Some(issue.id),
-        kind: if reason.comment.is_some() { RunKind::Comment } else { RunKind::Direct },
-        purpose: trigger.purpose,
-        priority: issue.priority,
-        chain_id,
-        chain_depth,
-        reason: Json::new(reason),
-        ..blank
-    }
-    .insert(tx, actor)?;
-    inbox::run_requested(tx, actor, issue, trigger.requested_by)?;
-    give_to(tx, issue.id, &run)?;
-    Ok(run)
 }
