@@ -8,6 +8,7 @@ use std::process::Command;
 use anyhow::{Context, Result, bail, ensure};
 use sha2::{Digest, Sha256};
 
+use crate::notices::notices;
 use crate::shell::{built, cargo, repository, run, stdout_of};
 
 const USAGE: &str = "\
@@ -113,6 +114,7 @@ fn pack(binary: &Path, name: &str, out: &Path) -> Result<PathBuf> {
     for document in DOCUMENTS {
         fs::copy(repository().join(document), folder.join(document))?;
     }
+    fs::write(folder.join("THIRD-PARTY-NOTICES.txt"), notices()?)?;
     for (shell, file) in COMPLETIONS {
         let script = stdout_of(Command::new(&program).args(["completion", shell]))?;
         fs::write(folder.join("completions").join(file), script)?;

@@ -1,6 +1,7 @@
 //! The project's own commands.
 
 mod dist;
+mod notices;
 mod prerequisites;
 mod shell;
 

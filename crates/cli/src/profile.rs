@@ -1,7 +1,7 @@
 //! A profile: the server, workspace and token that commands use, and the daemon's settings.
 
 use std::fs;
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -9,7 +9,6 @@ use anyhow::{Context, Result};
 use jiff::fmt::serde::unsigned_duration::friendly::compact::optional as friendly;
 use muster_api::{JsonObject, Secret, Workspace, WorkspaceId};
 use serde::{Deserialize, Serialize, Serializer};
-use tempfile::NamedTempFile;
 use url::Url;
 
 use crate::error::Problem;
@@ -60,16 +59,9 @@ impl Profile {
 
     /// Replaces the file in one step, readable by its owner alone.
     pub fn save(&self, path: &Path) -> Result<()> {
-        let write = || -> Result<()> {
-            let directory = path.parent().context("it has no directory")?;
-            muster_platform::create_private_dir(directory)?;
-            let mut file = NamedTempFile::new_in(directory)?;
-            writeln!(file, "{:#}", serde_json::Value::Object(self.fields()?))?;
-            file.as_file().sync_all()?;
-            file.persist(path)?;
-            Ok(())
-        };
-        write().with_context(|| format!("cannot write {}", path.display()))
+        let text = format!("{:#}\n", serde_json::Value::Object(self.fields()?));
+        muster_platform::replace_private_file(path, text.as_bytes())
+            .with_context(|| format!("cannot write {}", path.display()))
     }
 
     /// The fields that are set, token included.

@@ -10,7 +10,7 @@ use muster_client::{Client, Url};
 use serde::{Deserialize, Serialize};
 
 use crate::Settings;
-use crate::files::{blocking, open_to_append, read_json, state_dir, write_json};
+use crate::files::{blocking, open_to_append, read_json, state_dir, write_json_durably};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Enrolled {
@@ -118,7 +118,6 @@ fn edit<T>(home: &Path, change: impl FnOnce(&mut Identity) -> T) -> Result<T> {
 fn rewrite<T>(home: &Path, _lock: File, change: impl FnOnce(&mut Identity) -> T) -> Result<T> {
     let mut identity = read(home)?;
     let result = change(&mut identity);
-    write_json(&path(home), &identity)?;
-    File::open(path(home))?.sync_all()?;
+    write_json_durably(&path(home), &identity)?;
     Ok(result)
 }

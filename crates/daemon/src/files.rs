@@ -19,7 +19,7 @@ pub fn create_private_dir(path: &Path) -> Result<()> {
     muster_platform::create_private_dir(path).with_context(|| format!("cannot create {}", path.display()))
 }
 
-/// Replaces the file in one step, with mode 0600.
+/// Replaces the file in one step, with mode 0600. A power cut may lose it.
 pub fn write_private(path: &Path, content: &[u8]) -> Result<()> {
     let directory = path.parent().context("a file needs a directory")?;
     create_private_dir(directory)?;
@@ -33,6 +33,12 @@ pub fn write_private(path: &Path, content: &[u8]) -> Result<()> {
 
 pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
     write_private(path, &serde_json::to_vec_pretty(value)?)
+}
+
+/// For what cannot be made again, and is worth waiting for the disk.
+pub fn write_json_durably(path: &Path, value: &impl Serialize) -> Result<()> {
+    muster_platform::replace_private_file(path, &serde_json::to_vec_pretty(value)?)
+        .with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// `None` if there is no such file.

@@ -10,7 +10,7 @@ use muster_api::{AgentId, Failure, FailureReason, Secret};
 use serde::{Deserialize, Serialize};
 
 use crate::Settings;
-use crate::files::{open_to_append, read_json, state_dir, write_json};
+use crate::files::{open_to_append, read_json, state_dir, write_json_durably};
 
 const MAX_BYTES: usize = 30_000;
 
@@ -34,7 +34,7 @@ impl Secrets {
         lock.lock()?;
         let mut secrets = Self::load(home)?;
         change(&mut secrets)?;
-        write_json(&path(home), &secrets)
+        write_json_durably(&path(home), &secrets)
     }
 
     /// Each secret's name, and the agents that may use it.

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fs::{self, File, Metadata};
-use std::io;
+use std::io::{self, Write};
 #[cfg(unix)]
 use std::os::unix::{
     ffi::OsStrExt,
@@ -22,6 +22,17 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
     #[cfg(unix)]
     builder.mode(0o700);
     builder.recursive(true).create(path)
+}
+
+/// Replaces or makes a file for this user alone: whole and on disk, or not at all.
+pub fn replace_private_file(path: &Path, content: &[u8]) -> io::Result<()> {
+    let directory = std::path::absolute(path)?.with_file_name("");
+    create_private_dir(&directory)?;
+    let mut file = tempfile::NamedTempFile::new_in(&directory)?;
+    file.write_all(content)?;
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    sync_directory(&directory)
 }
 
 /// Opens a file for writing that did not exist.

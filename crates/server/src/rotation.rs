@@ -1,7 +1,6 @@
 //! Replacing the key that encrypts stored secrets.
 
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
@@ -55,15 +54,7 @@ fn reseal(store: &Store) -> Result<usize> {
     Ok(resealed.recv()??)
 }
 
-/// Whole, private and on disk, or not at all.
 fn replace(path: &Path, content: &str) -> Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    let write = || {
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(content.as_bytes())?;
-        file.as_file().sync_all()?;
-        file.persist(path)?;
-        muster_platform::sync_directory(folder)
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
+    muster_platform::replace_private_file(path, content.as_bytes())
+        .with_context(|| format!("cannot write {}", path.display()))
 }

@@ -26,6 +26,8 @@ mod issue;
 mod label;
 mod login;
 mod machine;
+#[cfg(test)]
+mod manual;
 mod mcp;
 mod open;
 mod project;

@@ -1,6 +1,7 @@
 //! Tests of the real binary.
 
 mod agents;
+mod architecture;
 mod channels;
 mod cli;
 #[cfg(feature = "heavy")]

@@ -28,10 +28,15 @@ pub fn through_an_archive(binary: &Path) -> TempDir {
 }
 
 #[tokio::test]
-async fn an_archive_holds_the_binary_its_licence_and_completions() {
+async fn an_archive_holds_the_binary_its_licences_and_completions() {
     let unpacked = through_an_archive(Path::new(MUSTER));
     let read = |file: &str| std::fs::read_to_string(unpacked.path().join(file)).unwrap();
     assert!(read("LICENSE").contains("Apache License"));
+    let notices = read("THIRD-PARTY-NOTICES.txt");
+    for part in ["\ntokio v", "\nopenssl-src v", "Regents of the University", "\nreact v", "SIL Open Font"] {
+        assert!(notices.contains(part), "{part}");
+    }
+    assert!(!notices.contains("\nproptest v") && !notices.contains("\nvitest v"));
     assert!(read("completions/_muster").starts_with("#compdef muster\n"));
     let loaded = "source completions/muster.bash && complete -p muster";
     stdout_of(Command::new("bash").args(["-c", loaded]).current_dir(&unpacked)).unwrap();

@@ -87,8 +87,7 @@ pub struct World {
 
 #[derive(Default)]
 struct State {
-    /// Each with how often it was acknowledged.
-    said: Vec<(Said, usize)>,
+    said: Vec<Said>,
     /// Each delivery that is not acknowledged yet, and the number of its message.
     owed: BTreeMap<u32, u32>,
     deliveries: u32,
@@ -126,7 +125,7 @@ impl World {
     pub fn say(&self, message: Message) -> Said {
         self.change(|state| {
             let said = Said { number: u32::try_from(state.said.len()).unwrap() + 1, message };
-            state.said.push((said.clone(), 0));
+            state.said.push(said.clone());
             state.deliver(said.number);
             said
         })
@@ -136,11 +135,7 @@ impl World {
         self.change(|state| state.deliver(said.number));
     }
 
-    pub fn acknowledgements(&self, said: &Said) -> usize {
-        self.state.borrow().said[said.number as usize - 1].1
-    }
-
-    /// Waits until each of its deliveries so far is.
+    /// Waits until each of its deliveries so far is acknowledged.
     pub async fn acknowledged(&self, said: &Said) {
         let is_settled = || !self.state.borrow().owed.values().any(|number| *number == said.number);
         eventually("an acknowledgement", async || is_settled().then_some(())).await;
@@ -226,18 +221,17 @@ impl World {
         self.change(|state| {
             if let Some((&delivery, _)) = state.owed.iter().find(|(_, owed)| **owed == number) {
                 state.owed.remove(&delivery);
-                state.said[number as usize - 1].1 += 1;
             }
         });
     }
 
     pub fn said(&self, number: u32) -> Option<Said> {
-        Some(self.state.borrow().said.get((number as usize).checked_sub(1)?)?.0.clone())
+        self.state.borrow().said.get((number as usize).checked_sub(1)?).cloned()
     }
 
     /// Whether the person has ever written to the bot directly.
     pub fn has_written(&self, person: u32) -> bool {
-        self.state.borrow().said.iter().any(|(said, _)| said.message.room == Room::Direct(person))
+        self.state.borrow().said.iter().any(|said| said.message.room == Room::Direct(person))
     }
 
     /// Asked before each send.
@@ -278,7 +272,7 @@ impl Line {
         let (&delivery, &number) =
             state.owed.range(coming).next().filter(|_| self.number > state.last_cut)?;
         self.delivered = delivery;
-        Some(state.said[number as usize - 1].0.clone())
+        Some(state.said[number as usize - 1].clone())
     }
 
     pub fn is_cut(&self) -> bool {
