@@ -163,6 +163,12 @@ pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
     }
 }
 
+pub async fn mention_a_missing_host(session: &Session<'_>) {
+    if session.client.git_hosts().await.is_ok_and(|hosts| hosts.is_empty()) {
+        output::hint("Muster sees and opens pull requests only after `muster git-host add`.");
+    }
+}
+
 fn table(hosts: &[GitHost]) -> Result<()> {
     let mut table = Table::new(["HOST", "ACCOUNT", "REPOSITORY", "READ", "LAST WEBHOOK", "PROBLEM"]);
     for host in hosts {

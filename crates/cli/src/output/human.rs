@@ -71,6 +71,22 @@ pub fn tokens(tokens: Tokens) -> String {
     )
 }
 
+/// Markdown that Muster wrote, with each `[@Name](mention://…)` as `@Name`.
+pub fn plain_mentions(markdown: &str) -> String {
+    let (mut plain, mut rest) = (String::new(), markdown);
+    while let Some((before, link)) = rest.split_once("](mention://")
+        && let Some((text, name)) = before.rsplit_once("[@")
+        && let Some((_, after)) = link.split_once(')')
+    {
+        plain += &format!(
+            "{text}@{}",
+            name.split(r"\\").map(|part| part.replace('\\', "")).collect::<Vec<_>>().join(r"\")
+        );
+        rest = after;
+    }
+    plain + rest
+}
+
 /// "1,234,567".
 pub fn number(number: impl ToString) -> String {
     let mut digits = number.to_string();
@@ -135,6 +151,14 @@ mod tests {
             let ticks = digits * 10_i64.pow(scale);
             let shown: f64 = dollars(ticks)[1..].parse().unwrap();
             prop_assert!((shown * TICKS_PER_DOLLAR as f64 / ticks as f64 - 1.0).abs() <= 0.05);
+        }
+
+        #[test]
+        fn a_mention_becomes_its_name(name in r"[a-z _*\\\]]{1,9}", text in r"[a-z (\[\])]{0,9}") {
+            let escaped = r"\]*_".chars().fold(name.clone(), |name, c| name.replace(c, &format!(r"\{c}")));
+            let linked = format!("{text}[@{escaped}](mention://agent/7)");
+            prop_assert_eq!(plain_mentions(&linked.repeat(2)), format!("{text}@{name}").repeat(2));
+            prop_assert_eq!(plain_mentions(&text), text);
         }
 
         #[test]

@@ -22,23 +22,33 @@ impl Table {
         layout
             .load_style(presets::NOTHING)
             .set_content_arrangement(ContentArrangement::Dynamic)
-            // Cut within a word too, rather than leave half the column empty.
-            .set_delimiter('\0')
             .set_header(headings.iter().map(|heading| Cell::new(heading).add_attribute(Attribute::Dim)));
         Self { headings, layout }
     }
 
     pub fn row(&mut self, cells: impl IntoIterator<Item = String>) {
+        // Cut within a word too, rather than leave half the column empty.
+        let mut row = self.fill(cells, '\0');
+        row.max_height(1);
+        self.layout.add_row(row);
+    }
+
+    /// For what can be read nowhere else: it takes as many lines as it needs.
+    pub fn wrapped_row(&mut self, cells: impl IntoIterator<Item = String>) {
+        let row = self.fill(cells, ' ');
+        self.layout.add_row(row);
+    }
+
+    fn fill(&self, cells: impl IntoIterator<Item = String>, break_at: char) -> Row {
         let mut row = Row::new();
         for (text, heading) in cells.into_iter().zip(&self.headings) {
-            let cell = Cell::new(one_line(&text));
+            let cell = Cell::new(one_line(&text)).set_delimiter(break_at);
             row.add_cell(match colour(&text).filter(|_| *heading == "STATUS") {
                 Some(colour) => cell.fg(colour),
                 None => cell,
             });
         }
-        row.max_height(1);
-        self.layout.add_row(row);
+        row
     }
 
     /// Prints the table or, on stderr, says that there is nothing to list.

@@ -6,7 +6,7 @@ mod matching;
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail, ensure};
 use muster_api::*;
 use muster_client::Client;
 use muster_daemon::profiles::Choices;
@@ -187,13 +187,22 @@ impl Session<'_> {
     }
 
     pub async fn run_id(&self, reference: &str, issue: Option<&str>) -> Result<RunId> {
-        match issue {
-            Some(issue) => Ok(pick(reference, self.client.issue_runs(issue).await?)?.id),
-            None => reference.parse().ok().with_context(|| {
-                Problem::new(format!("`{reference}` is not a run's whole id"))
-                    .hint("A short id needs --issue KEY. `muster issue runs KEY` lists the runs.")
-            }),
+        if let Some(issue) = issue {
+            return Ok(pick(reference, self.client.issue_runs(issue).await?)?.id);
         }
+        if let Ok(id) = reference.parse() {
+            return Ok(id);
+        }
+        let latest = RunQuery { status: Some(RunStatus::NAMES.join(",")), limit: None };
+        let mut runs = self.client.runs(&latest).await?.items;
+        // Fewer digits than a table shows could fit a newer run than the one that is meant.
+        runs.retain(|run| run.id.short().eq_ignore_ascii_case(reference.trim()));
+        ensure!(
+            !runs.is_empty(),
+            Problem::new(format!("no recent run has the id `{reference}`"))
+                .hint("For an older run, or fewer than 8 digits, add --issue KEY. `muster issue runs KEY` lists them.")
+        );
+        Ok(choose(reference, runs)?.id)
     }
 }
 

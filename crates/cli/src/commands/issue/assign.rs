@@ -45,9 +45,7 @@ pub async fn run(args: Args, session: &Session<'_>) -> Result<()> {
         ..assignment(Some(assignee), args.start)
     };
     let issue = session.client.update_issue(&args.issue.key, &changes).await?;
-    args.output.show(&issue, details(&issue, session)).await?;
-    announce(&issue, session).await;
-    Ok(())
+    announce(&issue, args.output, session).await
 }
 
 #[derive(clap::Args)]
@@ -84,15 +82,29 @@ pub fn assignment(assignee: Patch<Actor>, start: Start) -> UpdateIssue {
     }
 }
 
-/// Says on stderr who starts on the issue, or why nobody does, and where to see it.
-pub async fn announce(issue: &Issue, session: &Session<'_>) {
+/// Shows the issue. Then says on stderr who starts on it, or why nobody does.
+pub async fn announce(issue: &Issue, format: JsonByDefault, session: &Session<'_>) -> Result<()> {
+    format.show(issue, details(issue, session)).await?;
     // The change is made, so failing to describe it must not make a script repeat it.
     match tokio::try_join!(what_follows(issue, session), session.issue_url(&issue.identifier)) {
-        Ok((sentence, url)) => output::note(format!("{sentence}\n{url}")),
+        Ok((sentence, url)) if format.is_json() => output::note(format!("{sentence}\n{url}")),
+        Ok((sentence, _)) => output::note(sentence),
         Err(error) => {
             output::warn(format!("{} is saved, but reading it back failed: {error}", issue.identifier))
         }
     }
+    Ok(())
+}
+
+/// A forgotten `--project` would otherwise show only when the agent finds no code.
+async fn lack_of_code(issue: &Issue, session: &Session<'_>) -> Result<&'static str> {
+    let is_lacking = issue.project_id.is_none()
+        && session.projects().await?.iter().any(|project| project.resource_count > 0);
+    Ok(if is_lacking {
+        "\nIt has no project, so the run starts with no repository. --project gives it one."
+    } else {
+        ""
+    })
 }
 
 async fn what_follows(issue: &Issue, session: &Session<'_>) -> Result<String> {
@@ -110,7 +122,7 @@ async fn what_follows(issue: &Issue, session: &Session<'_>) -> Result<String> {
             assignee == run.squad_id.filter(|_| run.is_leader_task).map_or(run.agent_id.into(), Into::into)
         };
         if let Some(run) = runs.iter().find(|run| is_theirs(run) && is_new(run)) {
-            return Ok(progress(run));
+            return Ok(progress(run) + lack_of_code(issue, session).await?);
         }
     }
     let name = session.names([assignee]).await?.name(issue.assignee_type, issue.assignee_id);

@@ -278,13 +278,22 @@ pub async fn conversation(comments: &[Comment], session: &Session<'_>) -> Result
     Ok(())
 }
 
+/// A person has no use for the links in a delegation, which an agent may want to copy.
+pub fn readable(kind: CommentType, content: &str) -> String {
+    if kind == CommentType::Delegation && !crate::env::inside_run() {
+        human::plain_mentions(content)
+    } else {
+        content.to_owned()
+    }
+}
+
 /// Its text, files and reactions, each starting on a new line.
 fn body(comment: &Comment) -> String {
     let files = comment.attachments.iter().map(|file| format!("file: {}  {}", file.filename, file.id));
     let reactions: Vec<_> = comment.reactions.iter().map(|reaction| &*reaction.emoji).collect();
     let options = comment.question.iter().flat_map(|question| question.options.iter().zip(1..));
     let options = options.map(|(option, number)| format!("{number}. {option}"));
-    let parts = [comment.content.trim_end().to_owned()]
+    let parts = [readable(comment.kind, comment.content.trim_end())]
         .into_iter()
         .chain(options)
         .chain(files)

@@ -168,9 +168,7 @@ pub async fn create(args: CreateArgs, session: &Session<'_>) -> Result<()> {
         suppress_run: fields.suppress_run,
     };
     let issue = session.client.create_issue(&new).await?;
-    args.output.show(&issue, details(&issue, session)).await?;
-    announce(&issue, session).await;
-    Ok(())
+    announce(&issue, args.output, session).await
 }
 
 #[derive(clap::Args)]
@@ -223,11 +221,10 @@ pub async fn update(args: UpdateArgs, session: &Session<'_>) -> Result<()> {
         ..changes.clone()
     })?;
     let issue = session.client.update_issue(&args.issue.key, &changes).await?;
-    args.output.show(&issue, details(&issue, session)).await?;
     if changes.assignee_id.is_some() {
-        announce(&issue, session).await;
+        return announce(&issue, args.output, session).await;
     }
-    Ok(())
+    args.output.show(&issue, details(&issue, session)).await
 }
 
 #[derive(clap::Args)]

@@ -1,8 +1,9 @@
 use anyhow::Result;
-use muster_api::{PullRequest, PullRequestBadge, PullRequestList};
+use muster_api::{CiState, PullRequest, PullRequestBadge, PullRequestList};
 
 use super::Target;
-use crate::output::{self, Table, TableByDefault, human};
+use crate::commands::git_host::mention_a_missing_host;
+use crate::output::{self, Details, TableByDefault, Text, human, style};
 use crate::session::Session;
 
 #[derive(clap::Args)]
@@ -15,7 +16,7 @@ pub struct Args {
 
 pub async fn run(args: Args, session: &Session<'_>) -> Result<()> {
     let list = session.client.pull_requests(&args.issue.key).await?;
-    args.output.show(&list, async { print(&list) }).await
+    args.output.show(&list, print(&list, session)).await
 }
 
 pub fn in_brief(badge: &PullRequestBadge) -> String {
@@ -23,23 +24,27 @@ pub fn in_brief(badge: &PullRequestBadge) -> String {
     format!("#{} {}, CI {ci}{}", badge.number, badge.state, if badge.stale { " (stale)" } else { "" })
 }
 
-fn print(list: &PullRequestList) -> Result<()> {
-    let mut table = Table::new(["NUMBER", "TITLE", "STATE", "SIZE", "CI", "MERGE", "URL"]);
-    for pull in &list.pull_requests {
-        table.row([
-            format!("#{}", pull.number),
-            pull.title.clone(),
-            state(pull),
-            pull.additions
-                .zip(pull.deletions)
-                .map(|(added, deleted)| format!("+{added} -{deleted}"))
-                .unwrap_or_default(),
-            pull.checks_conclusion.map_or("none", |state| state.as_str()).to_owned(),
-            if pull.state.is_settled() { String::new() } else { pull.mergeability.to_string() },
-            pull.html_url.clone(),
-        ]);
+/// Not as a table, which would cut the addresses.
+async fn print(list: &PullRequestList, session: &Session<'_>) -> Result<()> {
+    for (index, pull) in list.pull_requests.iter().enumerate() {
+        let heading = Text::styled(style::STRONG, format!("#{} {}", pull.number, pull.title));
+        output::print(Text::from(if index == 0 { "" } else { "\n" }) + heading)?;
+        Details::default()
+            .field("State", state(pull))
+            .field("Branch", format!("{} into {}", pull.branch, pull.base_branch))
+            .optional(
+                "Size",
+                pull.additions.zip(pull.deletions).map(|(added, deleted)| format!("+{added} -{deleted}")),
+            )
+            .field("CI", ci(pull))
+            .optional("Merge", (!pull.state.is_settled()).then_some(pull.mergeability))
+            .field("URL", &pull.html_url)
+            .print()?;
     }
-    table.print_or("No pull request names this issue.")?;
+    if list.pull_requests.is_empty() {
+        output::note("No pull request names this issue.");
+        mention_a_missing_host(session).await;
+    }
     for pull in list.pull_requests.iter().filter(|pull| pull.stale) {
         let (number, read) = (pull.number, human::when(pull.synced_at));
         output::warn(format!("#{number} is as it was {read}; `muster git-host list` says why."));
@@ -53,6 +58,16 @@ fn print(list: &PullRequestList) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The conclusion, and each job that has not passed.
+fn ci(pull: &PullRequest) -> String {
+    let conclusion = pull.checks_conclusion.map_or("none", |state| state.as_str()).to_owned();
+    let unpassed = pull.checks.iter().filter(|job| job.state != CiState::Passed);
+    unpassed.fold(conclusion, |above, job| {
+        let url = job.url.as_ref().map(|url| format!(", {url}")).unwrap_or_default();
+        format!("{above}\n{}: {}{url}", job.name, job.state)
+    })
 }
 
 fn state(pull: &PullRequest) -> String {

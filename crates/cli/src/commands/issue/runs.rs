@@ -39,9 +39,9 @@ pub async fn rerun(args: RerunArgs, session: &Session<'_>) -> Result<()> {
 
 #[derive(clap::Args)]
 struct RunTarget {
-    /// The run's id, or its first digits together with --issue
+    /// The run's id, whole or as a table shows it
     run: String,
-    /// The issue that the run belongs to
+    /// The run's issue, which finds an older run by its first digits
     #[arg(long, value_parser = parse_reference)]
     issue: Option<String>,
 }

@@ -1,8 +1,11 @@
 use anyhow::Result;
-use muster_api::{Action, AnyId, JsonObject, TimelineBody, TimelineEntry, TimelineQuery, Timestamp};
+use muster_api::{
+    Action, AnyId, EvaluationOutcome, JsonObject, TimelineBody, TimelineEntry, TimelineQuery, Timestamp,
+};
 use serde_json::Value;
 
 use super::Target;
+use super::comment::readable;
 use crate::flags::{self, one_of};
 use crate::output::{IdStyle, Table, TableByDefault, human};
 use crate::resolve::Actors;
@@ -61,11 +64,19 @@ async fn table(entries: &[TimelineEntry], ids: IdStyle, session: &Session<'_>) -
     for entry in entries {
         let what = match &entry.body {
             TimelineBody::Activity { action, details } => describe(*action, details, &actors),
-            TimelineBody::Comment { content, comment_type, .. } => format!("{comment_type}: {content}"),
+            TimelineBody::Comment { content, comment_type, .. } => {
+                format!("{comment_type}: {}", readable(*comment_type, content))
+            }
         };
         let who = actors.name(Some(entry.actor_type), entry.actor_id);
         let id = ids.full.then(|| entry.id.to_string());
-        table.row(id.into_iter().chain([human::when(entry.created_at), who, what]));
+        let cells = id.into_iter().chain([human::when(entry.created_at), who, what]);
+        match entry.body {
+            TimelineBody::Activity { action: Action::SquadLeaderEvaluated | Action::WakeRefused, .. } => {
+                table.wrapped_row(cells)
+            }
+            _ => table.row(cells),
+        }
     }
     table.print_or("Nothing matches.")
 }
@@ -101,11 +112,13 @@ fn describe(action: Action, details: &JsonObject, actors: &Actors) -> String {
         },
         (Action::WakeRefused, ..) => detail("text").map_or(what, str::to_owned),
         (Action::SquadLeaderEvaluated, ..) => {
-            format!(
-                "{what} ({}): {}",
-                detail("outcome").unwrap_or_default(),
-                detail("reason").unwrap_or_default()
-            )
+            let decision = match detail("outcome").and_then(|outcome| outcome.parse().ok()) {
+                Some(EvaluationOutcome::Action) => "handed work out",
+                Some(EvaluationOutcome::NoAction) => "handed no work out",
+                Some(EvaluationOutcome::Failed) | None => "could not hand work out",
+            };
+            let reason = detail("reason").filter(|reason| !reason.is_empty());
+            reason.map_or(decision.to_owned(), |reason| format!("{decision}: {reason}"))
         }
         (_, None, None) => what,
         (_, from, to) => {

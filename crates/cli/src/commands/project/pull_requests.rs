@@ -1,6 +1,7 @@
 use anyhow::Result;
 use muster_api::UpdatePullRequestSettings;
 
+use crate::commands::git_host::mention_a_missing_host;
 use crate::output::{Details, TableByDefault};
 use crate::session::Session;
 
@@ -37,5 +38,7 @@ pub async fn run(
         .field("Opens pull requests", word(settings.open))
         .field("Relays CI failures", word(settings.relay_ci_failures))
         .field("Relays comments", word(settings.relay_comments));
-    output.show(&settings, async { details.print() }).await
+    output.show(&settings, async { details.print() }).await?;
+    mention_a_missing_host(session).await;
+    Ok(())
 }

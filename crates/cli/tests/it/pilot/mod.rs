@@ -4,10 +4,11 @@ mod acme;
 
 use muster_api::*;
 use muster_testkit::forges::{Forge, Person};
-use muster_testkit::{Computer, Gate, NOBODY, Output, Step, stdout_of, write, write_executable};
+use muster_testkit::{Computer, Gate, NOBODY, Step, stdout_of, write, write_executable};
 use sha2::{Digest, Sha256};
 
 use self::acme::{Acme, RULES};
+use crate::cli::{assert_fails, assert_has, on_screen};
 
 #[tokio::test]
 async fn a_team_tries_muster() {
@@ -51,11 +52,11 @@ async fn runs_show_that_agents_md_was_loaded_unchanged(acme: &Acme) {
     let sha256 = hex::encode(Sha256::digest(RULES));
     for agent in acme.agents() {
         agent.model.script("Name the rules", [Step::say("Money is in cents.")]);
-        let issue = acme.assign("Name the rules", agent.name).await;
+        let issue = acme.assign(&format!("Name the rules, {}", agent.name), agent.name).await;
         let run = acme.finished(&issue).await;
 
         assert_eq!(agent.model.turn_with("Name the rules").await.count(RULES), 1, "{}", agent.name);
-        let shown = acme.muster(&["issue", "run-details", &run.id.short(), "--issue", &issue]).await;
+        let shown = acme.muster(&["issue", "run-details", &run.id.short()]).await;
         assert_has(&shown, &format!("AGENTS.md (SHA-256 {sha256:.12})"));
         assert_has(&shown, "no changes");
     }
@@ -94,7 +95,7 @@ async fn two_agents_work_at_once_and_touch_no_working_copy(acme: &Acme) -> Vec<(
 }
 
 async fn a_squads_leader_delegates_and_writes_no_code(acme: &Acme) {
-    const REASON: &str = "The endpoint and the button do not depend on each other";
+    const REASON: &str = "The endpoint and the button do not depend on each other, so both can start now";
     acme.muster(&["agent", "create", "--name", "Planner", "--runtime", "claude"]).await;
     acme.muster(&["squad", "create", "--name", "Orders", "--leader", "Planner"]).await;
     let delegate = "muster squad delegate --to Builder 'Write the endpoint' --to Fixer 'Write the button'";
@@ -120,10 +121,19 @@ async fn a_squads_leader_delegates_and_writes_no_code(acme: &Acme) {
     assert_eq!(acme.muster(&["issue", "wait", &issue, "--status", "in_review,blocked"]).await, "in_review\n");
 
     let discussion = acme.muster(&["issue", "comment", "list", &issue, "--output", "table"]).await;
-    for words in ["Planner delegated", "Write the endpoint", "Write the button", "Both halves are in."] {
+    for words in [
+        "Planner delegated",
+        "@Builder: Write the endpoint",
+        "@Fixer: Write the button",
+        "Both halves are in.",
+    ] {
         assert_has(&discussion, words);
     }
-    assert_has(&acme.muster(&["issue", "timeline", &issue]).await, REASON);
+    let timeline = on_screen(&acme.builder.computer, &["issue", "timeline", &issue]).await;
+    assert_has(
+        &Vec::from_iter(timeline.split_whitespace()).join(" "),
+        &format!("Planner handed work out: {REASON}"),
+    );
 
     planner.turn_with("price=1").await;
     let (led, delegated): (Vec<_>, _) =
@@ -144,10 +154,10 @@ async fn only_a_persons_merge_with_a_keyword_closes_an_issue(acme: &Acme, in_rev
     let plain = gitea.open(Person::Writer, plain_branch, "Receipts", "A first step.").await;
     let pull = acme.pull_request(kept).await;
     assert_eq!((pull.number, pull.closes_issue, pull.checks_conclusion), (plain, false, None));
-    for state in [CiState::Failed, CiState::Passed] {
+    for (state, shown) in [(CiState::Failed, "tests: failed"), (CiState::Passed, "passed")] {
         gitea.report(&pull.head_commit, "tests", state, "").await;
         assert_eq!(acme.pull_request(kept).await.checks_conclusion, Some(state));
-        assert_has(&acme.muster(&["issue", "pull-requests", kept]).await, state.as_str());
+        assert_has(&acme.muster(&["issue", "pull-requests", kept]).await, shown);
     }
     gitea.merge(plain).await;
     assert_eq!(acme.pull_request(kept).await.state, PullRequestState::Merged);
@@ -183,13 +193,10 @@ async fn one_skill_reaches_both_clis(acme: &Acme) {
     for agent in acme.agents() {
         acme.muster(&["agent", "skills", "add", agent.name, "--skills", "rounding"]).await;
         agent.model.script("Learn to round", [Step::say("I have a skill for that.")]);
-        let issue = acme.assign("Learn to round", agent.name).await;
+        let issue = acme.assign(&format!("Learn to round, {}", agent.name), agent.name).await;
         let run = acme.finished(&issue).await;
         assert!(agent.model.turn_with("Learn to round").await.contains(DESCRIPTION), "{}", agent.name);
-        assert_has(
-            &acme.muster(&["issue", "run-details", &run.id.to_string()]).await,
-            "rounding (version 1)",
-        );
+        assert_has(&acme.muster(&["issue", "run-details", &run.id.short()]).await, "rounding (version 1)");
 
         let script = format!("{}/round", run.given.unwrap().skill_paths[0]);
         agent.model.script("Use the skill", [Step::shell(script), Step::say("Rounded.")]);
@@ -207,10 +214,10 @@ async fn an_agent_runs_for_whom_its_owner_allows(acme: &Acme) {
     let issue = &*created.identifier;
     let assign = async |who: &Computer| who.try_run(&["issue", "assign", issue, "--to", "Fixer"]).await;
 
-    assert_refused(&assign(&ben).await, "you may not run Fixer");
+    assert_fails(&assign(&ben).await, 3, "you may not run Fixer");
     acme.muster(&["agent", "update", "Fixer", "--add-member", "Ben"]).await;
-    assert_refused(&assign(&cleo).await, "you may not run Fixer");
-    assert_refused(&cleo.try_run(&["agent", "update", "Fixer", "--add-member", "Cleo"]).await, "owner");
+    assert_fails(&assign(&cleo).await, 3, "you may not run Fixer");
+    assert_fails(&cleo.try_run(&["agent", "update", "Fixer", "--add-member", "Cleo"]).await, 3, "owner");
     assert!(acme.runs(issue).await.is_empty());
 
     assert_eq!(assign(&ben).await.code, Some(0));
@@ -218,7 +225,7 @@ async fn an_agent_runs_for_whom_its_owner_allows(acme: &Acme) {
     assert_eq!(acme.finished(issue).await.requested_by, ben_himself.id);
 
     // Nor can she start it on an issue that it already has.
-    assert_refused(&cleo.try_run(&["issue", "rerun", issue]).await, "you may not run Fixer");
+    assert_fails(&cleo.try_run(&["issue", "rerun", issue]).await, 3, "you may not run Fixer");
     cleo.run(&["issue", "comment", "add", issue, "--content", "And the header."]).await;
     assert_eq!(acme.runs(issue).await.len(), 1);
 }
@@ -247,14 +254,4 @@ async fn every_run_has_its_cost_and_one_command_adds_them_up(acme: &Acme) {
     assert_eq!((total.task_count, total.tokens, total.cost_usd_ticks), (runs, tokens, cost));
     let dollars = format!("${:.2}", cost as f64 / TICKS_PER_DOLLAR as f64);
     assert_has(&acme.muster(&["usage", "report"]).await, &dollars);
-}
-
-#[track_caller]
-fn assert_has(text: &str, words: &str) {
-    assert!(text.contains(words), "{words:?} is not in:\n{text}");
-}
-
-#[track_caller]
-fn assert_refused(output: &Output, words: &str) {
-    assert!(output.code == Some(3) && output.stderr.contains(words), "{output:?}");
 }
