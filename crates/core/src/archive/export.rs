@@ -10,9 +10,9 @@ use serde_json::{Map, Value, json};
 use super::{Archive, Fetch, cells, scope, table_entry};
 use crate::events::Change;
 use crate::issues::trash::trash_of;
-use crate::store::migrations;
 use crate::store::schema::workspaces;
 use crate::store::tables::{self, Cell, Table};
+use crate::store::{Engine, migrations};
 use crate::{Actor, Db, Error, Location, Result, Tx};
 
 /// Leave to export.
@@ -82,9 +82,9 @@ impl Export {
             (":person", self.person.0),
         ];
         ids.iter().fold(format!("WHERE {rows}"), |clause, (name, id)| {
-            let literal = match db {
-                Db::Sqlite(_) => format!("x'{}'", id.simple()),
-                Db::Postgres(_) => format!("decode('{}', 'hex')", id.simple()),
+            let literal = match db.engine {
+                Engine::Sqlite(_) => format!("x'{}'", id.simple()),
+                Engine::Postgres(_) => format!("decode('{}', 'hex')", id.simple()),
             };
             clause.replace(name, &literal)
         })

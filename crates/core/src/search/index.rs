@@ -8,6 +8,7 @@ use diesel::sql_types::{BigInt, Binary, Bool, Text};
 use muster_api::{AnyId, Issue, IssueId, WorkspaceId};
 
 use super::terms;
+use crate::store::Engine;
 use crate::{Db, Result};
 
 /// Where in its issue a text stands. A comment's place is this plus the number of its event.
@@ -70,14 +71,14 @@ pub fn add(db: &mut Db, issue: &Issue, subject: AnyId, place: i64, text: &str) -
         };
     }
     for terms in rows.iter().map(|row| row.trim_end()).filter(|row| !row.is_empty()) {
-        match db {
-            Db::Sqlite(db) => {
+        match db.engine {
+            Engine::Sqlite(_) => {
                 text_row!("INSERT INTO search_texts VALUES (NULL, ?, ?, ?, ?, ?, ?)").execute(db)?;
                 sql_query("INSERT INTO search_terms (rowid, terms) VALUES (last_insert_rowid(), ?)")
                     .bind::<Text, _>(terms)
                     .execute(db)?
             }
-            Db::Postgres(db) => text_row!(
+            Engine::Postgres(_) => text_row!(
                 "INSERT INTO search_texts VALUES ($1, $2, $3, $4, $5, $6, array_to_tsvector(string_to_array($7, ' ')))"
             )
             .bind::<Text, _>(terms)
@@ -112,12 +113,12 @@ pub fn find(
     limit: i64,
     offset: i64,
 ) -> Result<Vec<Hit>> {
-    let (texts, expression) = match db {
-        Db::Sqlite(_) => (
+    let (texts, expression) = match db.engine {
+        Engine::Sqlite(_) => (
             "search_terms CROSS JOIN search_texts ON id = search_terms.rowid WHERE search_terms MATCH $1",
             wanted.expression('"', "*", " AND ", " OR "),
         ),
-        Db::Postgres(_) => {
+        Engine::Postgres(_) => {
             ("search_texts WHERE terms @@ $1::tsquery", wanted.expression('\'', ":*", " & ", " | "))
         }
     };

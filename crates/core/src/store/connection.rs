@@ -1,3 +1,5 @@
+//! Opening a connection, and keeping one open.
+
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -5,6 +7,7 @@ use diesel::connection::SimpleConnection;
 use diesel::prelude::*;
 use muster_api::Secret;
 
+use super::Db;
 use crate::{Error, Result};
 
 #[derive(Debug, Clone)]
@@ -13,11 +16,25 @@ pub enum Location {
     Postgres(Secret),
 }
 
-/// A connection to either database. Every query is written once, against this.
 #[derive(diesel::MultiConnection)]
-pub enum Db {
+pub enum Engine {
     Sqlite(SqliteConnection),
     Postgres(PgConnection),
+}
+
+type SqlBuilder = <MultiBackend as diesel::backend::Backend>::QueryBuilder;
+
+impl Engine {
+    pub(super) fn dialect(&self) -> (MultiBackend, SqlBuilder) {
+        match self {
+            Self::Sqlite(_) => {
+                (MultiBackend::Sqlite(Default::default()), SqlBuilder::Sqlite(Default::default()))
+            }
+            Self::Postgres(_) => {
+                (MultiBackend::Postgres(Default::default()), SqlBuilder::Postgres(Default::default()))
+            }
+        }
+    }
 }
 
 const SQLITE_SETTINGS: &str = "
@@ -42,7 +59,7 @@ impl Db {
             Location::Sqlite(path) => {
                 let mut db = SqliteConnection::establish(&path.to_string_lossy()).map_err(unreachable)?;
                 db.batch_execute(SQLITE_SETTINGS)?;
-                Ok(Self::Sqlite(db))
+                Ok(Engine::Sqlite(db).into())
             }
             Location::Postgres(url) => {
                 // The URL's own parameters come last, and so win.
@@ -53,27 +70,9 @@ impl Db {
                 db.batch_execute(
                     "SET idle_in_transaction_session_timeout = '30s'; SET client_min_messages = error",
                 )?;
-                Ok(Self::Postgres(db))
+                Ok(Engine::Postgres(db).into())
             }
         }
-    }
-
-    /// A transaction that will write. SQLite must be told, or it fails instead of waiting its turn.
-    pub(crate) fn writing<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        use diesel::connection::{AnsiTransactionManager, TransactionManager};
-        type Manager = <Db as Connection>::TransactionManager;
-
-        match self {
-            Self::Sqlite(db) => AnsiTransactionManager::begin_transaction_sql(db, "BEGIN IMMEDIATE")?,
-            Self::Postgres(_) => Manager::begin_transaction(self)?,
-        }
-        let outcome = work(self);
-        match outcome {
-            Ok(_) => Manager::commit_transaction(self)?,
-            // The first error says more than a failed rollback would.
-            Err(_) => drop(Manager::rollback_transaction(self)),
-        }
-        outcome
     }
 }
 
@@ -91,7 +90,7 @@ impl Reconnecting {
 
     pub fn get(&mut self) -> Result<&mut Db> {
         if self.checked.elapsed() > Duration::from_millis(250) {
-            self.db.take_if(|db| db.batch_execute("SELECT 1").is_err());
+            self.db.take_if(|db| db.statements.is_full() || db.batch_execute("SELECT 1").is_err());
             self.checked = Instant::now();
         }
         match &mut self.db {

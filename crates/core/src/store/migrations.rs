@@ -1,7 +1,7 @@
 use diesel::connection::SimpleConnection;
 use diesel::prelude::*;
 
-use super::{Db, Location};
+use super::{Db, Engine, Location};
 use crate::{Error, Result};
 
 /// SQL for both databases, then what only one of them needs.
@@ -70,7 +70,7 @@ fn apply_all(db: &mut Db, known: &[Migration]) -> Result<()> {
     super::writer::lock_accounts(db)?;
     db.batch_execute("CREATE TABLE IF NOT EXISTS migrations (version BIGINT PRIMARY KEY)")?;
     for (version, migration) in (1_i64..).zip(known).skip(applied_of(db, known)?) {
-        let own = if matches!(db, Db::Sqlite(_)) { migration.sqlite } else { migration.postgres };
+        let own = if db.is_sqlite() { migration.sqlite } else { migration.postgres };
         db.batch_execute(&[migration.shared, own].concat())?;
         diesel::insert_into(migrations::table).values(migrations::version.eq(version)).execute(db)?;
     }
@@ -78,9 +78,9 @@ fn apply_all(db: &mut Db, known: &[Migration]) -> Result<()> {
 }
 
 fn applied_of(db: &mut Db, known: &[Migration]) -> Result<usize> {
-    let has_table = match db {
-        Db::Sqlite(_) => "EXISTS (SELECT 1 FROM sqlite_master WHERE name = 'migrations')",
-        Db::Postgres(_) => "to_regclass('migrations') IS NOT NULL",
+    let has_table = match db.engine {
+        Engine::Sqlite(_) => "EXISTS (SELECT 1 FROM sqlite_master WHERE name = 'migrations')",
+        Engine::Postgres(_) => "to_regclass('migrations') IS NOT NULL",
     };
     if !diesel::select(diesel::dsl::sql::<diesel::sql_types::Bool>(has_table)).get_result::<bool>(db)? {
         return Ok(0);

@@ -1,10 +1,12 @@
 //! The database, and the threads that talk to it.
 
 mod connection;
+mod db;
 mod json;
 pub(crate) mod migrations;
 pub(crate) mod schema;
 mod signals;
+mod statements;
 pub(crate) mod tables;
 mod upgrade;
 mod writer;
@@ -17,9 +19,10 @@ use std::thread;
 use crossbeam_channel::{Sender, unbounded};
 use muster_api::WorkspaceId;
 
-pub(crate) use self::connection::MultiBackend as Backend;
+pub use self::connection::Location;
 use self::connection::Reconnecting;
-pub use self::connection::{Db, Location};
+pub(crate) use self::connection::{Engine, MultiBackend as Backend};
+pub use self::db::Db;
 pub(crate) use self::json::Json;
 use self::signals::Bus;
 pub use self::signals::Signal;

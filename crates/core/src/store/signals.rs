@@ -10,7 +10,7 @@ use diesel::sql_types::Text;
 use muster_api::{BotId, MachineId, RunId, WorkspaceId};
 use serde::{Deserialize, Serialize};
 
-use super::{Db, Location};
+use super::{Db, Engine, Location};
 use crate::{Error, Result};
 
 /// `NOTIFY` takes 8,000 bytes, with room here for a part's header.
@@ -64,7 +64,9 @@ impl Bus {
 
     /// Call inside a transaction: its notifications arrive after the commit, together and in order.
     pub fn publish(&self, db: &mut Db, signal: &Signal) -> Result<()> {
-        let Db::Postgres(db) = db else { return Ok(()) };
+        if db.is_sqlite() {
+            return Ok(());
+        }
         let text = serde_json::to_string(signal).map_err(Error::internal)?;
         let mut rest = text.as_str();
         while !rest.is_empty() {
@@ -83,7 +85,7 @@ impl Bus {
 }
 
 fn listen(location: &Location, bus: &Weak<Bus>) -> Result<()> {
-    let Db::Postgres(mut db) = Db::open(location)? else { return Ok(()) };
+    let Engine::Postgres(mut db) = Db::open(location)?.engine else { return Ok(()) };
     db.batch_execute("LISTEN muster")?;
     bus.upgrade().inspect(|bus| bus.deliver(Signal::Anything));
     let mut text = String::new();

@@ -7,8 +7,8 @@ use diesel::row::{self, Field, NamedRow};
 use diesel::sql_query;
 use diesel::sql_types::{BigInt, Binary, Bool, Double, Integer, Nullable, Text};
 
-use super::{Backend, Db, migrations};
-use crate::{Error, Result};
+use super::{Backend, Db, Location, migrations};
+use crate::Result;
 
 #[derive(Clone)]
 pub(crate) struct Table {
@@ -79,7 +79,7 @@ pub(crate) fn all(version: usize) -> Result<Vec<Table>> {
 
 /// A real database may hold tables that are not Muster's.
 fn model(version: usize) -> Result<Db> {
-    let mut model = Db::Sqlite(SqliteConnection::establish(":memory:").map_err(Error::internal)?);
+    let mut model = Db::open(&Location::Sqlite(":memory:".into()))?;
     migrations::apply(&mut model, version)?;
     Ok(model)
 }
@@ -100,8 +100,8 @@ impl Db {
     }
 
     pub(crate) fn on_postgres(&mut self, sql: &str) -> Result<()> {
-        if let Self::Postgres(db) = self {
-            db.batch_execute(sql)?;
+        if !self.is_sqlite() {
+            self.batch_execute(sql)?;
         }
         Ok(())
     }
@@ -117,16 +117,18 @@ impl Table {
     ) -> Result<()> {
         let columns = self.list(|column| format!(r#""{}" AS "{}""#, column.name, column.kind));
         let select = format!(r#"SELECT {columns} FROM "{}" {clause}"#, self.name);
-        if let Db::Sqlite(_) = db {
+        if db.is_sqlite() {
             return sql_query(select)
                 .load_iter::<Row, DefaultLoadingMode>(db)?
                 .try_for_each(|row| take(row?.0));
         }
-        db.batch_execute(&format!("DECLARE reading NO SCROLL CURSOR FOR {select}"))?;
+        // Named for its table, as a prepared `FETCH` must always give the same columns.
+        let cursor = format!("reading_{}", self.name);
+        db.batch_execute(&format!("DECLARE {cursor} NO SCROLL CURSOR FOR {select}"))?;
         loop {
-            let rows: Vec<Row> = sql_query("FETCH 100 FROM reading").load(db)?;
+            let rows: Vec<Row> = sql_query(format!("FETCH 100 FROM {cursor}")).load(db)?;
             if rows.is_empty() {
-                return Ok(db.batch_execute("CLOSE reading")?);
+                return Ok(db.batch_execute(&format!("CLOSE {cursor}"))?);
             }
             rows.into_iter().try_for_each(|row| take(row.0))?;
         }

@@ -11,7 +11,7 @@ use muster_api::{Timestamp, WorkspaceId};
 use super::connection::Reconnecting;
 use super::schema::counters;
 use super::signals::Bus;
-use super::{Db, Lock, Signal, contained};
+use super::{Db, Engine, Lock, Signal, contained};
 use crate::{Error, ErrorKind, Key, Result};
 
 /// PostgreSQL slows down past 64 savepoints in a transaction.
@@ -49,9 +49,9 @@ impl Tx<'_> {
             Entry::Vacant(free) => {
                 let row =
                     counters::table.find(workspace).select((counters::last_event, counters::last_issue));
-                Ok(free.insert(match self.db {
-                    Db::Postgres(db) => row.for_update().get_result(db)?,
-                    Db::Sqlite(db) => row.get_result(db)?,
+                Ok(free.insert(match &mut self.db.engine {
+                    Engine::Postgres(db) => row.for_update().get_result(db)?,
+                    Engine::Sqlite(_) => row.get_result(self.db)?,
                 }))
             }
         }
@@ -75,7 +75,8 @@ impl Tx<'_> {
 
 pub(super) trait Job: Send {
     fn lock(&self) -> Lock;
-    fn run(&mut self, tx: &mut Tx) -> Result<()>;
+    /// Returns its error, if it failed.
+    fn run(&mut self, tx: &mut Tx) -> Option<&Error>;
     fn finish(self: Box<Self>, commit: Result<()>);
 }
 
@@ -103,18 +104,11 @@ where
         self.lock
     }
 
-    fn run(&mut self, tx: &mut Tx) -> Result<()> {
+    fn run(&mut self, tx: &mut Tx) -> Option<&Error> {
         if let Some(command) = self.command.take() {
-            self.outcome = tx.savepoint(command);
+            self.outcome = contained(|| command(tx));
         }
-        match &self.outcome {
-            // SQLite answers a full disk by ending the whole transaction. Going on would commit
-            // the rest of the batch outside it.
-            Err(error) if error.kind == ErrorKind::Internal && matches!(tx.db, Db::Sqlite(_)) => {
-                Err(error.clone())
-            }
-            _ => Ok(()),
-        }
+        self.outcome.as_ref().err()
     }
 
     fn finish(self: Box<Self>, commit: Result<()>) {
@@ -128,7 +122,7 @@ pub(super) fn work(jobs: &Receiver<Box<dyn Job>>, mut connection: Reconnecting, 
         while let Some(lock) = waiting.first().map(|job| job.lock()) {
             let db = connection.get();
             // Holding one lock at a time, a PostgreSQL transaction cannot deadlock.
-            let one_lock = matches!(db, Ok(Db::Postgres(_)));
+            let one_lock = db.as_ref().is_ok_and(|db| !db.is_sqlite());
             let mut batch: Vec<_> = waiting.extract_if(.., |job| !one_lock || job.lock() == lock).collect();
             let committed = db.and_then(|db| db.writing(|db| run_batch(db, &mut batch, key, bus)));
             for job in batch {
@@ -144,15 +138,32 @@ pub(super) fn work(jobs: &Receiver<Box<dyn Job>>, mut connection: Reconnecting, 
 
 fn run_batch(db: &mut Db, batch: &mut [Box<dyn Job>], key: &Key, bus: &Bus) -> Result<HashSet<Signal>> {
     let mut tx = Tx { db, now: Timestamp::now(), key, pending: Pending::default() };
-    for job in batch {
+    for (index, job) in batch.iter_mut().enumerate() {
         match job.lock() {
             Lock::Workspace(workspace) => drop(tx.counters(workspace)?),
             Lock::Accounts => lock_accounts(tx.db)?,
             Lock::Index(_) | Lock::Nothing => {}
         }
         tx.now = Timestamp::now();
-        job.run(&mut tx)?;
+        // One round trip ends a command's savepoint and begins the next.
+        tx.db.batch_execute(if index == 0 {
+            "SAVEPOINT command"
+        } else {
+            "RELEASE command; SAVEPOINT command"
+        })?;
+        let before = tx.pending.clone();
+        if let Some(error) = job.run(&mut tx) {
+            // SQLite answers a full disk by ending the whole transaction. Going on would commit
+            // the rest of the batch outside it.
+            if error.kind == ErrorKind::Internal && tx.db.is_sqlite() {
+                return Err(error.clone());
+            }
+            tx.db.batch_execute("ROLLBACK TO command")?;
+            tx.pending = before;
+        }
     }
+    // This fails if a statement's error went unheeded, where PostgreSQL's `COMMIT` would quietly roll back.
+    tx.db.batch_execute("RELEASE command")?;
     let Pending { counters, signals } = tx.pending;
     for (workspace, numbers) in counters {
         if signals.contains(&Signal::Events(workspace)) {
@@ -164,8 +175,5 @@ fn run_batch(db: &mut Db, batch: &mut [Box<dyn Job>], key: &Key, bus: &Bus) -> R
 }
 
 pub(super) fn lock_accounts(db: &mut Db) -> Result<()> {
-    if let Db::Postgres(db) = db {
-        db.batch_execute("SELECT pg_advisory_xact_lock(hashtext('muster accounts'))")?;
-    }
-    Ok(())
+    db.on_postgres("SELECT pg_advisory_xact_lock(hashtext('muster accounts'))")
 }
