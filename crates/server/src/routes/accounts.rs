@@ -8,9 +8,8 @@ use muster_core::access::{Account, Identity};
 use muster_core::sign_in::passwords::{self, Attempt};
 use muster_core::sign_in::{Visitor, proofs};
 use muster_core::{Lock, accounts, tokens};
-use utoipa_axum::routes;
 
-use super::{Routes, created};
+use super::{Routes, created, routes};
 use crate::app::App;
 use crate::creation::{Created, Creation};
 use crate::error::Result;

@@ -2,9 +2,8 @@ use axum::extract::State;
 use axum::response::Response;
 use muster_api::{Agent, AgentEnv, AgentId, AgentQuery, AgentSettings, AgentTemplate, Run, SetAgentEnv};
 use muster_core::{Actor, agents, runs};
-use utoipa_axum::routes;
 
-use super::{Routes, flagged};
+use super::{Routes, flagged, routes};
 use crate::app::App;
 use crate::creation::{Created, Creation};
 use crate::error::Result;

@@ -10,9 +10,8 @@ use muster_api::{Attachment, AttachmentId, DownloadQuery, MAX_ATTACHMENT_BYTES, 
 use muster_core::access::Identity;
 use muster_core::attachments::{self, Upload};
 use muster_core::{Actor, Error};
-use utoipa_axum::routes;
 
-use super::Routes;
+use super::{Routes, routes};
 use crate::app::App;
 use crate::error::{Refusal, Result};
 use crate::extract::{Json, Path, Query};

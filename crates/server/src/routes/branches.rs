@@ -4,9 +4,8 @@ use muster_api::daemon::Reply;
 use muster_api::{Branch, BranchQuery, CheckOut, CheckedOut, OutputQuery, RunId};
 use muster_core::Actor;
 use muster_core::runs::{branches, checkouts};
-use utoipa_axum::routes;
 
-use super::Routes;
+use super::{Routes, routes};
 use crate::app::App;
 use crate::error::Result;
 use crate::extract::{Json, Path, Query};

@@ -10,9 +10,8 @@ use muster_core::channels::{self, Proven, links};
 use muster_core::{Actor, Error};
 use muster_integrations::channels::Fault;
 use tokio::time::timeout;
-use utoipa_axum::routes;
 
-use super::Routes;
+use super::{Routes, routes};
 use crate::app::App;
 use crate::bots;
 use crate::creation::{Created, Creation};

@@ -6,9 +6,8 @@ use muster_api::{
     CreateChat, Issue, SendChatMessage, UpdateChat,
 };
 use muster_core::{Actor, chats};
-use utoipa_axum::routes;
 
-use super::{Routes, flagged};
+use super::{Routes, flagged, routes};
 use crate::app::App;
 use crate::creation::{Created, Creation};
 use crate::error::Result;

@@ -3,9 +3,8 @@ use axum::http::StatusCode;
 use muster_api::{Check, CheckId, CheckSettings, ProjectId, ReviewSettings, UpdateReviewSettings};
 use muster_core::Actor;
 use muster_core::proof::{checks, reviewers};
-use utoipa_axum::routes;
 
-use super::Routes;
+use super::{Routes, routes};
 use crate::app::App;
 use crate::creation::{Created, Creation};
 use crate::error::Result;

@@ -3,9 +3,8 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use muster_api::{AddReaction, Comment, CommentId, CommentPage, CommentQuery, CreateComment, UpdateComment};
 use muster_core::{Actor, Bounded, comments};
-use utoipa_axum::routes;
 
-use super::{Routes, flagged};
+use super::{Routes, flagged, routes};
 use crate::app::App;
 use crate::creation::{Created, Creation};
 use crate::error::Result;

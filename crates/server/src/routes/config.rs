@@ -3,9 +3,8 @@ use axum::http::StatusCode;
 use bytes::Bytes;
 use muster_api::{ApplyConfig, ConfigOutcome, ExportedConfig, MAX_CONFIG_BYTES};
 use muster_core::{Actor, config};
-use utoipa_axum::routes;
 
-use super::Routes;
+use super::{Routes, routes};
 use crate::app::App;
 use crate::error::{Refusal, Result};
 use crate::extract::Json;

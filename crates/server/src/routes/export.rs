@@ -11,9 +11,8 @@ use muster_core::archive::export;
 use muster_core::{Actor, Error};
 use tokio::runtime::Handle;
 use tokio::sync::mpsc;
-use utoipa_axum::routes;
 
-use super::Routes;
+use super::{Routes, routes};
 use crate::app::App;
 use crate::error::Result;
 use crate::operations::backup;

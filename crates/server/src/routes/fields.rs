@@ -7,9 +7,8 @@ use muster_api::{
     PropertyQuery, Status, StatusList, StatusRemoval, UpdateLabel, UpdateProperty, UpdateStatus,
 };
 use muster_core::{Actor, Tx, labels, properties, statuses};
-use utoipa_axum::routes;
 
-use super::Routes;
+use super::{Routes, routes};
 use crate::app::App;
 use crate::creation::{Created, Creation};
 use crate::error::Result;

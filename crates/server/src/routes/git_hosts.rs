@@ -11,9 +11,8 @@ use muster_core::git_hosts::{self, rounds, settings};
 use muster_core::{Actor, Error, Lock};
 use muster_integrations::git_hosts::{Host, webhook};
 use tokio::time::timeout;
-use utoipa_axum::routes;
 
-use super::Routes;
+use super::{Routes, routes};
 use crate::app::App;
 use crate::creation::{Created, Creation};
 use crate::error::Result;

@@ -6,9 +6,8 @@ use muster_api::{
     StartImport, StartedImport,
 };
 use muster_core::{Actor, imports};
-use utoipa_axum::routes;
 
-use super::Routes;
+use super::{Routes, routes};
 use crate::app::App;
 use crate::creation::{Created, Creation};
 use crate::error::{Refusal, Result};

@@ -5,9 +5,8 @@ use muster_api::{
 };
 use muster_core::inbox::{self, preferences};
 use muster_core::{Actor, subscribers};
-use utoipa_axum::routes;
 
-use super::Routes;
+use super::{Routes, routes};
 use crate::app::App;
 use crate::error::Result;
 use crate::extract::{Json, Path, Query};

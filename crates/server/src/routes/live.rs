@@ -12,9 +12,8 @@ use muster_api::{
 use muster_core::runs::transcript;
 use muster_core::{Actor, Db, ErrorKind, events, runs};
 use tokio::time::{Instant, sleep, sleep_until};
-use utoipa_axum::routes;
 
-use super::Routes;
+use super::{Routes, routes};
 use crate::app::App;
 use crate::error::Result;
 use crate::extract::{Credentials, Json, Path, Query};

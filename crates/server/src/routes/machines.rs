@@ -9,9 +9,8 @@ use muster_api::{
 use muster_core::access::Daemon;
 use muster_core::runs::usage;
 use muster_core::{Actor, machines, runtimes};
-use utoipa_axum::routes;
 
-use super::{Routes, created};
+use super::{Routes, created, routes};
 use crate::app::App;
 use crate::creation::{Created, Creation};
 use crate::error::Result;

@@ -10,9 +10,8 @@ use muster_core::members::{self, invitations};
 use muster_core::sign_in::Visitor;
 use muster_core::sign_in::passwords::{self, Attempt};
 use muster_core::{Lock, audit, workspaces};
-use utoipa_axum::routes;
 
-use super::{Routes, created};
+use super::{Routes, created, routes};
 use crate::app::App;
 use crate::creation::{Created, Creation};
 use crate::error::Result;

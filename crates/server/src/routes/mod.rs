@@ -29,6 +29,7 @@ mod search;
 mod sign_in;
 mod skills;
 mod squads;
+mod table;
 mod usage;
 mod views;
 mod waking;
@@ -48,15 +49,13 @@ use tower_http::catch_panic::CatchPanicLayer;
 use utoipa::OpenApi;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{Content, Ref, ResponseBuilder};
-use utoipa_axum::router::OpenApiRouter;
 
+use self::table::{Routes, routes};
 use crate::app::App;
 use crate::error::Refusal;
 use crate::extract::{Json, MAX_BODY_BYTES};
 use crate::operations::{observer, probes};
 use crate::{guard, web};
-
-type Routes = OpenApiRouter<App>;
 
 #[derive(OpenApi)]
 #[openapi(
@@ -71,8 +70,7 @@ type Routes = OpenApiRouter<App>;
 struct Document;
 
 fn documented() -> Routes {
-    Routes::with_openapi(Document::openapi())
-        .merge(accounts::routes())
+    accounts::routes()
         .merge(workspaces::routes())
         .merge(projects::routes())
         .merge(machines::routes())
@@ -109,7 +107,8 @@ fn documented() -> Routes {
 }
 
 pub fn router(app: App, more: Router) -> Router {
-    Router::from(documented())
+    documented()
+        .into_router()
         .merge(more.with_state(()))
         .merge(probes::routes())
         .route("/api/openapi.json", get(async || Json(openapi())))
@@ -127,7 +126,7 @@ pub fn router(app: App, more: Router) -> Router {
 }
 
 pub fn openapi() -> utoipa::openapi::OpenApi {
-    let mut document = documented().into_openapi();
+    let mut document = documented().describe(Document::openapi());
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     document.components.get_or_insert_default().add_security_scheme("token", bearer);
     let error = Content::new(Some(Ref::from_schema_name("ErrorBody")));

@@ -2,9 +2,8 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use muster_api::{Profile, ProfileId, ProfileList, ProfileSettings, WorkspaceId};
 use muster_core::profiles;
-use utoipa_axum::routes;
 
-use super::Routes;
+use super::{Routes, routes};
 use crate::app::App;
 use crate::creation::{Created, Creation};
 use crate::error::Result;

@@ -6,9 +6,8 @@ use muster_api::{
 };
 use muster_core::repositories::{self, Tried};
 use muster_core::{Actor, projects};
-use utoipa_axum::routes;
 
-use super::Routes;
+use super::{Routes, routes};
 use crate::app::App;
 use crate::creation::{Created, Creation};
 use crate::error::Result;

@@ -11,9 +11,8 @@ use muster_core::proof::patches::{self, Located, Patch};
 use muster_core::proof::{self, Upkeep, diff, merging, reviews};
 use muster_core::runs::branches;
 use muster_core::{Actor, Error};
-use utoipa_axum::routes;
 
-use super::Routes;
+use super::{Routes, routes};
 use crate::app::App;
 use crate::creation::{Created, Creation};
 use crate::error::Result;

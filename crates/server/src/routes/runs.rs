@@ -5,9 +5,8 @@ use muster_api::{
     Ask, Comment, IssueUsage, Message, MessageQuery, RetryRun, Run, RunId, RunQuery, RunStatement,
 };
 use muster_core::{Actor, runs};
-use utoipa_axum::routes;
 
-use super::{Routes, created, flagged};
+use super::{Routes, created, flagged, routes};
 use crate::app::App;
 use crate::error::Result;
 use crate::extract::{Json, Path, Query};

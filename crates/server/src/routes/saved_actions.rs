@@ -4,9 +4,8 @@ use muster_api::{
     CreateSavedAction, Run, RunSavedAction, SavedAction, SavedActionId, SavedActionList, UpdateSavedAction,
 };
 use muster_core::{Actor, saved_actions};
-use utoipa_axum::routes;
 
-use super::Routes;
+use super::{Routes, routes};
 use crate::app::App;
 use crate::creation::{Created, Creation};
 use crate::error::Result;

@@ -2,9 +2,8 @@ use axum::extract::State;
 use axum::response::IntoResponse;
 use muster_api::{SearchQuery, SearchResults};
 use muster_core::{Actor, search};
-use utoipa_axum::routes;
 
-use super::Routes;
+use super::{Routes, routes};
 use crate::app::App;
 use crate::error::Result;
 use crate::extract::{Json, Query};

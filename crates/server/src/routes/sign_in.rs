@@ -10,9 +10,8 @@ use muster_core::sign_in::{Visitor, proofs, sessions};
 use muster_core::{Error, Lock};
 use muster_integrations::oidc::Provider;
 use url::Url;
-use utoipa_axum::routes;
 
-use super::{Routes, created};
+use super::{Routes, created, routes};
 use crate::app::App;
 use crate::error::Result;
 use crate::extract::{Json, Path};

@@ -7,9 +7,8 @@ use muster_api::{
 use muster_core::runs::lead;
 use muster_core::squads::members;
 use muster_core::{Actor, squads};
-use utoipa_axum::routes;
 
-use super::Routes;
+use super::{Routes, routes};
 use crate::app::App;
 use crate::creation::{Created, Creation};
 use crate::error::Result;

@@ -9,9 +9,8 @@ use muster_api::{
     WeekQuery, WeekReport,
 };
 use muster_core::{Actor, Error, budgets, ledger, prices};
-use utoipa_axum::routes;
 
-use super::Routes;
+use super::{Routes, routes};
 use crate::app::App;
 use crate::error::Result;
 use crate::extract::{Json, Path, Query};

@@ -2,9 +2,8 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use muster_api::{CreateView, UpdateView, View, ViewId, ViewList};
 use muster_core::{Actor, views};
-use utoipa_axum::routes;
 
-use super::Routes;
+use super::{Routes, routes};
 use crate::app::App;
 use crate::creation::{Created, Creation};
 use crate::error::Result;

@@ -6,9 +6,8 @@ use muster_core::Actor;
 use muster_core::comments::questions;
 use muster_core::issues::blockers;
 use muster_core::runs::{chain, wake};
-use utoipa_axum::routes;
 
-use super::Routes;
+use super::{Routes, routes};
 use crate::app::App;
 use crate::creation::{Created, Creation};
 use crate::error::Result;

@@ -6,9 +6,8 @@ use muster_api::{
 use muster_core::webhooks::{self, deliveries};
 use muster_core::{Actor, Error};
 use muster_integrations::webhooks::Sender;
-use utoipa_axum::routes;
 
-use super::{Routes, created};
+use super::{Routes, created, routes};
 use crate::app::App;
 use crate::creation::{Created, Creation};
 use crate::error::Result;

@@ -2,9 +2,8 @@ use axum::extract::State;
 use muster_api::{CreateWorkspace, UpdateWorkspace, Workspace, WorkspaceId};
 use muster_core::access::{Account, Identity};
 use muster_core::workspaces;
-use utoipa_axum::routes;
 
-use super::Routes;
+use super::{Routes, routes};
 use crate::app::App;
 use crate::creation::{Created, Creation};
 use crate::error::Result;

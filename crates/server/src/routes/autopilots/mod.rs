@@ -8,9 +8,8 @@ use muster_api::{
     CreateAutopilot, FireQuery, Firing, FiringId, FiringList, FiringQuery, UpdateAutopilot,
 };
 use muster_core::{Actor, autopilots};
-use utoipa_axum::routes;
 
-use super::Routes;
+use super::{Routes, routes};
 use crate::app::App;
 use crate::creation::{Created, Creation};
 use crate::error::Result;

@@ -6,13 +6,12 @@ use muster_api::{
 };
 use muster_core::Actor;
 use muster_core::autopilots::{self, triggers};
-use utoipa_axum::routes;
 
 use crate::app::App;
 use crate::creation::{Created, Creation};
 use crate::error::Result;
 use crate::extract::{Json, Path, Query};
-use crate::routes::Routes;
+use crate::routes::{Routes, routes};
 
 pub fn routes() -> Routes {
     Routes::new()

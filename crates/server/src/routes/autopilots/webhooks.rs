@@ -7,12 +7,11 @@ use muster_api::{
 };
 use muster_core::autopilots::webhooks::{self, Call};
 use muster_core::{Actor, Error};
-use utoipa_axum::routes;
 
 use crate::app::App;
 use crate::error::Result;
 use crate::extract::{Json, Path};
-use crate::routes::Routes;
+use crate::routes::{Routes, routes};
 
 /// The headers in which senders name the event, and the delivery, in order of preference.
 const EVENT: &[&str] = &["x-event-type", "x-github-event", "x-gitea-event", "x-gitlab-event"];

@@ -12,9 +12,8 @@ use muster_api::{
 };
 use muster_core::issues::export::Export;
 use muster_core::{Actor, issues, timeline};
-use utoipa_axum::routes;
 
-use super::{Routes, flagged};
+use super::{Routes, flagged, routes};
 use crate::app::App;
 use crate::creation::{Created, Creation};
 use crate::error::Result;

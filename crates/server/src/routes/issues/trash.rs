@@ -3,12 +3,11 @@ use axum::http::StatusCode;
 use muster_api::{Issue, IssueList, IssueSelection, Trash, TrashQuery};
 use muster_core::Actor;
 use muster_core::issues::trash;
-use utoipa_axum::routes;
 
 use crate::app::App;
 use crate::error::Result;
 use crate::extract::{Json, Path, Query};
-use crate::routes::Routes;
+use crate::routes::{Routes, routes};
 
 pub fn routes() -> Routes {
     Routes::new()

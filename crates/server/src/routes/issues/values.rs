@@ -7,12 +7,11 @@ use muster_api::{
 };
 use muster_core::{Actor, issues};
 use serde_json::Value;
-use utoipa_axum::routes;
 
 use crate::app::App;
 use crate::error::Result;
 use crate::extract::{Json, Path};
-use crate::routes::Routes;
+use crate::routes::{Routes, routes};
 
 pub fn routes() -> Routes {
     Routes::new()

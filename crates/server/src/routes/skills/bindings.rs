@@ -2,12 +2,11 @@ use axum::extract::State;
 use muster_api::{AgentId, AttachedSkill, EnableSkill, SkillId, SkillIds};
 use muster_core::Actor;
 use muster_core::skills::bindings;
-use utoipa_axum::routes;
 
-use super::Routes;
 use crate::app::App;
 use crate::error::Result;
 use crate::extract::{Json, Path};
+use crate::routes::{Routes, routes};
 
 /// Each route answers with the skills that the agent has afterwards.
 type Attached = Json<Vec<AttachedSkill>>;

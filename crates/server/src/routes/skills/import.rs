@@ -14,13 +14,12 @@ use muster_core::skills::import::{self, Package};
 use muster_core::{Actor, Error, Tx};
 use muster_integrations::skills::{self as sources, Found, Importer, Several};
 use tokio::sync::Semaphore;
-use utoipa_axum::routes;
 
-use super::Routes;
 use crate::app::App;
 use crate::error::{Refusal, Result};
 use crate::extract::{Json, Path, Query};
 use crate::relay;
+use crate::routes::{Routes, routes};
 
 const MAX_SEARCH_CHARS: usize = 200;
 

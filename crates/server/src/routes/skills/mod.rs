@@ -12,9 +12,8 @@ use muster_api::{
 use muster_core::access::Daemon;
 use muster_core::skills::versions;
 use muster_core::{Actor, skills};
-use utoipa_axum::routes;
 
-use super::{Routes, flagged};
+use super::{Routes, flagged, routes};
 use crate::app::App;
 use crate::creation::{Created, Creation};
 use crate::error::Result;
