@@ -15,6 +15,7 @@ use crate::session::Session;
 use crate::text_flags::FileScope;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List the files of an issue and its comments
     List {

@@ -6,6 +6,7 @@ use crate::settings::Settings;
 use crate::{env, output};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Say who you are signed in as, and where
     Status,

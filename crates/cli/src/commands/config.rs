@@ -10,6 +10,7 @@ use crate::profile::Profile;
 use crate::settings::{Settings, parse_duration, parse_size, parse_url};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Print the profile, without its token
     Show,

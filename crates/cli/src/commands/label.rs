@@ -10,6 +10,7 @@ use crate::session::Session;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
+#[command(defer = true)]
 pub enum Command {
     /// List the labels
     List {

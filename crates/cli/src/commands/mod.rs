@@ -82,6 +82,7 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Run the server, the web app and this computer's daemon
     Up(up::Args),

@@ -12,6 +12,7 @@ use crate::session::Session;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
+#[command(defer = true)]
 pub enum Command {
     /// List the properties
     List {

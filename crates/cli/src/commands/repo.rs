@@ -8,6 +8,7 @@ use crate::output::{self, JsonByDefault, Table, TableByDefault};
 use crate::session::Session;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List the workspace's repositories
     List {

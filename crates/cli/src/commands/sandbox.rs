@@ -12,6 +12,7 @@ use crate::output::{self, Details, TableByDefault};
 use crate::settings::Settings;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Test the sandbox, and show what it enforces on this computer
     Status(TableByDefault),

@@ -12,6 +12,7 @@ use crate::profile::Profile;
 use crate::settings::{Settings, parse_url};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Check the server, sign in and start this computer's daemon
     SelfHost(SelfHost),

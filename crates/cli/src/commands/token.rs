@@ -7,6 +7,7 @@ use crate::resolve::pick_exactly;
 use crate::settings::Settings;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List your tokens
     List {

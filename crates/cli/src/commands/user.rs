@@ -7,6 +7,7 @@ use crate::settings::Settings;
 use crate::text_flags::{FileScope, text_flags};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Your name, email address and description
     #[command(subcommand)]
@@ -14,6 +15,7 @@ pub enum Command {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum ProfileCommand {
     /// Show your profile
     Get(TableByDefault),

@@ -10,6 +10,7 @@ use crate::output;
 use crate::settings::Settings;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// End someone's password, sessions and personal tokens, and print a link that lets them in again
     ///

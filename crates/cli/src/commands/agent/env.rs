@@ -15,6 +15,7 @@ use crate::text_flags::text_flags;
 const EXAMPLE: &str = r#"{"NAME": "value"}"#;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Print the variables with their values; the workspace's log records that you did
     Get(Target),

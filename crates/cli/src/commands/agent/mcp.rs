@@ -7,6 +7,7 @@ use crate::resolve::pick;
 use crate::session::Session;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List the library's servers that an agent has
     List {

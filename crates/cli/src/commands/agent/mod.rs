@@ -14,6 +14,7 @@ use crate::output::{JsonByDefault, TableByDefault};
 use crate::session::Session;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List the agents
     List(show::ListArgs),

@@ -6,6 +6,7 @@ use crate::output::{IdStyle, JsonByDefault, Table, TableByDefault};
 use crate::session::Session;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List an agent's skills
     List {

@@ -14,6 +14,7 @@ use crate::session::Session;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
+#[command(defer = true)]
 pub enum Command {
     /// Start a chat with an agent
     New(talk::NewArgs),

@@ -18,6 +18,7 @@ use crate::settings::Settings;
 const POLL: std::time::Duration = std::time::Duration::from_millis(20);
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Start carrying out runs on this computer, enrolling it if need be
     Start(start::Args),

@@ -29,6 +29,7 @@ use crate::settings::{Settings, connect, no_server, parse_url};
 use crate::{env, resolve};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Copy a Multica workspace into this one. For owners
     ///

@@ -14,6 +14,7 @@ use crate::session::Session;
 use crate::text_flags::{FileScope, text_flags};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Print an issue's comments, oldest first
     List(ListArgs),

@@ -8,6 +8,7 @@ use crate::output::{IdStyle, TableByDefault};
 use crate::session::Session;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List an issue's labels
     List(ListArgs),

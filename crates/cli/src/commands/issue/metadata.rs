@@ -10,6 +10,7 @@ use crate::resolve::infer;
 use crate::session::Session;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List an issue's keys and values
     List {

@@ -40,6 +40,7 @@ use crate::session::Session;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
+#[command(defer = true)]
 pub enum Command {
     /// List issues
     List(list::Args),

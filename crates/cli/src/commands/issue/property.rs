@@ -9,6 +9,7 @@ use crate::output::{self, Table, TableByDefault};
 use crate::session::Session;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List an issue's values
     List(Args),

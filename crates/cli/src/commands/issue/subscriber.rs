@@ -8,6 +8,7 @@ use crate::output::{self, JsonByDefault, Table, TableByDefault, human};
 use crate::session::Session;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List who follows an issue, and why
     List(ListArgs),

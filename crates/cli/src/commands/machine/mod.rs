@@ -9,6 +9,7 @@ use crate::resolve::pick_exactly;
 use crate::session::Session;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List the machines
     List {

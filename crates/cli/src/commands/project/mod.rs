@@ -12,6 +12,7 @@ use super::check;
 use crate::session::Session;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List the projects
     List(show::ListArgs),

@@ -12,6 +12,7 @@ use crate::resolve::{pick, pick_exactly};
 use crate::session::Session;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List a project's repositories
     List {

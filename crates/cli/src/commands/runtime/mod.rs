@@ -11,6 +11,7 @@ use crate::resolve::{pick_exactly, runtime_name};
 use crate::session::Session;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List the runtimes
     List {

@@ -11,6 +11,7 @@ use crate::resolve::{Named, pick_exactly};
 use crate::session::Session;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List the profiles
     List(TableByDefault),

@@ -10,6 +10,7 @@ use crate::text_flags::text_flags;
 text_flags!(Content, "content", "The file's text");
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List a skill's files
     List {

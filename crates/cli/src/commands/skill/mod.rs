@@ -14,6 +14,7 @@ use crate::resolve::{Named, pick};
 use crate::session::Session;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     #[command(flatten)]
     InWorkspace(InWorkspace),
@@ -22,6 +23,7 @@ pub enum Command {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum InWorkspace {
     /// List the skills
     List {

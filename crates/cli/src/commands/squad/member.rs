@@ -9,6 +9,7 @@ use crate::output::{self, JsonByDefault, Table, TableByDefault};
 use crate::session::Session;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List a squad's members, the leader first
     List {

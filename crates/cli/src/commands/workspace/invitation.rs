@@ -9,6 +9,7 @@ use crate::resolve::pick_exactly;
 use crate::settings::Settings;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List the invitations that nobody has accepted
     List {

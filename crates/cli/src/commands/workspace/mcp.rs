@@ -15,6 +15,7 @@ use muster_client::Client;
 const EXAMPLE: &str = r#"{"command": "npx", "args": ["-y", "PACKAGE"], "env": {"API_KEY": "…"}}"#;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List the library's servers
     List(Place),

@@ -18,6 +18,7 @@ use crate::text_flags::{FileScope, text_flags};
 use crate::{env, resolve};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List your workspaces
     List {
