@@ -38,7 +38,8 @@ impl Template {
     }
 
     fn parse(text: &str) -> Result<Self> {
-        let template: Self = serde_saphyr::from_str(text)?;
+        // Through JSON, as reading Kubernetes' types straight from YAML takes megabytes of code.
+        let template: Self = serde_json::from_value(serde_saphyr::from_str(text)?)?;
         ensure!(template.mount_path.has_root(), "mountPath must be absolute");
         ensure!(template.start_timeout_seconds > 0, "startTimeoutSeconds must be more than zero");
         let spec = template.pod.spec.as_ref().context("pod has no spec")?;
