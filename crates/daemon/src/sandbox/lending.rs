@@ -172,3 +172,42 @@ pub async fn printed_secret(program: &str, args: &[&str]) -> Result<String> {
     ensure!(output.status.success(), "it ended with {}", output.status);
     Ok(String::from_utf8(output.stdout)?.trim().to_owned())
 }
+
+#[cfg(test)]
+mod tests {
+    use muster_drivers::{Account, Cli};
+    use serde_json::json;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_login_is_not_lent_between_the_two_saves_of_a_refresh() {
+        let (user, run) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let account = Account { home: user.path(), env: &Default::default() };
+        let login = Cli::named("codex").unwrap().loan(account).unwrap().login.unwrap();
+        std::fs::create_dir(login.original.parent().unwrap()).unwrap();
+        let save = |token: &str| {
+            std::fs::write(&login.original, json!({"tokens": {"access_token": token}}).to_string()).unwrap();
+        };
+        let lending = Lending {
+            lender: Arc::default(),
+            refresher: None,
+            home: Furnished::open(run.path()).unwrap(),
+            login: Some(login.clone()),
+            key_command: None,
+            lent: Mutex::default(),
+        };
+
+        let another_runs_refresh = lending.lender.failures.lock().await;
+        save("halfway");
+        let finish_refresh = async {
+            save("final");
+            drop(another_runs_refresh);
+        };
+        // The run goes as far as it can before the refresh goes on.
+        let (renewed, ()) = tokio::join!(biased; lending.renew(&|_| ()), finish_refresh);
+        renewed.unwrap();
+        assert_eq!(lending.current().await.unwrap(), ["final"]);
+        assert!(std::fs::read_to_string(run.path().join(&login.copy)).unwrap().contains("final"));
+    }
+}
