@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::rpc::{CallError, Rpc, client_info};
 use crate::{Event, Events, Task, elements, mcp, text};
 
-const VERSION: u32 = 1;
+const VERSION: u64 = 1;
 const MODEL: &str = "model";
 const EFFORT: &str = "thought_level";
 
@@ -25,7 +25,7 @@ impl Session {
         // Offered no files and no terminal, an agent uses its own tools, inside its sandbox.
         let hello =
             json!({"protocolVersion": VERSION, "clientCapabilities": {}, "clientInfo": client_info()});
-        let can = rpc.call("initialize", hello).await?["agentCapabilities"].clone();
+        let can = capabilities(rpc.call("initialize", hello).await?)?;
         let quirks = &task.cli.quirks;
         if let Some(method) = quirks.auth_method {
             rpc.call("authenticate", json!({"methodId": method})).await?;
@@ -122,6 +122,17 @@ impl Session {
     }
 }
 
+/// An agent that lacks the version asked for answers with its own.
+fn capabilities(mut greeting: Value) -> Result<Value, CallError> {
+    match greeting["protocolVersion"].as_u64() {
+        Some(version) if version > VERSION => Err(CallError::Refused {
+            code: 0,
+            message: format!("it speaks only version {version} of ACP, and Muster speaks version {VERSION}."),
+        }),
+        _ => Ok(greeting["agentCapabilities"].take()),
+    }
+}
+
 /// Loading is preferred, as its replay of the history shows that there is one. Some agents accept any id.
 async fn reopen(rpc: &mut Rpc<'_>, can: &Value, place: Value) -> Result<Value, CallError> {
     let lost = |why: &str| CallError::Refused { code: 0, message: why.to_owned() };
@@ -160,5 +171,21 @@ fn described(McpServer { name, transport }: &McpServer, escapes: bool) -> Value 
         Transport::Http { url, headers } => {
             json!({"type": "http", "name": name, "url": url.expose(), "headers": pairs(headers)})
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_agent_that_speaks_only_a_later_version_is_refused() {
+        let greet = |version| {
+            capabilities(json!({"protocolVersion": version, "agentCapabilities": {"loadSession": true}}))
+        };
+        assert!(greet(VERSION).is_ok_and(|can| can["loadSession"] == true));
+        assert!(
+            matches!(greet(2), Err(CallError::Refused { message, .. }) if message.contains("only version 2"))
+        );
     }
 }

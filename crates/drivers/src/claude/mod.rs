@@ -186,10 +186,17 @@ fn verdict(result: &Value, api_error: &str) -> Ending {
         return Ending::Completed { summary: said.to_owned() };
     }
     let reason = match (api_error, result["api_error_status"].as_u64()) {
-        ("authentication_failed", _) => FailureReason::LoginRejected,
+        (
+            "authentication_failed"
+            | "cloud_credential_error"
+            | "oauth_org_not_allowed"
+            | "account_on_hold"
+            | "verification_required",
+            _,
+        ) => FailureReason::LoginRejected,
         ("rate_limit" | "billing_error", _) => FailureReason::QuotaExceeded,
         (_, Some(status)) => reason::for_status(status),
-        ("invalid_request", None) => FailureReason::AgentError,
+        ("invalid_request" | "model_not_found" | "max_output_tokens", None) => FailureReason::AgentError,
         (_, None) if ended == "api_error" => FailureReason::ProviderError,
         (_, None) => FailureReason::AgentError,
     };
@@ -197,4 +204,23 @@ fn verdict(result: &Value, api_error: &str) -> Ending {
     let errors = errors.collect::<Vec<_>>().join(" ");
     let details = [said, &errors, ended, text(result, "subtype")];
     Ending::failed(reason, details.into_iter().find(|detail| !detail.is_empty()).unwrap_or("no reason given"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_error_that_will_not_pass_is_not_put_down_to_the_provider() {
+        let result =
+            json!({"subtype": "success", "is_error": true, "terminal_reason": "api_error", "result": "No."});
+        for (error, reason) in [
+            ("cloud_credential_error", FailureReason::LoginRejected),
+            ("account_on_hold", FailureReason::LoginRejected),
+            ("max_output_tokens", FailureReason::AgentError),
+            ("server_error", FailureReason::ProviderError),
+        ] {
+            assert_eq!(verdict(&result, error), Ending::failed(reason, "No."), "{error}");
+        }
+    }
 }

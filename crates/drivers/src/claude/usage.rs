@@ -75,7 +75,9 @@ impl<'a> Meter<'a> {
                 cache_read_tokens: count("cacheReadInputTokens"),
                 cache_write_tokens: count("cacheCreationInputTokens"),
             };
-            tally.add(model, tokens, usage["costUSD"].as_f64());
+            // It prices a model that it does not know as if it were its default one.
+            let is_priced = result["modelUsage"][model]["costBasis"] != "unknown";
+            tally.add(model, tokens, usage["costUSD"].as_f64().filter(|_| is_priced));
         }
         self.replies.clear();
         self.settled = tally;

@@ -52,10 +52,15 @@ pub async fn survey(pipes: Pipes<'_>) -> Result<Survey, String> {
                 .collect(),
         };
         let has_login = |who: Value| who["account"].is_object() || who["requiresOpenaiAuth"] == false;
-        Ok(Survey {
-            models: elements(&rpc.call("model/list", json!({})).await?["data"]).map(choice).collect(),
-            login: who.map(has_login).map(login_state).unwrap_or_default(),
-        })
+        let (mut models, mut cursor) = (Vec::new(), Value::Null);
+        loop {
+            let mut page = rpc.call("model/list", json!({"cursor": cursor})).await?;
+            models.extend(elements(&page["data"]).map(choice));
+            cursor = page["nextCursor"].take();
+            if cursor.is_null() {
+                break Ok(Survey { models, login: who.map(has_login).map(login_state).unwrap_or_default() });
+            }
+        }
     };
     let survey = asked.await;
     rpc.conclude(survey).await
@@ -136,7 +141,8 @@ async fn start_turn<'a>(
         tally: Tally::new(task.cli.provider),
         totals: HashMap::new(),
         summary: String::new(),
-        resets_at: None,
+        answer: Vec::new(),
+        resets: HashMap::new(),
     })
 }
 
@@ -160,9 +166,11 @@ struct Turn<'a> {
     tally: Tally<'a>,
     /// The last total seen for each thread. Subagents have threads of their own.
     totals: HashMap<String, Value>,
+    /// The last message, after what has been marked as earlier parts of the answer.
     summary: String,
-    /// When the last of the account's limits that are used up resets.
-    resets_at: Option<Timestamp>,
+    answer: Vec<String>,
+    /// For each window of each of the account's limits, when it resets if it is used up.
+    resets: HashMap<(String, &'static str), Option<Timestamp>>,
 }
 
 impl Turn<'_> {
@@ -196,7 +204,7 @@ impl Turn<'_> {
                     "completed" => Ending::Completed { summary: self.summary },
                     _ if interrupted => Ending::Stopped,
                     "failed" => Ending::failed(cause(&turn["error"]), text(&turn["error"], "message"))
-                        .resetting_at(self.resets_at),
+                        .resetting_at(self.resets.values().flatten().max().copied()),
                     status => Ending::failed(FailureReason::AgentError, format!("its turn was {status}.")),
                 });
             } else {
@@ -214,7 +222,11 @@ impl Turn<'_> {
             }
             "item/completed" => {
                 if item["type"] == "agentMessage" && params["turnId"] == *self.id {
-                    text(item, "text").clone_into(&mut self.summary);
+                    self.answer.push(text(item, "text").to_owned());
+                    self.summary = self.answer.join("\n\n");
+                    if item["phase"] != "partial_answer" {
+                        self.answer.pop();
+                    }
                 }
                 steps::completed(item)
             }
@@ -226,10 +238,13 @@ impl Turn<'_> {
                 Some(mcp::unavailable(text(params, "name"), text(params, "error")))
             }
             "account/rateLimits/updated" => {
-                let windows = ["primary", "secondary"].map(|window| &params["rateLimits"][window]);
-                let used_up =
-                    windows.into_iter().filter(|window| window["usedPercent"].as_f64() >= Some(100.0));
-                self.resets_at = used_up.filter_map(|window| reset::at(&window["resetsAt"])).max();
+                // An update is of one limit, and may leave out either window.
+                let limit = &params["rateLimits"];
+                for name in ["primary", "secondary"].into_iter().filter(|name| limit[name].is_object()) {
+                    let is_used_up = limit[name]["usedPercent"].as_f64() >= Some(100.0);
+                    let reset = reset::at(&limit[name]["resetsAt"]).filter(|_| is_used_up);
+                    self.resets.insert((text(limit, "limitId").to_owned(), name), reset);
+                }
                 None
             }
             "thread/tokenUsage/updated" => return self.count(params),
@@ -272,7 +287,9 @@ fn cause(error: &Value) -> FailureReason {
         Value::String(kind) => match kind.as_str() {
             "unauthorized" => FailureReason::LoginRejected,
             kind if kind.ends_with("LimitExceeded") => FailureReason::QuotaExceeded,
-            "internalServerError" | "serverOverloaded" | "flexUnavailable" => FailureReason::ProviderError,
+            "internalServerError" | "serverOverloaded" | "flexUnavailable" | "policyCapacityUnavailable" => {
+                FailureReason::ProviderError
+            }
             "other" if text(error, "message").starts_with("stream disconnected") => {
                 FailureReason::ProviderError
             }

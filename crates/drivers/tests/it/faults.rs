@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use muster_api::{FailureReason, Timestamp};
-use muster_drivers::{Ending, Fault};
+use muster_drivers::{Ending, Fault, Task};
 use muster_testkit::{AgentCli, DUMMY_KEY, Step};
 
 use crate::bench::Bench;
@@ -37,4 +37,13 @@ async fn a_cut_stream_is_no_success_and_429_in_an_answer_is_no_limit() {
         bench.model.script("Quote it", [Step::shell(format!("echo '{words}'; exit 1")), Step::say(words)]);
         bench.play(bench.task("Quote it")).await.assert_said(words);
     }
+}
+
+#[tokio::test]
+async fn claudes_guess_at_the_price_of_an_unknown_model_is_no_cost() {
+    let bench = Bench::new(AgentCli::Claude);
+    bench.model.script("Fix it", [Step::say("Fixed.")]);
+    let turn = bench.play(Task { model: Some("house-model"), ..bench.task("Fix it") }).await;
+    let costs = Vec::from_iter(turn.usage.iter().map(|row| (&*row.model, row.cost_usd_ticks)));
+    assert_eq!(costs, [("house-model", None)]);
 }

@@ -1,6 +1,7 @@
 //! The drivers against the real programs, on the scripted model.
 
 mod bench;
+mod codex_schema;
 mod conformance;
 mod faults;
 mod particulars;
