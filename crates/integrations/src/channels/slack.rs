@@ -99,6 +99,21 @@ impl Slack {
         user["real_name"].as_str().or(user["name"].as_str()).map(Into::into)
     }
 
+    /// In a channel that is shared with another organization, an event gives only a file's id.
+    async fn describe_files(&self, payload: &mut Value) -> Result<()> {
+        let files = payload.pointer_mut("/event/files").and_then(Value::as_array_mut).into_iter().flatten();
+        for file in files {
+            if file["file_access"] == "check_file_info" {
+                match self.call::<Value>("files.info", json!({ "file": file["id"] })).await {
+                    Ok(mut info) => *file = info["file"].take(),
+                    Err(Fault::Permanent(why)) => tracing::warn!("a file from Slack is left out: {why}"),
+                    Err(fault) => return Err(fault),
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// A file that is only linked from a message is elsewhere, and must not be sent the token.
     fn hosts(&self, url: &Url) -> bool {
         let is_below_root = url.host_str().zip(self.root.host_str()).is_some_and(|(host, root)| {
@@ -122,7 +137,7 @@ impl Transport for Slack {
         let mut names: HashMap<String, String> = HashMap::new();
         loop {
             let mut frame = socket.next_json().await?;
-            let payload = frame["payload"].take();
+            let mut payload = frame["payload"].take();
             let mut ack = json!({ "envelope_id": frame["envelope_id"] });
             let message = match frame["type"].as_str().unwrap_or_default() {
                 "hello" => {
@@ -133,7 +148,10 @@ impl Transport for Slack {
                     return Err(Fault::Passing("Socket Mode is off in the Slack app's settings".into()));
                 }
                 "disconnect" => return Ok(()),
-                "events_api" => event::message(&payload["event"], &me),
+                "events_api" => {
+                    self.describe_files(&mut payload).await?;
+                    event::message(&payload["event"], &me)
+                }
                 "slash_commands" => {
                     // Otherwise nobody sees what was asked.
                     ack["payload"] = json!({ "response_type": "in_channel" });

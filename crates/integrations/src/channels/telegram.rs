@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use muster_api::Secret;
-use reqwest::multipart::{Form, Part};
+use reqwest::multipart::Form;
 use reqwest::{Client, RequestBuilder};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use self::message::{Handle, Message, User};
-use super::{Fault, File, Identity, Inbox, Place, RemoteFile, Result, Transport, http};
+use super::{Fault, File, Identity, Inbox, Place, RemoteFile, Result, Transport, http, media};
 
 const POLL: Duration = Duration::from_secs(30);
 const MAX_PHOTO_BYTES: usize = 10_000_000;
@@ -71,12 +71,24 @@ impl Telegram {
         call(self.method("getMe")).await
     }
 
+    /// A group that has become a supergroup has a new id, and new ids for its messages.
+    async fn deliver(&self, to: &Address, request: impl Fn(&Address) -> RequestBuilder) -> Result<()> {
+        let reply = ask::<IgnoredAny>(request(to)).await?;
+        let Some(chat_id) = reply.parameters["migrate_to_chat_id"].as_i64() else {
+            return reply.outcome().map(drop);
+        };
+        call::<IgnoredAny>(request(&Address { chat_id, message_thread_id: None, reply_to: None }))
+            .await
+            .map(drop)
+    }
+
     async fn upload(&self, method: &str, field: &'static str, to: &Address, file: &File) -> Result<()> {
-        let part = Part::stream_with_length(file.bytes.clone(), file.bytes.len() as u64);
-        let fields = to.parameters().into_iter();
-        let form = fields.fold(Form::new(), |form, (name, value)| form.text(name, value.to_string()));
-        let form = form.part(field, part.file_name(file.name.clone()));
-        call::<IgnoredAny>(self.method(method).multipart(form)).await.map(drop)
+        let request = |to: &Address| {
+            let fields = to.parameters().into_iter();
+            let form = fields.fold(Form::new(), |form, (name, value)| form.text(name, value.to_string()));
+            self.method(method).multipart(form.part(field, media::part(file)))
+        };
+        self.deliver(to, request).await
     }
 }
 
@@ -121,11 +133,15 @@ impl Transport for Telegram {
     }
 
     async fn send(&self, to: &Place, part: &str, _key: &str) -> Result<()> {
-        let mut message = Value::from_iter(to.read::<Address>()?.parameters());
-        message["text"] = part.into();
-        message["parse_mode"] = "HTML".into();
-        message["link_preview_options"] = json!({ "is_disabled": true });
-        call::<IgnoredAny>(self.method("sendMessage").json(&message)).await.map(drop)
+        let request = |to: &Address| {
+            let mut message = Value::from_iter(to.parameters());
+            message["text"] = part.into();
+            message["parse_mode"] = "HTML".into();
+            message["link_preview_options"] = json!({ "is_disabled": true });
+            self.method("sendMessage").json(&message)
+        };
+        let to = to.read()?;
+        self.deliver(&to, request).await
     }
 
     async fn send_file(&self, to: &Place, file: &File, _key: &str) -> Result<()> {
@@ -152,29 +168,43 @@ impl Transport for Telegram {
     }
 }
 
-async fn call<T: DeserializeOwned>(request: RequestBuilder) -> Result<T> {
-    #[derive(Deserialize)]
-    struct Reply<T> {
-        result: Option<T>,
-        #[serde(default)]
-        description: String,
-        #[serde(default)]
-        parameters: Value,
+#[derive(Deserialize)]
+struct Reply<T> {
+    result: Option<T>,
+    #[serde(default)]
+    description: String,
+    #[serde(default)]
+    parameters: Value,
+    #[serde(skip)]
+    status: u16,
+}
+
+impl<T> Reply<T> {
+    fn outcome(self) -> Result<T> {
+        let Self { result, description, parameters, status } = self;
+        result.ok_or_else(|| match status {
+            401 | 404 => Fault::Rejected("Telegram does not know the bot token".into()),
+            409 => Fault::Passing(format!("another program takes this bot's messages ({description})")),
+            429 => Fault::RateLimited(
+                parameters["retry_after"].as_u64().map_or(http::PAUSE, Duration::from_secs),
+            ),
+            _ => Fault::Permanent(format!("Telegram answered: {description}")),
+        })
     }
+}
+
+async fn call<T: DeserializeOwned>(request: RequestBuilder) -> Result<T> {
+    ask(request).await?.outcome()
+}
+
+async fn ask<T: DeserializeOwned>(request: RequestBuilder) -> Result<Reply<T>> {
     let response = request.send().await?;
-    let status = response.status();
-    let Reply { result, description, parameters } = match status.as_u16() {
+    let status = response.status().as_u16();
+    let reply = match status {
         413 => return Err(Fault::Permanent("it is too large for Telegram".into())),
         // The delay is in the body.
         429 => http::json(response).await?,
         _ => http::json(http::screen(response)?).await?,
     };
-    result.ok_or_else(|| match status.as_u16() {
-        401 | 404 => Fault::Rejected("Telegram does not know the bot token".into()),
-        409 => Fault::Passing(format!("another program takes this bot's messages ({description})")),
-        429 => {
-            Fault::RateLimited(parameters["retry_after"].as_u64().map_or(http::PAUSE, Duration::from_secs))
-        }
-        _ => Fault::Permanent(format!("Telegram answered: {description}")),
-    })
+    Ok(Reply { status, ..reply })
 }

@@ -217,6 +217,16 @@ async fn slacks_slash_commands_are_messages_and_senders_have_names() {
 }
 
 #[tokio::test]
+async fn slack_is_asked_about_a_file_in_a_shared_channel() {
+    let (mut bot, shared) = (Bot::listening(Slack).await, Room::Group { id: 99, thread: None });
+    let sent =
+        Upload { name: "log.txt".into(), content_type: "text/plain".into(), bytes: b"It broke".into() };
+    let heard = bot.hear(Message::mention(1, shared, "Look").with_file(sent.clone())).await;
+    let file = bot.transport.download(&heard.files[0], 100).await.unwrap();
+    assert!(file.name == sent.name && file.bytes == sent.bytes);
+}
+
+#[tokio::test]
 async fn telegram_tells_of_a_rival_poller_and_sends_a_bad_photo_as_a_document() {
     let mut bot = Bot::new(Telegram).await;
     let connection = bot.listen();
@@ -229,4 +239,14 @@ async fn telegram_tells_of_a_rival_poller_and_sends_a_bad_photo_as_a_document() 
     let file = File { name: "a.png".into(), content_type: "image/png".into(), bytes: "not a picture".into() };
     bot.transport.send_file(&place, &file, "").await.unwrap();
     assert_eq!(bot.chat.posts().pop().unwrap().file.unwrap().bytes, file.bytes);
+}
+
+#[tokio::test]
+async fn telegram_follows_a_group_that_has_become_a_supergroup() {
+    let mut bot = Bot::listening(Telegram).await;
+    let mut place = bot.hear(Message::mention(1, GROUP, "Hello")).await.place;
+    place.0 = place.0.replace("-1000000000007", "-7");
+    assert!(place.0.contains(":-7"), "{place:?}");
+    bot.transport.send(&place, "Hi", "1").await.unwrap();
+    assert_eq!(bot.chat.posts(), [Post { room: GROUP, text: "Hi".into(), file: None }]);
 }

@@ -16,6 +16,8 @@ use super::web::Arguments;
 use super::{Message, Post, Refusal, Room, Said, Upload, World};
 
 const BOT: &str = "UBOT";
+/// With another organization, through Slack Connect.
+const SHARED_CHANNEL: u32 = 99;
 /// Slack cuts off the rest without a word.
 const MAX_CHARACTERS: usize = 40_000;
 
@@ -93,6 +95,14 @@ impl Slack {
                 self.world.post(Post { room, text, file: None });
                 json!({ "channel": arguments.text("channel"), "ts": format!("1800000000.{:06}", self.world.posts().len()) })
             }
+            "files.info" => {
+                let find = |id: &str| {
+                    let (number, index) = id.strip_prefix('F')?.split_once('-')?;
+                    let (number, index): (u32, usize) = (number.parse().ok()?, index.parse().ok()?);
+                    Some(self.described(number, index, self.world.said(number)?.message.files.get(index)?))
+                };
+                json!({ "file": find(arguments.text("file")).ok_or("file_not_found")? })
+            }
             "files.getUploadURLExternal" => {
                 let length =
                     arguments.text("length").parse().ok().filter(|it| *it > 0).ok_or("invalid_arguments")?;
@@ -115,6 +125,11 @@ impl Slack {
             }
             _ => return Err("unknown_method"),
         })
+    }
+
+    fn described(&self, number: u32, index: usize, file: &Upload) -> Value {
+        let url = format!("{}/files-pri/{number}/{index}", self.world.url());
+        json!({ "name": file.name, "mimetype": file.content_type, "size": file.bytes.len(), "url_private": url })
     }
 
     fn envelope(&self, said: &Said) -> Value {
@@ -147,9 +162,11 @@ impl Slack {
                 event["thread_ts"] = ts(thread).into();
             }
             if !files.is_empty() {
-                let file = |(index, file): (usize, &Upload)| {
-                    let url = format!("{}/files-pri/{number}/{index}", self.world.url());
-                    json!({ "name": file.name, "mimetype": file.content_type, "size": file.bytes.len(), "url_private": url })
+                let file = |(index, file): (usize, &Upload)| match room {
+                    Room::Group { id: SHARED_CHANNEL, .. } => {
+                        json!({ "id": format!("F{number}-{index}"), "mode": "file_access", "file_access": "check_file_info" })
+                    }
+                    _ => self.described(*number, index, file),
                 };
                 event["subtype"] = "file_share".into();
                 event["files"] = files.iter().enumerate().map(file).collect();

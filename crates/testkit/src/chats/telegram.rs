@@ -71,6 +71,11 @@ async fn call(
             Some(file) if file.bytes.len() > MAX_DOWNLOAD_BYTES => Err((400, "Bad Request: file is too big")),
             Some(_) => Ok(json!({ "file_path": format!("documents/{}", arguments.text("file_id")) })),
         },
+        // Every group here has become a supergroup.
+        _ if let Some(old) = arguments.json("chat_id").as_i64().filter(|id| (GROUPS..0).contains(id)) => {
+            parameters["migrate_to_chat_id"] = (GROUPS + old).into();
+            Err((400, "Bad Request: group chat was upgraded to a supergroup chat"))
+        }
         "sendMessage" | "sendPhoto" | "sendDocument" => match telegram.world.admit() {
             Ok(()) => telegram.send(&method, &arguments),
             Err(Refusal::Outage) => Err((502, "Bad Gateway")),

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::Address;
 use crate::channels::{Inbound, Place, RemoteFile, Sender};
@@ -31,6 +32,8 @@ pub struct Message {
     text: String,
     #[serde(alias = "caption_entities")]
     entities: Vec<Entity>,
+    /// In place of the text, when it has headings, lists or tables.
+    rich_message: Value,
     /// One picture in several sizes, the largest last.
     photo: Vec<Media>,
     document: Option<Media>,
@@ -103,6 +106,10 @@ impl Message {
 
     /// The text with its code and links but without the bot's name, and whether it had that name.
     fn markdown(&self, username: &str) -> (String, bool) {
+        if self.rich_message.is_object() {
+            let mut names_me = false;
+            return (rich_text(&self.rich_message, username, &mut names_me).trim().to_owned(), names_me);
+        }
         let units: Vec<u16> = self.text.encode_utf16().collect();
         let slice = |range: Range<usize>| units.get(range).map(String::from_utf16_lossy);
         let (mut written, mut done, mut names_me) = (String::new(), 0, false);
@@ -148,9 +155,37 @@ impl Message {
     }
 }
 
+/// The words of a rich message, or of any part of one.
+fn rich_text(part: &Value, username: &str, names_me: &mut bool) -> String {
+    let mut join = |parts: &Value, gap: &str| {
+        let parts = parts.as_array().map_or(std::slice::from_ref(parts), Vec::as_slice);
+        Vec::from_iter(parts.iter().map(|part| rich_text(part, username, names_me))).join(gap)
+    };
+    match part {
+        Value::String(text) => return text.clone(),
+        Value::Array(_) => return join(part, ""),
+        Value::Object(_) => {}
+        _ => return String::new(),
+    }
+    let rows = Vec::from_iter(part["cells"].as_array().into_iter().flatten().map(|row| join(row, " | ")));
+    let fields = ["summary", "text", "blocks", "items", "caption"];
+    let texts = fields.map(|field| join(&part[field], if field.ends_with('s') { "\n" } else { "" }));
+    let text = Vec::from_iter(rows.into_iter().chain(texts).filter(|text| !text.is_empty())).join("\n");
+    match (part["type"].as_str().unwrap_or_default(), text.split_once('@')) {
+        ("mention" | "bot_command", Some((command, name))) if name.eq_ignore_ascii_case(username) => {
+            *names_me = true;
+            command.to_owned()
+        }
+        ("code", _) => format!("`{text}`"),
+        ("pre", _) => format!("```\n{text}\n```"),
+        ("url", _) => format!("[{text}]({})", part["url"].as_str().unwrap_or_default()),
+        _ => part["label"].as_str().map(|label| format!("{label} {text}")).unwrap_or(text),
+    }
+}
+
 #[cfg(test)]
 mod tests {
-    use serde_json::{Value, json};
+    use serde_json::json;
 
     use super::*;
 
@@ -185,6 +220,19 @@ mod tests {
 
         let entities = json!([{ "type": "bot_command", "offset": 0, "length": 16 }]);
         assert_eq!(heard(json!({ "text": "/new@muster_bot2", "entities": entities })), None);
+    }
+
+    #[test]
+    fn a_rich_message_is_read_for_its_words() {
+        let paragraph = |text| json!({ "type": "paragraph", "text": text });
+        let mention = json!({ "type": "mention", "text": "@muster_bot", "username": "muster_bot" });
+        let blocks = json!([
+            paragraph(json!([mention, " Fix ", { "type": "code", "text": "cart" }])),
+            { "type": "list", "items": [{ "label": "1.", "blocks": [paragraph(json!("Round up"))] }] },
+            { "type": "table", "cells": [[{ "text": "2.5" }, { "text": "3" }]] },
+        ]);
+        let message = heard(json!({ "rich_message": { "blocks": blocks } })).unwrap();
+        assert_eq!(message.text, "Fix `cart`\n1. Round up\n2.5 | 3");
     }
 
     #[test]
