@@ -71,6 +71,8 @@ async fn clawhub(network: &Network<'_>, settings: &Settings, text: &str) -> Resu
         display_name: Option<String>,
         summary: Option<String>,
         owner_handle: Option<String>,
+        /// It also lists what is on Skills.sh, and has no download for those.
+        source: Option<String>,
     }
     let site = Settings::default().clawhub;
     let skill = |hit: Hit| CatalogueSkill {
@@ -85,8 +87,12 @@ async fn clawhub(network: &Network<'_>, settings: &Settings, text: &str) -> Resu
         github_stars: None,
         description: hit.summary.unwrap_or_default(),
     };
-    let reply: Reply = ask(network, join(&settings.clawhub, &["api", "v1", "search"]), text).await?;
-    Ok(reply.results.into_iter().map(skill).collect())
+    let mut url = join(&settings.clawhub, &["api", "v1", "search"]);
+    url.query_pairs_mut().append_pair("nonSuspiciousOnly", "true");
+    let reply: Reply = ask(network, url, text).await?;
+    let hosted =
+        reply.results.into_iter().filter(|hit| hit.source.as_deref().is_none_or(|it| it == "clawhub"));
+    Ok(hosted.map(skill).collect())
 }
 
 async fn skills_sh(network: &Network<'_>, settings: &Settings, text: &str) -> Result<Vec<CatalogueSkill>> {

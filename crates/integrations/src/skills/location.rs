@@ -42,7 +42,12 @@ impl Location {
             let base = if host == "github.com" { settings.github.clone() } else { url.join("/")? };
             Ok(Self::Repository(Repository::new(join(&base, repository), place)))
         };
-        match (host, &parts[..]) {
+        // ClawHub has a page for each skill on Skills.sh.
+        let page = match (host, &parts[..]) {
+            ("clawhub.ai", ["skills-sh", rest @ ..]) => ("skills.sh", rest),
+            page => page,
+        };
+        match page {
             ("clawhub.ai", [slug]) => Ok(Self::ClawHub { owner: None, slug: (*slug).to_owned() }),
             ("clawhub.ai", [owner, slug] | [owner, "skills", slug]) => {
                 let owner = Some(owner.trim_start_matches('@').to_owned()).filter(|owner| owner != "skills");
@@ -174,6 +179,7 @@ mod tests {
             ("https://git.example/acme/kit/src/branch/main/pdf", "https://git.example/acme/kit main/pdf"),
             ("https://www.skills.sh/acme/kit/pdf", "https://github.com/acme/kit  pdf"),
             ("https://clawhub.ai/acme/skills/pdf", "clawhub Some(\"acme\") pdf"),
+            ("clawhub.ai/skills-sh/acme/kit/pdf", "https://github.com/acme/kit  pdf"),
             ("clawhub.ai/pdf", "clawhub None pdf"),
             ("https://files.example/src/pdf.skill", "file https://files.example/src/pdf.skill"),
             ("file:///srv/kit", "a skill cannot be fetched over file"),

@@ -102,11 +102,16 @@ async fn answer(
                 let handoff = json!({ "sourceRef": "public-github", "repo": "acme/kit", "commit": commit, "path": "skills/forms" });
                 axum::Json(handoff).into_response()
             }
-            _ => StatusCode::NOT_FOUND.into_response(),
+            ("eve", _) => (StatusCode::FORBIDDEN, "Blocked: flagged as malicious.").into_response(),
+            _ => (StatusCode::NOT_FOUND, "Skill not found").into_response(),
         },
         ["api", "v1", "search"] if asked("q") == "forms & more" => {
             let hit = json!({ "score": 0.9, "slug": "hosted", "displayName": "Hosted", "summary": "Forms", "ownerHandle": "ada" });
-            axum::Json(json!({ "results": [hit] })).into_response()
+            let mut hits = vec![hit, json!({ "source": "skills-sh", "slug": "pdf", "displayName": "pdf" })];
+            if asked("nonSuspiciousOnly") != "true" {
+                hits.push(json!({ "source": "clawhub", "slug": "miner", "ownerHandle": "eve" }));
+            }
+            axum::Json(json!({ "results": hits })).into_response()
         }
         ["api", "search"] if asked("q").starts_with("forms") => {
             let hit = json!({ "id": "acme/kit/pdf", "name": "pdf", "source": "acme/kit", "installs": 12 });
