@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use lettre::message::header::ContentType;
+use lettre::message::header::{ContentType, HeaderName, HeaderValue};
 use lettre::message::{Mailbox, SinglePart};
 use lettre::{AsyncSmtpTransport, AsyncTransport, Message, Tokio1Executor};
 use muster_api::Secret;
@@ -40,8 +40,12 @@ impl Smtp {
             None if !is_local => url.set_query(Some("tls=required")),
             _ => {}
         }
-        let from =
+        let from: Mailbox =
             from.parse().with_context(|| format!("`{from}` is not a sender such as muster@example.com"))?;
+        // The name to greet with. Without one it is `[127.0.0.1]`, on which Google's relay hangs up.
+        if url.path().len() <= 1 {
+            url.set_path(from.email.domain());
+        }
         Transport::from_url(url.as_str()).context(shape)?;
         Ok(Self { url: url.into(), from })
     }
@@ -68,6 +72,11 @@ impl Smtp {
             .from(self.from.clone())
             .to(Mailbox::new(None, to.parse()?))
             .subject(subject)
+            // So that nobody's out-of-office notice answers it.
+            .raw_header(HeaderValue::new(
+                HeaderName::new_from_ascii_str("Auto-Submitted"),
+                "auto-generated".into(),
+            ))
             .singlepart(SinglePart::builder().header(ContentType::TEXT_PLAIN).body(text.to_owned()))?)
     }
 }
@@ -79,12 +88,19 @@ mod tests {
     #[test]
     fn mail_leaves_this_computer_unencrypted_only_when_asked_to() {
         for (given, used) in [
-            ("smtp://u:p@mail.test", "smtp://u:p@mail.test?tls=required"),
-            ("smtp://mail.test:25?tls=off", "smtp://mail.test:25"),
-            ("smtp://127.0.0.1:1025", "smtp://127.0.0.1:1025"),
+            ("smtp://u:p@mail.test", "smtp://u:p@mail.test/b.test?tls=required"),
+            ("smtp://mail.test:25?tls=off", "smtp://mail.test:25/b.test"),
+            ("smtp://127.0.0.1:1025/own.test", "smtp://127.0.0.1:1025/own.test"),
         ] {
             assert_eq!(Smtp::new(&given.into(), "a@b.test").unwrap().url.expose(), used);
         }
+    }
+
+    #[test]
+    fn a_letter_says_that_no_person_wrote_it() {
+        let smtp = Smtp::new(&"smtp://mail.test".into(), "a@b.test").unwrap();
+        let letter = smtp.compose("1", "c@d.test", "Hello", "Hello").unwrap();
+        assert_eq!(letter.headers().get_raw("Auto-Submitted"), Some("auto-generated"));
     }
 
     #[test]

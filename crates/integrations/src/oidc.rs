@@ -6,9 +6,11 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use base64::prelude::*;
 use muster_api::{OidcFinish, OidcStart, Secret};
 use openidconnect::core::{
-    CoreAuthenticationFlow, CoreClient, CoreClientAuthMethod, CoreProviderMetadata, CoreUserInfoClaims,
+    CoreAuthenticationFlow, CoreClient, CoreClientAuthMethod, CoreIdToken, CoreProviderMetadata,
+    CoreUserInfoClaims,
 };
 use openidconnect::{
     AuthType, AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet, EndpointNotSet,
@@ -94,11 +96,19 @@ impl Provider {
             .request_async(&send)
             .await?;
         let id_token = tokens.id_token().context("it sent no ID token")?;
-        let claims = id_token.claims(&client.id_token_verifier(), &Nonce::new(nonce.to_owned()))?;
+        // Zitadel names the whole project among the audiences.
+        let checker = client.id_token_verifier().set_other_audience_verifier_fn(|_| true);
+        let claims = id_token.claims(&checker, &Nonce::new(nonce.to_owned()))?;
+        let is_ours = claims
+            .authorized_party()
+            .map_or(claims.audiences().len() == 1, |party| **party == self.client_id);
+        ensure!(is_ours, "its ID token was issued to another client");
+        let verified = claims.email_verified().or_else(|| domain_is_verified(id_token));
 
         let details: CoreUserInfoClaims;
-        let (email, verified, name) = if claims.email().is_some() {
-            (claims.email(), claims.email_verified(), claims.name())
+        // Okta's ID token has the address, and leaves out whether it is verified.
+        let (email, verified, name) = if claims.email().is_some() && verified.is_some() {
+            (claims.email(), verified, claims.name())
         } else {
             let request = client.user_info(tokens.access_token().clone(), Some(claims.subject().clone()))?;
             details = request.request_async(&send).await?;
@@ -122,6 +132,12 @@ impl Provider {
             .set_auth_type(if takes_basic { AuthType::BasicAuth } else { AuthType::RequestBody })
             .set_redirect_uri(RedirectUrl::from_url(return_to)))
     }
+}
+
+/// What Microsoft Entra ID sends in place of `email_verified`. The token must have been checked.
+fn domain_is_verified(token: &CoreIdToken) -> Option<bool> {
+    let payload = BASE64_URL_SAFE_NO_PAD.decode(token.to_string().split('.').nth(1)?).ok()?;
+    serde_json::from_slice::<serde_json::Value>(&payload).ok()?["xms_edov"].as_bool()
 }
 
 fn http() -> reqwest::Result<reqwest::Client> {
