@@ -8,12 +8,13 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bytes::{Bytes, BytesMut};
-use muster_api::MAX_SKILL_UPLOAD_BYTES;
-use reqwest::header::{HeaderMap, LOCATION};
+use muster_api::{MAX_SKILL_UPLOAD_BYTES, Timestamp};
+use reqwest::header::{CONTENT_TYPE, HeaderMap, LOCATION, RETRY_AFTER};
 use reqwest::{Client, Response, redirect};
 use url::{Host, Url};
 
 pub const MAX_REDIRECTS: usize = 5;
+const EXPLANATION_CHARS: usize = 300;
 
 pub struct Network<'a> {
     /// Each a `host` or a `host:port`.
@@ -80,10 +81,13 @@ impl<'a> Network<'a> {
             match response.headers().get(LOCATION).filter(|_| status.is_redirection()) {
                 Some(location) => url = url.join(location.to_str()?).context("a redirect leads nowhere")?,
                 None if status.is_success() => return Ok(response),
-                None if matches!(status.as_u16(), 401 | 403 | 404) => {
-                    bail!("{host} answered {status}: the source does not exist, or is not public")
-                }
-                None => bail!("{host} answered {status}"),
+                None => match (status.as_u16(), explanation(response).await) {
+                    (401 | 404, _) | (403, None) => {
+                        bail!("{host} answered {status}: the source does not exist, or is not public")
+                    }
+                    (_, Some(said)) => bail!("{host} answered {status}: {said}"),
+                    (_, None) => bail!("{host} answered {status}"),
+                },
             }
         }
         bail!("the source redirects more than {MAX_REDIRECTS} times")
@@ -103,6 +107,23 @@ impl<'a> Network<'a> {
         }
         Ok(body.freeze())
     }
+}
+
+/// ClawHub says in plain text why it withholds a skill, as when it is malicious or its name is ambiguous.
+async fn explanation(mut response: Response) -> Option<String> {
+    response.headers().get(CONTENT_TYPE).filter(|kind| kind.as_bytes().starts_with(b"text/plain"))?;
+    let start = response.chunk().await.ok()??;
+    let said = String::from_utf8_lossy(&start).replace(char::is_control, " ");
+    Some(said.trim().chars().take(EXPLANATION_CHARS).collect())
+}
+
+/// The header gives seconds or a date.
+pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let value = headers.get(RETRY_AFTER)?.to_str().ok()?;
+    value.parse().map(Duration::from_secs).ok().or_else(|| {
+        let then = jiff::fmt::rfc2822::parse(value).ok()?.timestamp();
+        Some(Timestamp::from(then).since(Timestamp::now()))
+    })
 }
 
 pub fn unreachable(host: &str, error: reqwest::Error) -> anyhow::Error {
@@ -140,6 +161,14 @@ fn is_public(address: IpAddr) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_pause_is_read_as_seconds_or_as_a_date() {
+        let pause = |value: &str| retry_after(&HeaderMap::from_iter([(RETRY_AFTER, value.parse().unwrap())]));
+        assert_eq!(pause("120"), Some(Duration::from_secs(120)));
+        assert!(pause("Fri, 31 Dec 2100 23:59:59 GMT") > Some(Duration::from_hours(24)));
+        assert_eq!([pause("Fri, 31 Dec 1999 23:59:59 GMT"), pause("soon")], [Some(Duration::ZERO), None]);
+    }
 
     #[test]
     fn only_public_addresses_are_public() {

@@ -6,10 +6,10 @@ use anyhow::{Result, ensure};
 use aws_lc_rs::hmac;
 use base64::prelude::*;
 use muster_api::Secret;
-use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
+use reqwest::header::CONTENT_TYPE;
 use url::Url;
 
-use crate::network::{Network, unreachable};
+use crate::network::{Network, retry_after, unreachable};
 
 const FLAG: &str = "--allow-webhook-host";
 const REPLY_BYTES: usize = 4 << 10;
@@ -46,7 +46,6 @@ impl<'a> Sender<'a> {
             .header("webhook-signature", signatures.collect::<Result<Vec<_>>>()?.join(" "));
         let sent = request.body(body).send().await;
         let mut response = sent.map_err(|error| unreachable(url.host_str().unwrap_or_default(), error))?;
-        let seconds = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
         let mut start = Vec::new();
         // The status has settled the matter, so a body that breaks off or trickles is no failure.
         let reading = async {
@@ -60,7 +59,7 @@ impl<'a> Sender<'a> {
         Ok(Reply {
             status: response.status().as_u16(),
             body: String::from_utf8_lossy(&start).into_owned(),
-            retry_after: seconds.map(Duration::from_secs),
+            retry_after: retry_after(response.headers()),
         })
     }
 

@@ -1,12 +1,14 @@
 //! Asks the Git hosts what has changed. Every replica does; a host is taken by one at a time.
 
+use std::collections::HashMap;
+
 use muster_api::daemon::HEARTBEAT;
 use muster_api::hosting::{Trouble, TroubleKind};
 use muster_api::{GitHostId, Timestamp, WorkspaceId};
 use muster_core::git_hosts::rounds::{self, Round, Visit};
 use muster_core::git_hosts::{intake, proposals};
 use muster_core::{Error, Lock};
-use muster_integrations::git_hosts::{Host, Listing, Repository};
+use muster_integrations::git_hosts::{Host, Listing, Memory, Repository};
 use tokio::time::timeout;
 
 use crate::app::App;
@@ -15,8 +17,9 @@ use crate::hub::Topic;
 pub async fn run(app: App) {
     let mut wakes = app.hub.subscribe(Topic::GitHosts);
     let watch = async {
+        let mut memories = HashMap::new();
         loop {
-            let next = start_rounds(&app)
+            let next = start_rounds(&app, &mut memories)
                 .await
                 .inspect_err(|error| tracing::warn!(%error, "cannot ask the Git hosts"));
             let pause =
@@ -28,13 +31,20 @@ pub async fn run(app: App) {
 }
 
 /// Starts all that are due, and says when more will be.
-async fn start_rounds(app: &App) -> muster_core::Result<Option<Timestamp>> {
+async fn start_rounds(
+    app: &App,
+    memories: &mut HashMap<GitHostId, Memory>,
+) -> muster_core::Result<Option<Timestamp>> {
     let now = Timestamp::now();
-    let (due, later): (Vec<_>, Vec<_>) =
-        app.read(rounds::schedule).await?.into_iter().partition(|it| it.0 <= now);
+    let schedule = app.read(rounds::schedule).await?;
+    memories.retain(|id, _| schedule.iter().any(|it| it.2 == *id));
+    let (due, later): (Vec<_>, Vec<_>) = schedule.into_iter().partition(|it| it.0 <= now);
     for (_, workspace, id) in due {
         match app.write(Lock::Workspace(workspace), move |tx| rounds::take(tx, workspace, id)).await {
-            Ok(Some(round)) => drop(app.tasks.spawn(carry_out(app.clone(), workspace, id, round))),
+            Ok(Some(round)) => {
+                let memory = memories.entry(id).or_default().clone();
+                app.tasks.spawn(carry_out(app.clone(), workspace, id, round, memory));
+            }
             Ok(None) => {}
             Err(error) => tracing::warn!(%error, %id, "cannot ask a Git host"),
         }
@@ -42,8 +52,8 @@ async fn start_rounds(app: &App) -> muster_core::Result<Option<Timestamp>> {
     Ok(later.into_iter().map(|it| it.0).min())
 }
 
-async fn carry_out(app: App, workspace: WorkspaceId, id: GitHostId, round: Round) {
-    let visiting = timeout(rounds::TIME_LIMIT, visit_all(&app, round));
+async fn carry_out(app: App, workspace: WorkspaceId, id: GitHostId, round: Round, memory: Memory) {
+    let visiting = timeout(rounds::TIME_LIMIT, visit_all(&app, round, memory));
     let outcome = app.stopping.run_until_cancelled(visiting).await.and_then(Result::ok);
     let is_whole = matches!(outcome, Some(Ok(())));
     let finished =
@@ -53,12 +63,16 @@ async fn carry_out(app: App, workspace: WorkspaceId, id: GitHostId, round: Round
     }
 }
 
-async fn visit_all(app: &App, Round { connection, visits }: Round) -> muster_core::Result<()> {
+async fn visit_all(
+    app: &App,
+    Round { connection, visits }: Round,
+    memory: Memory,
+) -> muster_core::Result<()> {
     if visits.is_empty() {
         return Ok(());
     }
     let mut host = match connection {
-        Ok(connection) => Host::connect(connection, &app.config.allowed_git_hosts).await,
+        Ok(connection) => Host::connect(connection, &app.config.allowed_git_hosts, memory).await,
         Err(error) => Err(Trouble::new(TroubleKind::Away, error)),
     };
     for visit in visits {

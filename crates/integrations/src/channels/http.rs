@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use bytes::{Bytes, BytesMut};
-use reqwest::header::RETRY_AFTER;
 use reqwest::{Client, Response, StatusCode, redirect};
 use serde::de::DeserializeOwned;
 use url::Url;
 
 use super::{Fault, Result};
+use crate::network::{retry_after, unreachable};
 
 /// For a rate limit that names no delay.
 pub const PAUSE: Duration = Duration::from_secs(30);
@@ -37,7 +37,7 @@ pub fn client(root: &Url) -> Result<Client> {
 impl From<reqwest::Error> for Fault {
     fn from(error: reqwest::Error) -> Self {
         let host = error.url().and_then(Url::host_str).unwrap_or("the platform").to_owned();
-        Self::Passing(crate::network::unreachable(&host, error.without_url()).to_string())
+        Self::Passing(unreachable(&host, error.without_url()).to_string())
     }
 }
 
@@ -45,8 +45,7 @@ impl From<reqwest::Error> for Fault {
 pub fn screen(response: Response) -> Result<Response> {
     match response.status() {
         StatusCode::TOO_MANY_REQUESTS => {
-            let seconds = response.headers().get(RETRY_AFTER).and_then(|it| it.to_str().ok()?.parse().ok());
-            Err(Fault::RateLimited(seconds.map_or(PAUSE, Duration::from_secs)))
+            Err(Fault::RateLimited(retry_after(response.headers()).unwrap_or(PAUSE)))
         }
         status if status.is_server_error() => Err(Fault::Passing(format!("the platform answered {status}"))),
         _ => Ok(response),

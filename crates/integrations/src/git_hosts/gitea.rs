@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
-use muster_api::hosting::{Remark, Snapshot};
+use muster_api::hosting::{Remark, Snapshot, Trouble, TroubleKind};
 use muster_api::{Mergeability, PullRequestState};
+use serde::Deserialize;
+use serde_json::Value;
 
 use super::pulls::{self, Pull, Said};
-use super::rest::Rest;
-use super::{Result, Signed, User};
+use super::rest::{Rest, unless};
+use super::{Ignored, Result, Signed, User};
 
 /// While it looks for conflicts after a push, Gitea answers as if it had found some.
 const SECOND_LOOK: Duration = Duration::from_secs(2);
@@ -51,7 +53,64 @@ pub async fn remarks(rest: &Rest, number: &str) -> Result<Vec<Signed<Remark>>> {
     Ok(remarks)
 }
 
-/// Only a repository's admins may ask for someone's rights, but anyone for who can be assigned.
+/// Anyone may ask who can be assigned, which is the writers and also the teams that may only read. Asking
+/// for someone's rights takes an admin, and leaves out those that they have through a team.
 pub async fn may_write(rest: &Rest, user: &User) -> Result<bool> {
-    Ok(rest.get::<Vec<User>>(&["assignees"], &[]).await?.iter().any(|writer| writer.id == user.id))
+    if rest.get::<Vec<User>>(&["assignees"], &[]).await?.iter().all(|other| other.id != user.id) {
+        return Ok(false);
+    }
+    let teams = unless(&[TroubleKind::NotFound], rest.get::<Vec<Team>>(&["teams"], &[]).await)?;
+    let (writing, reading): (Vec<_>, Vec<_>) = teams.into_iter().flatten().partition(Team::may_push);
+    let (mut is_reader, mut hidden) = (false, None);
+    for team in &reading {
+        match team.has(rest, user).await? {
+            Some(is_member) => is_reader |= is_member,
+            None => hidden = Some(&team.name),
+        }
+    }
+    if !is_reader && hidden.is_none() {
+        return Ok(true);
+    }
+    for team in &writing {
+        if team.has(rest, user).await? == Some(true) {
+            return Ok(true);
+        }
+    }
+    match hidden {
+        None => Ok(false),
+        Some(team) => Err(Trouble::new(
+            TroubleKind::Forbidden,
+            format_args!(
+                "the team {team} may not push, and the host does not say who is in it; add the connection's \
+                 account to the repository's teams, and give its token read:organization"
+            ),
+        )),
+    }
+}
+
+#[derive(Deserialize)]
+struct Team {
+    id: i64,
+    name: String,
+    permission: String,
+    #[serde(default)]
+    units_map: Value,
+}
+
+impl Team {
+    fn may_push(&self) -> bool {
+        matches!(&*self.permission, "admin" | "owner") || self.units_map["repo.code"] == "write"
+    }
+
+    /// `None` unless the account is in the team itself, or owns the organization.
+    async fn has(&self, rest: &Rest, user: &User) -> Result<Option<bool>> {
+        let team = rest.at_root().below(&["teams", &self.id.to_string()]);
+        if unless(&[TroubleKind::NotFound, TroubleKind::Forbidden], team.get::<Ignored>(&[], &[]).await)?
+            .is_none()
+        {
+            return Ok(None);
+        }
+        let member = team.get::<Ignored>(&["members", &user.name()], &[]).await;
+        Ok(Some(unless(&[TroubleKind::NotFound], member)?.is_some()))
+    }
 }

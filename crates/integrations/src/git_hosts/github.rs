@@ -1,12 +1,12 @@
 //! GitHub.com, its regional clouds and Enterprise Server.
 
-use muster_api::hosting::{Job, Remark, Snapshot, TroubleKind};
-use muster_api::{CiJob, CiState, Mergeability};
+use muster_api::Mergeability;
+use muster_api::hosting::{Remark, Snapshot, TroubleKind};
 use serde::Deserialize;
 
 use super::pulls::{self, Said};
 use super::rest::{Rest, unless};
-use super::{Result, Signed, User};
+use super::{Result, Signed, User, github_checks};
 
 pub fn root(url: &str) -> String {
     match url.strip_prefix("https://") {
@@ -23,60 +23,9 @@ pub async fn read(rest: &Rest, number: &str) -> Result<Option<Signed<Snapshot>>>
         (Some(true), "blocked" | "behind" | "draft") => Mergeability::Blocked,
         (Some(true), _) => Mergeability::Mergeable,
     };
-    let mut jobs = check_runs(rest, &pull.head.sha).await?;
+    let mut jobs = github_checks::jobs(rest, &pull.head.sha).await?;
     jobs.extend(pulls::statuses(rest, &pull.head.sha).await?);
     Ok(Some(pull.snapshot(mergeability, jobs)))
-}
-
-async fn check_runs(rest: &Rest, commit: &str) -> Result<Vec<Job>> {
-    #[derive(Deserialize)]
-    struct Page {
-        #[serde(alias = "workflow_runs")]
-        check_runs: Vec<Run>,
-    }
-    #[derive(Deserialize)]
-    struct Run {
-        id: i64,
-        name: Option<String>,
-        conclusion: Option<String>,
-        html_url: Option<String>,
-        output: Option<Output>,
-        app: Option<App>,
-    }
-    #[derive(Deserialize)]
-    struct Output {
-        title: Option<String>,
-        summary: Option<String>,
-    }
-    #[derive(Deserialize)]
-    struct App {
-        slug: Option<String>,
-    }
-    let checks =
-        rest.pages(&["commits", commit, "check-runs"], &[], |page: Page| page.check_runs, |_| true).await;
-    let runs = match unless(&[TroubleKind::Forbidden], checks)? {
-        Some(runs) => runs,
-        // A fine-grained token may be able to read Actions and not checks.
-        None => {
-            rest.pages(&["actions", "runs"], &[("head_sha", commit)], |page: Page| page.check_runs, |_| true)
-                .await?
-        }
-    };
-    let job = |run: Run| {
-        let state = match run.conclusion.as_deref() {
-            Some("skipped") => return None,
-            Some("success" | "neutral") => CiState::Passed,
-            None | Some("action_required" | "stale") => CiState::Pending,
-            Some(_) => CiState::Failed,
-        };
-        let said: Vec<_> =
-            run.output.into_iter().flat_map(|output| [output.title, output.summary]).flatten().collect();
-        // The check run of an Actions job has the job's id.
-        let log = run.app.and_then(|app| app.slug).filter(|slug| slug == "github-actions").map(|_| run.id);
-        let shown = CiJob { name: run.name.unwrap_or_default(), state, url: run.html_url };
-        Some(Job { shown, output: said.join("\n"), log })
-    };
-    Ok(runs.into_iter().filter_map(job).collect())
 }
 
 pub async fn remarks(rest: &Rest, number: &str) -> Result<Vec<Signed<Remark>>> {

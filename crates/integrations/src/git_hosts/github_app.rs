@@ -13,12 +13,13 @@ use rustls_pki_types::pem::PemObject;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::Result;
 use super::rest::{Rest, away, unless};
+use super::{Ignored, Result};
 
 /// GitHub allows ten minutes in all, by its own clock.
 const CLOCK_DRIFT: Duration = Duration::from_secs(60);
 const LIFE: Duration = Duration::from_secs(8 * 60);
+const WITHDRAWN: &[TroubleKind] = &[TroubleKind::Rejected, TroubleKind::Forbidden, TroubleKind::NotFound];
 
 pub fn jwt(app_id: &str, private_key: &Secret, now: Timestamp) -> Result<Secret> {
     let key = match PrivateKeyDer::from_pem_slice(private_key.expose().as_bytes()) {
@@ -47,7 +48,7 @@ pub async fn account(app: &Rest) -> Result<String> {
 }
 
 /// The API with a token that is good for this one repository.
-pub async fn installed_on(app: &Rest, repository: &str) -> Result<Rest> {
+pub async fn installed_on(app: &Rest, app_id: &str, repository: &str) -> Result<Rest> {
     #[derive(Deserialize)]
     struct Installation {
         id: i64,
@@ -57,10 +58,19 @@ pub async fn installed_on(app: &Rest, repository: &str) -> Result<Rest> {
         token: Secret,
     }
     let (owner, name) = repository.split_once('/').unwrap_or_default();
+    let purpose = format!("{app_id} {repository}");
+    // The app may have been removed since, and perhaps installed again.
+    if let Some(known) = app.memory.token(&purpose).map(|token| app.with_token(token))
+        && unless(WITHDRAWN, known.get::<Ignored>(&["repos", owner, name], &[]).await)?.is_some()
+    {
+        return Ok(known);
+    }
     let found = app.get::<Installation>(&["repos", owner, name, "installation"], &[]).await;
     let installation = unless(&[TroubleKind::NotFound], found)?.ok_or_else(|| {
         Trouble::new(TroubleKind::Forbidden, format_args!("the app is not installed on {repository}"))
     })?;
     let place = ["app", "installations", &installation.id.to_string(), "access_tokens"];
-    Ok(app.with_token(app.post::<Issued>(&place, &json!({"repositories": [name]})).await?.token))
+    let Issued { token } = app.post(&place, &json!({"repositories": [name]})).await?;
+    app.memory.keep_token(purpose, token.clone());
+    Ok(app.with_token(token))
 }

@@ -3,6 +3,7 @@
 use muster_api::hosting::{Heading, Job, Proposal, Remark, Snapshot, TroubleKind};
 use muster_api::{CiJob, CiState, Mergeability, PullRequestState, Timestamp};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::rest::{Rest, unless};
@@ -10,6 +11,7 @@ use super::{Ignored, Listing, Result, Signed, User};
 
 /// The lowest role that may push.
 const DEVELOPER: i64 = 30;
+const HIDDEN: &[TroubleKind] = &[TroubleKind::NotFound, TroubleKind::Forbidden];
 const SIZE: &str = "query($path: ID!, $iid: String!) { project(fullPath: $path) { mergeRequest(iid: $iid) { \
                     diffStatsSummary { additions deletions fileCount } } } }";
 
@@ -71,17 +73,32 @@ impl MergeRequest {
                 Mergeability::Unknown
             }
             Some("mergeable") => Mergeability::Mergeable,
+            // `has_conflicts` is also true of a branch that is missing or has no commits.
+            Some("commits_status") => Mergeability::Blocked,
             Some(status) if self.has_conflicts || matches!(status, "conflict" | "broken_status") => {
                 Mergeability::Conflicting
             }
             Some(_) => Mergeability::Blocked,
         }
     }
+}
 
-    /// Just after a push it is still that of the commit before. One of the merged result has a commit of its own.
-    fn pipeline(&self) -> Option<&Pipeline> {
-        let is_of_merge = |name: &str| name.starts_with("refs/merge-requests/") && !name.ends_with("/head");
-        self.head_pipeline.as_ref().filter(|it| Some(&it.sha) == self.sha.as_ref() || is_of_merge(&it.name))
+impl Pipeline {
+    /// Just after a push, a merge request still has the pipeline of the commit before.
+    async fn tests(&self, rest: &Rest, commit: &str) -> Result<bool> {
+        #[derive(Deserialize)]
+        struct Commit {
+            parent_ids: Vec<String>,
+        }
+        // One of the merged result has a commit of its own. A push takes a merge request off its train.
+        match self.name.strip_prefix("refs/merge-requests/").and_then(|name| name.split_once('/')) {
+            Some((_, "merge")) => {
+                let merge = rest.get::<Commit>(&["repository", "commits", &self.sha], &[]).await;
+                Ok(unless(HIDDEN, merge)?.is_none_or(|merge| merge.parent_ids.iter().any(|it| it == commit)))
+            }
+            Some((_, "train")) => Ok(true),
+            _ => Ok(self.sha == commit),
+        }
     }
 }
 
@@ -102,9 +119,9 @@ pub async fn list(rest: &Rest, listing: Listing) -> Result<Vec<Heading>> {
 pub async fn read(rest: &Rest, path: &str, number: &str) -> Result<Option<Signed<Snapshot>>> {
     let found = rest.get::<MergeRequest>(&["merge_requests", number], &[]).await;
     let Some(request) = unless(&[TroubleKind::NotFound], found)? else { return Ok(None) };
-    let jobs = match request.pipeline() {
-        Some(pipeline) => jobs(rest, pipeline).await?,
-        None => Vec::new(),
+    let jobs = match request.head_pipeline.as_ref().zip(request.sha.as_ref()) {
+        Some((pipeline, commit)) if pipeline.tests(rest, commit).await? => jobs(rest, pipeline).await?,
+        _ => Vec::new(),
     };
     // The REST API counts no lines.
     let size = rest.graphql(&json!({"query": SIZE, "variables": {"path": path, "iid": number}})).await;
@@ -142,6 +159,13 @@ async fn jobs(rest: &Rest, pipeline: &Pipeline) -> Result<Vec<Job>> {
         failure_reason: Option<String>,
         web_url: Option<String>,
     }
+    #[derive(Deserialize)]
+    struct Trigger {
+        status: String,
+        #[serde(default)]
+        allow_failure: bool,
+        downstream_pipeline: Option<Pipeline>,
+    }
     let state = |status: &str| match status {
         "skipped" | "manual" => None,
         "success" => Some(CiState::Passed),
@@ -152,21 +176,31 @@ async fn jobs(rest: &Rest, pipeline: &Pipeline) -> Result<Vec<Job>> {
     else {
         return Ok(Vec::new());
     };
-    // A fork's pipeline is in another project.
-    let listed = rest.all::<Listed>(&["pipelines", &pipeline.id.to_string(), "jobs"], &[]).await;
-    let listed = unless(&[TroubleKind::NotFound, TroubleKind::Forbidden], listed)?.unwrap_or_default();
+    let mut listed: Vec<Listed> = parts(rest, pipeline.id, "jobs").await?;
+    if whole == CiState::Failed {
+        let triggers: Vec<Trigger> = parts(rest, pipeline.id, "bridges").await?;
+        let failed = triggers.into_iter().filter(|it| it.status == "failed" && !it.allow_failure);
+        for child in failed.filter_map(|trigger| trigger.downstream_pipeline) {
+            listed.extend(parts::<Listed>(rest, child.id, "jobs").await?);
+        }
+    }
     let job = |job: Listed| {
         let state = state(&job.status).filter(|state| !job.allow_failure || *state == CiState::Passed)?;
         let shown = CiJob { name: job.name, state, url: job.web_url };
         Some(Job { shown, output: job.failure_reason.unwrap_or_default(), log: Some(job.id) })
     };
     let mut jobs: Vec<_> = listed.into_iter().filter_map(job).collect();
-    // Child pipelines and outside statuses count towards the pipeline and are not among its jobs.
+    // Other pipelines and outside statuses count towards it and are not among its jobs.
     if jobs.iter().all(|job| job.shown.state != whole) {
         let shown = CiJob { name: "pipeline".to_owned(), state: whole, url: pipeline.web_url.clone() };
         jobs.push(Job { shown, output: String::new(), log: None });
     }
     Ok(jobs)
+}
+
+/// None for a pipeline in another project, as a fork's is.
+async fn parts<T: DeserializeOwned>(rest: &Rest, pipeline: i64, kind: &str) -> Result<Vec<T>> {
+    Ok(unless(HIDDEN, rest.all(&["pipelines", &pipeline.to_string(), kind], &[]).await)?.unwrap_or_default())
 }
 
 pub async fn remarks(rest: &Rest, number: &str) -> Result<Vec<Signed<Remark>>> {
@@ -176,6 +210,8 @@ pub async fn remarks(rest: &Rest, number: &str) -> Result<Vec<Signed<Remark>>> {
         body: String,
         author: Option<User>,
         system: bool,
+        /// Hidden from guests, to whom an agent could repeat it.
+        internal: Option<bool>,
         position: Option<Position>,
         created_at: Timestamp,
     }
@@ -196,7 +232,7 @@ pub async fn remarks(rest: &Rest, number: &str) -> Result<Vec<Signed<Remark>>> {
         }
     };
     let notes: Vec<Note> = rest.all(&["merge_requests", number, "notes"], &[]).await?;
-    Ok(notes.into_iter().filter(|note| !note.system).map(remark).collect())
+    Ok(notes.into_iter().filter(|note| !note.system && note.internal != Some(true)).map(remark).collect())
 }
 
 pub async fn may_write(rest: &Rest, user: &User) -> Result<bool> {

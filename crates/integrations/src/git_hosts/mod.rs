@@ -3,7 +3,10 @@
 mod gitea;
 mod github;
 mod github_app;
+mod github_checks;
 mod gitlab;
+mod logs;
+mod memory;
 mod pulls;
 mod rest;
 pub mod webhook;
@@ -14,6 +17,7 @@ use muster_api::hosting::{Connection, Heading, Job, Proposal, Remark, Snapshot, 
 use muster_api::{CiState, GitCredentials, GitProvider, Timestamp};
 use serde::Deserialize;
 
+pub use self::memory::Memory;
 use self::rest::{Rest, unless};
 
 pub type Result<T> = std::result::Result<T, Trouble>;
@@ -41,7 +45,8 @@ impl Listing {
 
 impl Host {
     /// `allowed_hosts` may be reached although their addresses are not public.
-    pub async fn connect(connection: Connection, allowed_hosts: &[String]) -> Result<Self> {
+    pub async fn connect(connection: Connection, allowed_hosts: &[String], memory: Memory) -> Result<Self> {
+        memory.forget_old();
         let root = match connection.provider {
             GitProvider::Github => github::root(&connection.url),
             GitProvider::Gitlab => format!("{}/api/v4", connection.url),
@@ -53,7 +58,10 @@ impl Host {
                 github_app::jwt(app_id, private_key, Timestamp::now())?
             }
         };
-        Ok(Self { rest: Rest::new(&root, connection.provider, token, allowed_hosts).await?, connection })
+        Ok(Self {
+            rest: Rest::new(&root, connection.provider, token, allowed_hosts, memory).await?,
+            connection,
+        })
     }
 
     /// Whom the credentials stand for.
@@ -70,9 +78,9 @@ impl Host {
             GitProvider::Gitlab => vec!["projects", path],
             _ => ["repos"].into_iter().chain(path.split('/')).collect(),
         };
-        let rest = match self.connection.credentials {
+        let rest = match &self.connection.credentials {
             GitCredentials::Token { .. } => self.rest.clone(),
-            GitCredentials::App { .. } => github_app::installed_on(&self.rest, path).await?,
+            GitCredentials::App { app_id, .. } => github_app::installed_on(&self.rest, app_id, path).await?,
         };
         Ok(Repository { provider, path: path.to_owned(), rest: rest.below(&place), writers: HashMap::new() })
     }
@@ -140,7 +148,7 @@ impl Repository {
                 _ => self.rest.tail(&["actions", "jobs", &id, "logs"]).await,
             };
             match log {
-                Ok(log) => job.output = format!("{}\n{log}", job.output),
+                Ok(log) => job.output = format!("{}\n{}", job.output, logs::readable(&log)),
                 Err(error) => tracing::debug!(%error, "a job's log was not read"),
             }
         }
@@ -210,10 +218,11 @@ impl User {
         self.login.clone().or_else(|| self.username.clone()).unwrap_or_else(|| "ghost".to_owned())
     }
 
-    /// GitLab names the users of its access tokens `project_7_bot…` and `group_7_bot…`.
+    /// GitLab names the users of its access tokens `project_7_bot…` and `group_7_bot…`, and has service accounts.
     fn is_bot(&self) -> bool {
         let name = self.name();
         self.kind == "Bot"
+            || name.starts_with("service_account_")
             || (["project_", "group_"].iter().any(|it| name.starts_with(it)) && name.contains("_bot"))
     }
 }

@@ -8,6 +8,9 @@ use serde_json::json;
 use super::rest::{Query, Rest, unless};
 use super::{Ignored, Listing, Result, Signed, User};
 
+/// A list cannot be asked to start at a time. Few change in a minute, and each takes about 20 kB.
+const LATEST: usize = 25;
+
 #[derive(Deserialize)]
 pub struct Pull {
     number: i64,
@@ -37,8 +40,8 @@ pub struct Pull {
 pub struct End {
     #[serde(rename = "ref")]
     name: String,
-    #[serde(default)]
-    label: String,
+    /// Null once its owner's account has been deleted.
+    label: Option<String>,
     pub sha: String,
     /// Null once a fork has been deleted.
     repo: Option<Identified>,
@@ -61,13 +64,12 @@ impl Pull {
 
     fn heading(&self) -> Heading {
         // Once the branch is deleted, Gitea has its name only in the label.
-        let branch =
-            if self.head.name.starts_with("refs/pull/") { &self.head.label } else { &self.head.name };
+        let label = self.head.label.as_ref().filter(|_| self.head.name.starts_with("refs/pull/"));
         Heading {
             number: self.number,
             title: self.title.clone(),
             body: self.body.clone().unwrap_or_default(),
-            branch: branch.clone(),
+            branch: label.unwrap_or(&self.head.name).clone(),
             state: self.state(),
             updated_at: self.updated_at,
         }
@@ -99,7 +101,10 @@ impl Pull {
 }
 
 pub async fn list(rest: &Rest, listing: Listing, order: &Query<'_>) -> Result<Vec<Heading>> {
-    let state = if matches!(listing, Listing::Open) { "open" } else { "all" };
+    let (rest, state) = match listing {
+        Listing::Open => (rest.clone(), "open"),
+        Listing::ChangedSince(_) => (rest.in_pages_of(LATEST), "all"),
+    };
     let headings = |page: Vec<Pull>| page.iter().map(Pull::heading).collect();
     rest.pages(&["pulls"], &[order, &[("state", state)]].concat(), headings, |last| listing.reaches(last))
         .await
@@ -153,10 +158,15 @@ pub struct Said {
     author_association: String,
     path: Option<String>,
     line: Option<i64>,
+    /// All that GitHub gives once the line has been changed.
+    original_line: Option<i64>,
     /// The line, on Gitea.
     pub position: Option<i64>,
     #[serde(default)]
     state: String,
+    /// On Gitea, where it keeps its state.
+    #[serde(default)]
+    dismissed: bool,
     pub pull_request_review_id: Option<i64>,
     #[serde(default)]
     pub comments_count: i64,
@@ -172,7 +182,7 @@ impl Said {
 
     /// An approval's words ask for nothing.
     pub fn asks_for_something(&self) -> bool {
-        !matches!(self.state.as_str(), "PENDING" | "APPROVED" | "DISMISSED")
+        !self.dismissed && !matches!(self.state.as_str(), "PENDING" | "APPROVED" | "DISMISSED")
     }
 
     pub fn on_line(self, line: Option<i64>) -> Self {
@@ -182,7 +192,12 @@ impl Said {
     /// Ids are unique only within a `kind`.
     pub fn remark(self, kind: &str) -> Signed<Remark> {
         let author = User { association: self.author_association, ..self.user.unwrap_or_default() };
-        let line = self.line.filter(|line| *line > 0).map(|line| format!(":{line}")).unwrap_or_default();
+        let line = self
+            .line
+            .or(self.original_line)
+            .filter(|line| *line > 0)
+            .map(|line| format!(":{line}"))
+            .unwrap_or_default();
         let value = Remark {
             id: format!("{kind}/{}", self.id),
             author: author.name(),

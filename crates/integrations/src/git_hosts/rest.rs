@@ -3,20 +3,22 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use bytes::Bytes;
 use muster_api::hosting::{Trouble, TroubleKind};
 use muster_api::{GitProvider, Secret, Timestamp};
-use reqwest::header::{ACCEPT, HeaderMap, LINK, LOCATION, RETRY_AFTER};
+use reqwest::header::{ACCEPT, ETAG, HeaderMap, HeaderValue, IF_NONE_MATCH, LINK, LOCATION};
 use reqwest::{Client, Method, Response, StatusCode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::Url;
 
 use super::Result;
-use crate::network::{MAX_REDIRECTS, Network, unreachable};
+use super::memory::{Memory, Tagged};
+use crate::network::{MAX_REDIRECTS, Network, retry_after, unreachable};
 
 const PATIENCE: Duration = Duration::from_secs(20);
 const REPLY_BYTES: usize = 16 << 20;
-const TAIL_BYTES: usize = 16 << 10;
+const TAIL_BYTES: usize = 256 << 10;
 const LIST_ITEMS: usize = 1_000;
 /// What GitHub asks for when it names no time, and the longest that any of them limits for.
 const PAUSES: (Duration, Duration) = (Duration::from_secs(60), Duration::from_secs(60 * 60));
@@ -33,6 +35,8 @@ pub struct Rest {
     token: Secret,
     client: Client,
     allowed_hosts: Arc<[String]>,
+    page_size: usize,
+    pub memory: Memory,
 }
 
 impl Rest {
@@ -41,6 +45,7 @@ impl Rest {
         provider: GitProvider,
         token: Secret,
         allowed_hosts: &[String],
+        memory: Memory,
     ) -> Result<Self> {
         let (root, network) = (Url::parse(root).map_err(away)?, Network::new(allowed_hosts, FLAG));
         if root.scheme() != "https" && !network.allows(&root) {
@@ -49,7 +54,20 @@ impl Rest {
             )));
         }
         let client = network.client(&root).await.map_err(away)?;
-        Ok(Self { provider, place: root.clone(), root, token, client, allowed_hosts: allowed_hosts.into() })
+        let page_size = match provider {
+            GitProvider::Github | GitProvider::Gitlab => 100,
+            GitProvider::Gitea | GitProvider::Forgejo => 50,
+        };
+        let (place, allowed_hosts) = (root.clone(), allowed_hosts.into());
+        Ok(Self { provider, place, root, token, client, allowed_hosts, page_size, memory })
+    }
+
+    pub fn at_root(&self) -> Self {
+        Self { place: self.root.clone(), ..self.clone() }
+    }
+
+    pub fn in_pages_of(&self, page_size: usize) -> Self {
+        Self { page_size, ..self.clone() }
     }
 
     pub fn below(&self, path: &[&str]) -> Self {
@@ -61,16 +79,16 @@ impl Rest {
     }
 
     pub async fn get<T: DeserializeOwned>(&self, path: &[&str], query: &Query<'_>) -> Result<T> {
-        parse(self.send(Method::GET, self.url(path, query), None).await?).await
+        self.parse(&self.fetch(self.url(path, query)).await?.1)
     }
 
     pub async fn post<T: DeserializeOwned>(&self, path: &[&str], body: &Value) -> Result<T> {
-        parse(self.send(Method::POST, self.url(path, &[]), Some(body)).await?).await
+        self.parse(&read(self.send(self.url(path, &[]), Some(body), None).await?).await?)
     }
 
     /// GitLab's other API, which lies beside this one.
     pub async fn graphql(&self, request: &Value) -> Result<Value> {
-        parse(self.send(Method::POST, self.root.join("graphql").map_err(away)?, Some(request)).await?).await
+        Self { place: self.root.join("graphql").map_err(away)?, ..self.clone() }.post(&[], request).await
     }
 
     /// A list that comes as a bare array.
@@ -86,20 +104,23 @@ impl Rest {
         items_of: impl Fn(P) -> Vec<T>,
         goes_on: impl Fn(&T) -> bool,
     ) -> Result<Vec<T>> {
+        let count = self.page_size.to_string();
         let size = match self.provider {
-            GitProvider::Github | GitProvider::Gitlab => ("per_page", "100"),
-            GitProvider::Gitea | GitProvider::Forgejo => ("limit", "50"),
+            GitProvider::Github | GitProvider::Gitlab => ("per_page", count.as_str()),
+            GitProvider::Gitea | GitProvider::Forgejo => ("limit", count.as_str()),
         };
         let mut items = Vec::new();
         // Pages are asked for by number: a link could lead anywhere, and behind a proxy often does.
         for page in 1_u32.. {
             let url = self.url(path, &[query, &[size, ("page", page.to_string().as_str())]].concat());
-            let response = self.send(Method::GET, url, None).await?;
-            let headers = response.headers().clone();
-            let more = items_of(parse(response).await?);
+            let (headers, body) = self.fetch(url).await?;
+            let more = items_of(self.parse(&body)?);
+            // A full page may have gained a next one and not have changed itself.
+            let is_last =
+                headers.map_or(more.len() < self.page_size, |it| !has_more(&it, items.len() + more.len()));
             let is_wanted = more.last().is_some_and(&goes_on);
             items.extend(more);
-            if !is_wanted || items.len() >= LIST_ITEMS || !has_more(&headers, items.len()) {
+            if !is_wanted || items.len() >= LIST_ITEMS || is_last {
                 break;
             }
         }
@@ -108,7 +129,7 @@ impl Rest {
 
     /// The end of a text of any length.
     pub async fn tail(&self, path: &[&str]) -> Result<String> {
-        let mut response = self.send(Method::GET, self.url(path, &[]), None).await?;
+        let mut response = self.send(self.url(path, &[]), None, None).await?;
         let mut tail = Vec::new();
         while let Some(chunk) =
             response.chunk().await.map_err(|error| broken(self.place.host_str(), error))?
@@ -117,6 +138,30 @@ impl Rest {
             tail.drain(..tail.len().saturating_sub(TAIL_BYTES));
         }
         Ok(String::from_utf8_lossy(&tail).into_owned())
+    }
+
+    /// There are no headers if the body is the one from before.
+    async fn fetch(&self, url: Url) -> Result<(Option<HeaderMap>, Bytes)> {
+        let known = self.memory.reply(&url);
+        let response = self.send(url.clone(), None, known.as_ref().map(|known| &known.tag)).await?;
+        if let Some(known) = known.filter(|_| response.status() == StatusCode::NOT_MODIFIED) {
+            return Ok((None, known.body));
+        }
+        let (headers, body) = (response.headers().clone(), read(response).await?);
+        if let Some(tag) = headers.get(ETAG).filter(|_| self.provider == GitProvider::Github) {
+            self.memory.keep_reply(url, Tagged { tag: tag.clone(), body: body.clone() });
+        }
+        Ok((Some(headers), body))
+    }
+
+    fn parse<T: DeserializeOwned>(&self, body: &[u8]) -> Result<T> {
+        let host = self.root.host_str().unwrap_or_default();
+        serde_json::from_slice(body).map_err(|error| {
+            tracing::debug!(%error, host, "a reply was not understood");
+            other(format_args!(
+                "{host} answered in a form that Muster does not know; is it that kind of host?"
+            ))
+        })
     }
 
     fn url(&self, path: &[&str], query: &Query<'_>) -> Url {
@@ -131,7 +176,8 @@ impl Rest {
     }
 
     /// A renamed repository redirects within the host, and a log to storage, which gets no token.
-    async fn send(&self, method: Method, mut url: Url, body: Option<&Value>) -> Result<Response> {
+    async fn send(&self, mut url: Url, body: Option<&Value>, tag: Option<&HeaderValue>) -> Result<Response> {
+        let method = if body.is_some() { Method::POST } else { Method::GET };
         for _ in 0..=MAX_REDIRECTS {
             let request = if url.origin() == self.root.origin() {
                 let request =
@@ -142,6 +188,8 @@ impl Rest {
                         .header("x-github-api-version", "2022-11-28"),
                     _ => request,
                 };
+                let request =
+                    tag.into_iter().fold(request, |request, tag| request.header(IF_NONE_MATCH, tag));
                 body.into_iter().fold(request, reqwest::RequestBuilder::json)
             } else if body.is_none() {
                 Network::new(&self.allowed_hosts, FLAG).client(&url).await.map_err(other)?.get(url.clone())
@@ -154,6 +202,7 @@ impl Rest {
             {
                 Some(location) => url = url.join(location).map_err(other)?,
                 None if response.status().is_success() => return Ok(response),
+                None if response.status() == StatusCode::NOT_MODIFIED => return Ok(response),
                 None => return Err(refusal(response).await),
             }
         }
@@ -177,15 +226,7 @@ fn has_more(headers: &HeaderMap, so_far: usize) -> bool {
             .is_some_and(|total: usize| total > so_far)
 }
 
-async fn parse<T: DeserializeOwned>(response: Response) -> Result<T> {
-    let host = response.url().host_str().unwrap_or_default().to_owned();
-    serde_json::from_slice(&read(response).await?).map_err(|error| {
-        tracing::debug!(%error, host, "a reply was not understood");
-        other(format_args!("{host} answered in a form that Muster does not know; is it that kind of host?"))
-    })
-}
-
-async fn read(mut response: Response) -> Result<Vec<u8>> {
+async fn read(mut response: Response) -> Result<Bytes> {
     let (url, mut body) = (response.url().clone(), Vec::new());
     while let Some(chunk) = response.chunk().await.map_err(|error| broken(url.host_str(), error))? {
         body.extend(chunk);
@@ -193,7 +234,7 @@ async fn read(mut response: Response) -> Result<Vec<u8>> {
             return Err(other(format_args!("a reply is over the limit of {} MiB", REPLY_BYTES >> 20)));
         }
     }
-    Ok(body)
+    Ok(body.into_boxed_slice().into())
 }
 
 async fn refusal(response: Response) -> Trouble {
@@ -210,7 +251,7 @@ async fn refusal(response: Response) -> Trouble {
     let (kind, meaning) = match status.as_u16() {
         401 => (TroubleKind::Rejected, "rejects the credentials"),
         403 => (TroubleKind::Forbidden, "does not let the credentials do this"),
-        404 => (TroubleKind::NotFound, "has no such thing, or hides it from the credentials"),
+        404 | 405 => (TroubleKind::NotFound, "has no such thing, or hides it from the credentials"),
         409 | 422 if said.contains("already exists") => (TroubleKind::AlreadyExists, "has it already"),
         502..=504 => (TroubleKind::Away, "is out of service"),
         _ => (TroubleKind::Other, "refused"),
@@ -224,7 +265,7 @@ fn limited_until(status: StatusCode, headers: &HeaderMap, said: &str, now: Times
     let reset = seconds("x-ratelimit-reset")
         .filter(|_| header(headers, "x-ratelimit-remaining") == Some("0"))
         .map(|since_1970| (Timestamp::from(jiff::Timestamp::UNIX_EPOCH) + since_1970).since(now));
-    let stated = seconds(RETRY_AFTER.as_str()).or(reset);
+    let stated = retry_after(headers).or(reset);
     let is_limit = status == StatusCode::TOO_MANY_REQUESTS
         || (status == StatusCode::FORBIDDEN
             && (stated.is_some() || said.to_lowercase().contains("rate limit")));
@@ -234,9 +275,22 @@ fn limited_until(status: StatusCode, headers: &HeaderMap, said: &str, now: Times
 /// The sentences in an error's body, wherever each host puts them.
 fn explanation(body: &[u8]) -> String {
     let body: Value = serde_json::from_slice(body).unwrap_or_default();
-    let places =
-        ["/message", "/message/0", "/errors/0/message", "/errors/0/field", "/error", "/error_description"];
-    let parts: Vec<_> = places.iter().filter_map(|place| body.pointer(place)?.as_str()).collect();
+    let places = [
+        "/message",
+        "/message/0",
+        "/errors/0",
+        "/errors/0/message",
+        "/errors/0/field",
+        "/errors/0/code",
+        "/error",
+        "/error_description",
+    ];
+    let parts =
+        places.iter().filter_map(|place| body.pointer(place)?.as_str()).filter(|part| *part != "custom");
+    // GitLab lists what is wrong with each field.
+    let fields = body["message"].as_object().into_iter().flatten();
+    let faults = fields.filter_map(|(field, faults)| Some([field.as_str(), faults[0].as_str()?]));
+    let parts = Vec::from_iter(parts.chain(faults.flatten()));
     parts.join(": ").chars().filter(|c| !c.is_control()).take(300).collect()
 }
 

@@ -44,6 +44,7 @@ pub fn hint(body: &[u8]) -> Option<Hint> {
         "/check_run/head_sha",
         "/check_suite/head_sha",
         "/workflow_run/head_sha",
+        "/workflow_job/head_sha",
         "/object_attributes/sha",
     ]);
     Some(Hint {

@@ -9,7 +9,7 @@ use muster_api::{
 };
 use muster_core::git_hosts::{self, rounds, settings};
 use muster_core::{Actor, Error, Lock};
-use muster_integrations::git_hosts::{Host, webhook};
+use muster_integrations::git_hosts::{Host, Memory, webhook};
 use tokio::time::timeout;
 
 use super::{Routes, routes};
@@ -205,7 +205,9 @@ async fn update_pull_request_settings(
 }
 
 async fn account(app: &App, connection: Connection) -> muster_core::Result<String> {
-    let asked = async { Host::connect(connection, &app.config.allowed_git_hosts).await?.account().await };
+    let asked = async {
+        Host::connect(connection, &app.config.allowed_git_hosts, Memory::default()).await?.account().await
+    };
     asked
         .await
         .map_err(|trouble| Error::invalid(format_args!("the url and credentials do not work: {trouble}")))

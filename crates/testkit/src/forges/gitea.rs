@@ -95,13 +95,31 @@ impl Gitea {
             admin(Method::POST, "admin/users", user).await;
             admin(Method::PUT, &format!("{SHOP}/collaborators/{name}"), json!({"permission": right})).await;
         }
-        let token = json!({"name": "muster", "scopes": ["write:repository", "read:issue", "read:user"]});
+        let token = json!({"name": "muster", "scopes": ["write:repository", "read:issue", "read:user", "read:organization"]});
         let request = http()
             .post(format!("{}/api/v1/users/muster/tokens", gitea.url))
             .basic_auth("muster", Some(PASSWORD));
         let token: Value = request.json(&token).send().await.unwrap().json().await.unwrap();
         gitea.musters_token.set(token["sha1"].as_str().unwrap().to_owned()).unwrap();
         gitea
+    }
+
+    /// Makes it `guild/shop`, which the methods of [`Forge`] do not follow.
+    pub async fn move_to_organization(&self) {
+        self.call(Self::ADMIN, Method::POST, "orgs", json!({"username": "guild"})).await;
+        self.call(Self::ADMIN, Method::POST, &format!("{SHOP}/transfer"), json!({"new_owner": "guild"}))
+            .await;
+    }
+
+    /// A team of the organization, with the right to `read` or `write`.
+    pub async fn add_team(&self, name: &str, right: &str, members: &[&str]) {
+        let units = json!({"repo.code": right, "repo.pulls": right, "repo.issues": right});
+        let team = json!({"name": name, "permission": "read", "units_map": units, "includes_all_repositories": true});
+        let team = self.call(Self::ADMIN, Method::POST, "orgs/guild/teams", team).await;
+        for member in members {
+            self.call(Self::ADMIN, Method::PUT, &format!("teams/{}/members/{member}", team["id"]), json!({}))
+                .await;
+        }
     }
 
     async fn try_call(&self, user: &str, method: Method, path: &str, body: &Value) -> Result<Value, String> {

@@ -8,7 +8,7 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use muster_api::{CiState, PullRequestState};
 use serde_json::{Value, json};
 
-use super::world::{Call, Pull, TOKEN, World, reply, user_id};
+use super::world::{Call, GHOST, Job, Pull, TOKEN, World, reply, user_id};
 
 pub const APP_ID: &str = "4711";
 const INSTALLATION_TOKEN: &str = "ghs_for-the-installation";
@@ -17,7 +17,7 @@ const BOT: &str = "muster-app[bot]";
 pub fn answer(world: &mut World, call: &Call) -> Response {
     if let Some(job) = call.path.strip_prefix("/logs/") {
         // A signed link is refused if it comes with other credentials.
-        let log = world.jobs[job.parse::<usize>().unwrap()].log.clone();
+        let log = log(&world.jobs[job.parse::<usize>().unwrap()]);
         return if call.bearer().is_empty() {
             log.into_response()
         } else {
@@ -47,6 +47,36 @@ pub fn answer(world: &mut World, call: &Call) -> Response {
         _ => None,
     };
     found.unwrap_or_else(|| error(404, "Not Found"))
+}
+
+/// A tag is good only with the token that it was given to.
+pub async fn tagged(call: &Call, response: Response) -> Response {
+    if call.method != "GET" || response.status() != StatusCode::OK {
+        return response;
+    }
+    let (head, body) = response.into_parts();
+    let body = axum::body::to_bytes(body, usize::MAX).await.unwrap();
+    let tag = format!("W/\"{}\"", signature(call.bearer(), &String::from_utf8_lossy(&body)).1);
+    if call.headers.get("if-none-match").is_some_and(|known| *known == *tag) {
+        return StatusCode::NOT_MODIFIED.into_response();
+    }
+    (head, [("etag", tag)], body).into_response()
+}
+
+fn log(job: &Job) -> String {
+    let line = |text: &str| format!("2026-03-01T10:00:00.1234567Z {text}\n");
+    let (before, after) = (line("Fetching the dependencies"), line("[command]/usr/bin/git config --unset"));
+    [before.repeat(2_000), line(&format!("##[error]{}", job.output)), after.repeat(400)].concat()
+}
+
+/// What a check run, a job and the run of a workflow have in common.
+fn outcome(id: usize, name: &str, state: CiState, is_cancelled: bool) -> Value {
+    let (status, conclusion) = match state {
+        CiState::Pending => ("in_progress", None),
+        CiState::Passed => ("completed", Some("success")),
+        CiState::Failed => ("completed", Some(if is_cancelled { "cancelled" } else { "failure" })),
+    };
+    json!({"id": id, "name": name, "status": status, "conclusion": conclusion, "html_url": null})
 }
 
 fn answer_app(call: &Call, path: &[&str]) -> Response {
@@ -102,7 +132,7 @@ fn read(world: &World, call: &Call, path: &[&str]) -> Option<Response> {
         let comments =
             world.pull(number)?.comments.iter().zip(1..).filter(move |(it, _)| it.file.is_some() == on_lines);
         Some(comments.map(|(it, id)| {
-            json!({"id": id, "pull_request_review_id": id, "body": it.text, "path": it.file, "line": 1,
+            json!({"id": id, "pull_request_review_id": id, "body": it.text, "path": it.file, "line": null, "original_line": 1,
                    "user": user(it.author), "author_association": "NONE", "created_at": it.created_at})
         }))
     };
@@ -134,17 +164,34 @@ fn read(world: &World, call: &Call, path: &[&str]) -> Option<Response> {
         ["pulls", number, "comments"] => paged(world, call, said(number, true)?, Value::from),
         ["issues", number, "comments"] => paged(world, call, said(number, false)?, Value::from),
         ["commits", _, "status"] => reply(200, json!({"state": "pending", "total_count": 0, "statuses": []})),
+        ["commits", _, "check-runs"] if world.hides_checks => {
+            error(403, "Resource not accessible by personal access token")
+        }
         ["commits", commit, "check-runs"] => {
             let runs = world.jobs_on(commit).map(|(id, job)| {
-                let (status, conclusion) = match job.state {
-                    CiState::Pending => ("in_progress", None),
-                    CiState::Passed => ("completed", Some("success")),
-                    CiState::Failed => ("completed", Some("failure")),
-                };
-                json!({"id": id, "name": job.name, "status": status, "conclusion": conclusion, "html_url": null,
-                       "output": {"title": null, "summary": null}, "app": {"slug": "github-actions"}})
+                let mut run = outcome(id, &job.name, job.state, job.is_cancelled);
+                run["output"] = json!({"title": null, "summary": null});
+                (run["app"], run["check_suite"]) =
+                    (json!({"slug": "github-actions"}), json!({"id": 500 + job.run}));
+                run
             });
             paged(world, call, runs, |runs| json!({"total_count": runs.len(), "check_runs": runs}))
+        }
+        ["actions", "runs"] => {
+            let commit = call.asks("head_sha")?;
+            let runs = world.runs.iter().enumerate().rev().filter_map(|(id, workflow)| {
+                let jobs = world.jobs_on(commit).map(|(_, job)| job).filter(|job| job.run == id);
+                let mut run = outcome(id, workflow, Job::sum_up(jobs)?, false);
+                run["workflow_id"] = world.runs.iter().position(|it| it == workflow).into();
+                (run["check_suite_id"], run["event"]) = ((500 + id).into(), "pull_request".into());
+                Some(run)
+            });
+            paged(world, call, runs, |runs| json!({"total_count": runs.len(), "workflow_runs": runs}))
+        }
+        ["actions", "runs", run, "jobs"] => {
+            let jobs = world.jobs.iter().enumerate().filter(|(_, job)| run.parse() == Ok(job.run));
+            let jobs = jobs.map(|(id, job)| outcome(id, &job.name, job.state, job.is_cancelled));
+            paged(world, call, jobs, |jobs| json!({"total_count": jobs.len(), "jobs": jobs}))
         }
         ["actions", "jobs", job, "logs"] => {
             (StatusCode::FOUND, [("location", format!("{}/logs/{job}", world.storage_url))]).into_response()
@@ -156,6 +203,9 @@ fn read(world: &World, call: &Call, path: &[&str]) -> Option<Response> {
 }
 
 fn listed(world: &World, pull: &Pull) -> Value {
+    let (id, owner) = if pull.from_fork { (2, pull.author) } else { (1, "acme") };
+    let (label, repository) =
+        (owner != GHOST).then(|| (format!("{owner}:{}", pull.branch), json!({"id": id}))).unzip();
     json!({
         "number": pull.number,
         "state": if pull.state().is_settled() { "closed" } else { "open" },
@@ -165,8 +215,8 @@ fn listed(world: &World, pull: &Pull) -> Value {
         "html_url": format!("{}/acme/shop/pull/{}", world.url, pull.number),
         "user": user(pull.author),
         "author_association": "NONE",
-        "head": {"ref": pull.branch, "sha": pull.head, "repo": {"id": if pull.from_fork { 2 } else { 1 }}},
-        "base": {"ref": "main", "sha": "0".repeat(40), "repo": {"id": 1}},
+        "head": {"label": label, "ref": pull.branch, "sha": pull.head, "repo": repository},
+        "base": {"label": "acme:main", "ref": "main", "sha": "0".repeat(40), "repo": {"id": 1}},
         "updated_at": pull.updated_at,
         "merged_at": pull.merged_at,
         "closed_at": pull.closed_at.or(pull.merged_at),

@@ -5,7 +5,11 @@ use axum::response::{IntoResponse, Response};
 use muster_api::{CiState, PullRequestState, Timestamp};
 use serde_json::{Value, json};
 
-use super::world::{Call, Pull, TOKEN, World, reply, user_id};
+use super::world::{CHILD, Call, Job, Pull, TOKEN, World, reply, user_id};
+
+const MERGE_OF: &str = "merge-of-";
+/// A pipeline's id is the number of its merge request, and its child's is so much more.
+const CHILDREN: usize = 1_000;
 
 pub fn answer(world: &mut World, call: &Call) -> Response {
     if world.is_rate_limited {
@@ -80,13 +84,16 @@ fn read(world: &World, call: &Call, path: &[&str]) -> Option<Response> {
                 PullRequestState::Open if conflicts => "conflict",
                 PullRequestState::Open => "mergeable",
             });
-            // A pipeline runs until its last job has ended.
-            let state = world
-                .jobs_on(&pull.head)
-                .map(|(_, job)| job.state)
-                .max_by_key(|it| (*it == CiState::Pending, *it));
-            let pipeline = |state| json!({"id": pull.number, "sha": pull.head, "ref": pull.branch, "status": status(state)});
-            full["head_pipeline"] = state.map(pipeline).into();
+            let commit = tested(world, pull);
+            let (sha, name) = if world.tests_merges {
+                (format!("{MERGE_OF}{commit}"), format!("refs/merge-requests/{number}/merge"))
+            } else {
+                (commit.to_owned(), pull.branch.clone())
+            };
+            let pipeline =
+                |state| json!({"id": pull.number, "sha": sha, "ref": name, "status": status(state)});
+            full["head_pipeline"] =
+                Job::sum_up(world.jobs_on(commit).map(|(_, job)| job)).map(pipeline).into();
             reply(200, full)
         }
         ["merge_requests", number, "notes"] => {
@@ -94,21 +101,54 @@ fn read(world: &World, call: &Call, path: &[&str]) -> Option<Response> {
             let notes = pull.comments.iter().enumerate().rev().map(|(id, it)| {
                 let position = it.file.as_ref().map(|file| json!({"new_path": file, "new_line": 1}));
                 json!({"id": id, "body": it.text, "author": user(it.author), "system": false, "position": position,
-                       "created_at": it.created_at})
+                       "internal": it.is_internal, "created_at": it.created_at})
             });
             let own = json!({"id": 999, "body": "added 1 commit", "author": user("writer"), "system": true,
                              "created_at": pull.updated_at});
             paged(call, notes.chain([own]))
         }
-        ["pipelines", id, "jobs"] => {
-            let job = |(id, job): (usize, &super::world::Job)| json!({"id": id, "name": job.name, "status": status(job.state), "allow_failure": false});
-            paged(call, world.jobs_on(&world.pull(id)?.head).map(job))
+        ["repository", "commits", merge] => {
+            reply(200, json!({"id": merge, "parent_ids": ["0".repeat(40), merge.strip_prefix(MERGE_OF)?]}))
         }
-        ["jobs", id, "trace"] => world.jobs.get(id.parse::<usize>().ok()?)?.log.clone().into_response(),
-        ["members", "all", "1" | "2"] => reply(200, json!({"access_level": 30})),
+        ["pipelines", id, "jobs"] => {
+            let listed = |(id, job): (usize, &Job)| json!({"id": id, "name": job.name, "status": status(job.state), "allow_failure": false});
+            paged(call, jobs(world, id.parse().ok()?)?.into_iter().map(listed))
+        }
+        ["pipelines", id, "bridges"] => {
+            let child = id.parse::<usize>().ok()? + CHILDREN;
+            let bridge = Job::sum_up(jobs(world, child)?.into_iter().map(|(_, job)| job)).map(|state| {
+                let pipeline = json!({"id": child, "sha": "0".repeat(40), "ref": "any", "status": status(state)});
+                json!({"id": 1, "name": CHILD, "status": status(state), "allow_failure": false, "downstream_pipeline": pipeline})
+            });
+            paged(call, bridge.into_iter())
+        }
+        ["jobs", id, "trace"] => {
+            let line = |text: &str| format!("2026-03-01T10:00:00.123456Z 01O \x1b[0K{text}\x1b[0;m\n");
+            let output = &world.jobs.get(id.parse::<usize>().ok()?)?.output;
+            let before = line("Fetching the dependencies").repeat(2_000);
+            [before, line(output), line("section_end:1772359200:step_script\r")].concat().into_response()
+        }
         ["members", "all", "3"] => reply(200, json!({"access_level": 20})),
+        ["members", "all", _] => reply(200, json!({"access_level": 30})),
         _ => return None,
     })
+}
+
+/// A merge request keeps its pipeline after a push, until there is another.
+fn tested<'a>(world: &'a World, pull: &'a Pull) -> &'a str {
+    let is_behind =
+        |job: &&Job| world.remote.bare.succeeds(&["merge-base", "--is-ancestor", &job.commit, &pull.head]);
+    world.jobs.iter().rfind(is_behind).map_or(&pull.head, |job| &job.commit)
+}
+
+fn jobs(world: &World, pipeline: usize) -> Option<Vec<(usize, &Job)>> {
+    let commit = tested(world, world.pull(&(pipeline % CHILDREN).to_string())?);
+    Some(
+        world
+            .jobs_on(commit)
+            .filter(|(_, job)| (world.runs[job.run] == CHILD) == (pipeline > CHILDREN))
+            .collect(),
+    )
 }
 
 fn listed(world: &World, pull: &Pull) -> Value {

@@ -4,6 +4,7 @@
 mod gitea;
 mod github;
 mod gitlab;
+mod particulars;
 mod stand_in;
 mod world;
 

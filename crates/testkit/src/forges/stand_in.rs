@@ -42,6 +42,10 @@ impl StandIn {
             remote,
             pulls: Vec::new(),
             jobs: Vec::new(),
+            runs: vec!["CI"],
+            hides_checks: false,
+            tests_merges: false,
+            unchanged: 0,
             is_away: false,
             is_rate_limited: false,
             app_key: None,
@@ -98,11 +102,11 @@ impl StandIn {
         http().post(url).header(name, value).body(body).send().await.unwrap().error_for_status().unwrap();
     }
 
-    fn world(&self) -> MutexGuard<'_, World> {
+    pub(super) fn world(&self) -> MutexGuard<'_, World> {
         self.world.lock().unwrap()
     }
 
-    async fn change(&self, number: i64, change: impl FnOnce(&mut Pull)) {
+    pub(super) async fn change(&self, number: i64, change: impl FnOnce(&mut Pull)) {
         {
             let mut world = self.world();
             let pull = &mut world.pulls[number as usize - 1];
@@ -132,7 +136,16 @@ async fn answer(
 ) -> Response {
     let call =
         Call { method, path: uri.path().to_owned(), query, headers, body: body.parse().unwrap_or_default() };
-    let mut world = world.lock().unwrap();
+    let response = answer_now(provider, &mut world.lock().unwrap(), &call);
+    if provider != GitProvider::Github {
+        return response;
+    }
+    let response = github::tagged(&call, response).await;
+    world.lock().unwrap().unchanged += usize::from(response.status() == StatusCode::NOT_MODIFIED);
+    response
+}
+
+fn answer_now(provider: GitProvider, world: &mut World, call: &Call) -> Response {
     world.requests.push(format!("{} {}", call.method, call.path));
     if world.is_away {
         return (StatusCode::SERVICE_UNAVAILABLE, "<html>Down for maintenance</html>").into_response();
@@ -140,11 +153,7 @@ async fn answer(
     if call.path.ends_with("/pulls") || call.path.ends_with("/merge_requests") {
         world.follow_branches();
     }
-    if provider == GitProvider::Github {
-        github::answer(&mut world, &call)
-    } else {
-        gitlab::answer(&mut world, &call)
-    }
+    if provider == GitProvider::Github { github::answer(world, call) } else { gitlab::answer(world, call) }
 }
 
 impl Forge for StandIn {
@@ -202,9 +211,9 @@ impl Forge for StandIn {
     async fn report(&self, commit: &str, job: &str, state: CiState, output: &str) {
         let pull = {
             let mut world = self.world();
-            world.jobs.retain(|it| (it.commit.as_str(), it.name.as_str()) != (commit, job));
-            let log = format!("{}{output}\n", "Fetching the dependencies\n".repeat(2_000));
-            world.jobs.push(Job { commit: commit.to_owned(), name: job.to_owned(), state, log });
+            let (run, name, output) = (world.runs.len() - 1, job.to_owned(), output.to_owned());
+            world.jobs.retain(|it| (&*it.commit, &*it.name, it.run) != (commit, job, run));
+            world.jobs.push(Job { commit: commit.to_owned(), name, state, run, is_cancelled: false, output });
             world.pulls.iter().find(|pull| pull.head == commit).map(|pull| pull.number)
         };
         if let Some(number) = pull {
@@ -214,7 +223,8 @@ impl Forge for StandIn {
 
     async fn comment(&self, author: Person, number: i64, file: Option<&str>, text: &str) {
         let (author, file) = (author.login(), file.map(str::to_owned));
-        let comment = Comment { author, file, text: text.to_owned(), created_at: Timestamp::now() };
+        let comment =
+            Comment { author, file, text: text.to_owned(), is_internal: false, created_at: Timestamp::now() };
         self.change(number, |pull| pull.comments.push(comment)).await;
     }
 

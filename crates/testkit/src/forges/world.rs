@@ -13,6 +13,11 @@ pub const TOKEN: &str = "a-token-for-the-stand-in";
 /// A user's id is their place here, from 1.
 pub const USERS: [&str; 3] = ["muster", "writer", "stranger"];
 
+/// Whom GitHub shows in place of a deleted account.
+pub const GHOST: &str = "ghost";
+/// On GitLab, the workflow whose jobs are in a child pipeline.
+pub const CHILD: &str = "child";
+
 pub struct World {
     pub url: String,
     /// Another origin, as a host's file storage has.
@@ -20,6 +25,14 @@ pub struct World {
     pub remote: Remote,
     pub pulls: Vec<Pull>,
     pub jobs: Vec<Job>,
+    /// The workflow of each run of CI, whose id is its place here. Jobs belong to the latest.
+    pub runs: Vec<&'static str>,
+    /// As from a fine-grained token on GitHub.
+    pub hides_checks: bool,
+    /// GitLab's merged results pipelines.
+    pub tests_merges: bool,
+    /// How many requests have been answered with 304.
+    pub unchanged: usize,
     pub is_away: bool,
     pub is_rate_limited: bool,
     pub app_key: Option<aws_lc_rs::signature::RsaKeyPair>,
@@ -49,6 +62,7 @@ pub struct Comment {
     pub author: &'static str,
     pub file: Option<String>,
     pub text: String,
+    pub is_internal: bool,
     pub created_at: Timestamp,
 }
 
@@ -56,7 +70,16 @@ pub struct Job {
     pub commit: String,
     pub name: String,
     pub state: CiState,
-    pub log: String,
+    pub run: usize,
+    pub is_cancelled: bool,
+    pub output: String,
+}
+
+impl Job {
+    /// A pipeline or a workflow runs until its last job has ended.
+    pub fn sum_up<'a>(jobs: impl Iterator<Item = &'a Self>) -> Option<CiState> {
+        jobs.map(|job| job.state).max_by_key(|it| (*it == CiState::Pending, *it))
+    }
 }
 
 impl Pull {

@@ -64,6 +64,7 @@ async fn every_kind_of_address_gives_the_skill() {
         ("github.com/acme/kit/tree/gone/skills", "couldn't find remote ref gone"),
         ("github.com/acme/kit/tree/main/docs", "no SKILL.md in \"docs\""),
         ("skills.sh/acme/kit/other", "no skill called \"other\""),
+        ("clawhub.ai/eve/skills/miner", "403 Forbidden: Blocked: flagged as malicious."),
         ("github.com/acme/private", "does not exist, or is not public"),
         (&host.url("/endless.zip"), "limit of 36 MiB"),
         (&host.url(&format!("/moved/{}", host.port).repeat(6)), "more than 5 times"),

@@ -1,0 +1,50 @@
+//! What happens only at GitHub or only at GitLab.
+
+use muster_api::{CiState, Timestamp};
+
+use super::StandIn;
+use super::world::{CHILD, Comment, GHOST};
+
+impl StandIn {
+    /// What is reported next belongs to a new run of this GitHub workflow, which cancels the jobs of the one before.
+    pub fn start_workflow(&self, workflow: &'static str) {
+        let world = &mut *self.world();
+        for job in world.jobs.iter_mut().filter(|it| it.state == CiState::Pending) {
+            if world.runs[job.run] == workflow {
+                (job.state, job.is_cancelled) = (CiState::Failed, true);
+            }
+        }
+        world.runs.push(workflow);
+    }
+
+    /// As GitHub does from a fine-grained token.
+    pub fn hide_checks(&self) {
+        self.world().hides_checks = true;
+    }
+
+    /// How many requests GitHub has not counted against the rate limit, since this was last called.
+    pub fn take_unchanged(&self) -> usize {
+        std::mem::take(&mut self.world().unchanged)
+    }
+
+    pub async fn delete_author(&self, number: i64) {
+        self.change(number, |pull| pull.author = GHOST).await;
+    }
+
+    /// GitLab's pipelines then run on the result of merging.
+    pub fn test_merged_results(&self) {
+        self.world().tests_merges = true;
+    }
+
+    /// What is reported next belongs to a child pipeline on GitLab.
+    pub fn start_child_pipeline(&self) {
+        self.world().runs.push(CHILD);
+    }
+
+    /// On GitLab, where any name but the stranger's is a developer's.
+    pub async fn note(&self, author: &'static str, number: i64, text: &str, is_internal: bool) {
+        let note =
+            Comment { author, file: None, text: text.to_owned(), is_internal, created_at: Timestamp::now() };
+        self.change(number, |pull| pull.comments.push(note)).await;
+    }
+}
