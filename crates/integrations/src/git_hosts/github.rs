@@ -5,7 +5,7 @@ use muster_api::hosting::{Remark, Snapshot, TroubleKind};
 use serde::Deserialize;
 
 use super::pulls::{self, Said};
-use super::rest::{Rest, unless};
+use super::rest::Rest;
 use super::{Result, Signed, User, github_checks};
 
 pub fn root(url: &str) -> String {
