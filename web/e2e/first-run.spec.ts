@@ -50,7 +50,6 @@ test("the checklist leads through the forms to an issue in review", async ({ mus
   await expect(checklist).toContainText("4 of 5");
   await checklist.getByRole("button", { name: "Assign an issue" }).click();
   await dialog.getByLabel("Title").fill("Fix the rounding bug");
-  await choose(page, /No project/, "Shop");
   await expect(dialog).toContainText("Builder will start right away.");
   await dialog.getByRole("button", { name: "Create issue" }).click();
   await expect(card(page, "In review", "Fix the rounding bug")).toContainText("Shop");

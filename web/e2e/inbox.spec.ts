@@ -70,6 +70,20 @@ test("the keyboard reads, archives and snoozes", async ({ muster, page }) => {
   await expect(updates).toHaveText([/Second.*Until/]);
 });
 
+test("a long inbox is read a page at a time", async ({ muster, page }) => {
+  const reviewer = await muster.member("Sample Reviewer");
+  const issues = await Promise.all(Array.from({ length: 105 }, (_, index) => muster.issue(`Chore ${index}`)));
+  await muster.comment(await muster.issue("Oldest"), "Hello", undefined, reviewer);
+  await reviewer.api.POST("/api/issues/batch-update", {
+    body: { issue_ids: issues.map(({ id }) => id), updates: { status: "done" } },
+  });
+  await muster.signIn(page, "/inbox");
+  const more = page.getByRole("button", { name: "Show more (6 left)" });
+  await more.click();
+  await expect(entries(page, "Updates").last()).toContainText("Oldest");
+  await expect(more).toBeHidden();
+});
+
 test("a browser notifies of news that is not muted", async ({ muster, page, context }) => {
   const reviewer = await muster.member("Sample Reviewer");
   const [quiet, loud] = [await muster.issue("Quiet"), await muster.issue("Loud")];

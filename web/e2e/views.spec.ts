@@ -130,6 +130,20 @@ test("a list groups by assignee, and a row can be dragged to another group", asy
   await expect(titles(page)).toHaveCount(0);
 });
 
+test("of many groups, the later ones are read once they are in sight", async ({ muster, page }) => {
+  for (let number = 10; number < 50; number++) {
+    const { id } = (await muster.api.POST("/api/projects", { body: { title: `Shop ${number}` } })).data!;
+    await muster.issue(`Chore ${number}`, { project_id: id });
+  }
+  await muster.signIn(page, "/issues?group=project");
+  await expect(card(page, "Shop 10", "Chore 10")).toBeVisible();
+  const last = page.getByRole("region", { name: "Shop 49" });
+  await expect(last.getByRole("heading")).toHaveText("Shop 49 1");
+  await expect(last.getByRole("link")).toHaveCount(0);
+  await last.scrollIntoViewIfNeeded();
+  await expect(last.getByRole("link")).toContainText("Chore 49");
+});
+
 test("a long list pages as it is scrolled, and a change to all of it goes in batches", async ({
   muster,
   page,

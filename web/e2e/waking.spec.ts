@@ -32,6 +32,7 @@ test("the composer says whom a comment wakes, and one can be skipped", async ({ 
   await page.getByRole("button", { name: "Comment", exact: true }).click();
   await expect(runBy(page, "Scout")).toContainText("Completed");
   expect(await ranAgents(muster, issue)).toEqual(["Scout"]);
+  await expect(page.getByRole("link", { name: "@Tester" })).toBeVisible();
 });
 
 test("a comment for a running agent has a receipt, and reassigning asks about its run", async ({
@@ -117,6 +118,22 @@ test("a blocker shows on the issue and its card until it closes", async ({ muste
   await card(page, "Todo", "Build").click();
   await page.getByRole("button", { name: `Remove ${schema.identifier}` }).click();
   await expect(page.getByText(`removed the blocker ${schema.identifier}`)).toBeVisible();
+});
+
+test("a new issue takes a blocker, which its agent waits for", async ({ muster, page }) => {
+  await muster.agent("Scout", "speaker", { custom_args: ["Built it."] });
+  const schema = await muster.issue("Design the schema");
+  await muster.signIn(page);
+  await page.getByRole("button", { name: "New issue", exact: true }).click();
+  await page.getByLabel("Title").fill("Build");
+  await choose(page, /Unassigned/, "Scout");
+  await choose(page, "More properties", "Blocked by");
+  await page.getByRole("option", { name: "Design the schema" }).click();
+  await expect(page.getByText("Scout will start once the blockers are closed.")).toBeVisible();
+  await page.getByRole("button", { name: "Create issue" }).click();
+  await expect(card(page, "Todo", "Build")).toContainText(`Blocked by ${schema.identifier}`);
+  await muster.update(schema, { status: "done" });
+  await expect(card(page, "In review", "Build")).toBeVisible();
 });
 
 test("an action is saved, and run on an issue with one click", async ({ muster, page }) => {

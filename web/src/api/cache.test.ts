@@ -1,6 +1,8 @@
+import { QueryObserver } from "@tanstack/react-query";
 import { afterEach, expect, test, vi } from "vitest";
 
 import { applyEvents, liveQuery, put, queryClient } from "./cache";
+import { hurryRereads } from "./rereads";
 import type { Event, Project } from "./schema";
 
 afterEach(() => {
@@ -47,4 +49,52 @@ test("a query that went stale during its first read stays stale through later pa
   await vi.advanceTimersByTimeAsync(1000);
   applyEvents([about("a", "New")]);
   expect(queryClient.getQueryState(["projects"])?.isInvalidated).toBe(true);
+});
+
+/** A query that is on screen and has been read. */
+async function watched() {
+  vi.useFakeTimers();
+  const load = vi.fn(async () => []);
+  new QueryObserver(queryClient, projects(load)).subscribe(() => {});
+  await vi.advanceTimersByTimeAsync(0);
+  load.mockClear();
+  return load;
+}
+
+async function storm(events: number) {
+  for (let sent = 0; sent < events; sent++) {
+    await vi.advanceTimersByTimeAsync(50);
+    applyEvents([machineEvent]);
+  }
+}
+
+test("a minute of events costs a read every two seconds, and the last is not lost", async () => {
+  const load = await watched();
+  await storm(1200);
+  const during = load.mock.calls.length;
+  expect(during).toBeGreaterThan(25);
+  expect(during).toBeLessThan(36);
+  await vi.advanceTimersByTimeAsync(5000);
+  expect(load).toHaveBeenCalledTimes(during + 1);
+
+  applyEvents([machineEvent]);
+  await vi.advanceTimersByTimeAsync(120);
+  expect(load).toHaveBeenCalledTimes(during + 2);
+});
+
+test("a person's own change is read at once, however busy the workspace is", async () => {
+  const load = await watched();
+  await storm(200);
+  load.mockClear();
+  hurryRereads();
+  await vi.advanceTimersByTimeAsync(1);
+  expect(load).toHaveBeenCalledTimes(1);
+});
+
+test("a read that starts after an event makes its reread needless", async () => {
+  const load = await watched();
+  applyEvents([machineEvent]);
+  await queryClient.invalidateQueries();
+  await vi.advanceTimersByTimeAsync(5000);
+  expect(load).toHaveBeenCalledTimes(1);
 });

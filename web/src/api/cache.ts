@@ -1,9 +1,8 @@
-import { type Query, QueryClient, type QueryKey, queryOptions } from "@tanstack/react-query";
+import { type Query, QueryClient, type QueryKey, hashKey, queryOptions } from "@tanstack/react-query";
 
 import { ApiError } from "./client";
+import { cancelReread, rereadSoon } from "./rereads";
 import type { Event } from "./schema";
-
-const REREAD_DELAY_MS = 120;
 
 /** Nothing goes stale with time: events keep the cache true. */
 export const queryClient = new QueryClient({
@@ -34,8 +33,10 @@ export function liveQuery<T>({ key, load, ...rules }: { key: QueryKey; load: () 
     queryKey: key,
     meta: { rules },
     queryFn: async () => {
+      const query: Query = queryClient.getQueryCache().get(hashKey(key))!;
+      cancelReread(query);
       const [data, missed] = await withMissedEvents(load);
-      return fold(key, data, missed, rules);
+      return fold(query, data, missed, rules);
     },
   });
 }
@@ -63,30 +64,16 @@ export function applyEvents(events: Event[]) {
 function patchQuery(query: Query, events: Event[]) {
   const rules = query.meta?.rules as Rules<unknown> | undefined;
   if (!rules || query.state.data === undefined) return;
-  const data = fold(query.queryKey, query.state.data, events, rules);
+  const data = fold(query, query.state.data, events, rules);
   // `setQueryData` would also forget that the query is due to be read again.
   if (data !== query.state.data) query.setState({ data });
 }
 
-function fold<T>(key: QueryKey, data: T, events: Event[], { patch, staleAfter }: Rules<T>): T {
+function fold<T>(query: Query, data: T, events: Event[], { patch, staleAfter }: Rules<T>): T {
   const patched = patch ? events.reduce((sofar, event) => patch(sofar, event), data) : data;
-  if (staleAfter && events.some((event) => staleAfter(event, patched))) rereadSoon(key);
+  if (staleAfter && events.some((event) => staleAfter(event, patched)))
+    rereadSoon(query, () => void queryClient.invalidateQueries({ queryKey: query.queryKey, exact: true }));
   return patched;
-}
-
-const dueForRereading = new Set<string>();
-
-function rereadSoon(queryKey: QueryKey) {
-  const name = JSON.stringify(queryKey);
-  if (dueForRereading.has(name)) return;
-  dueForRereading.add(name);
-  setTimeout(async () => {
-    // Cancelling a read in flight would starve a slow link while events keep coming.
-    const query = queryClient.getQueryCache().find({ queryKey });
-    if (query?.state.fetchStatus === "fetching") await query.promise?.catch(() => {});
-    dueForRereading.delete(name);
-    void queryClient.invalidateQueries({ queryKey, exact: true });
-  }, REREAD_DELAY_MS);
 }
 
 /** For a change whose event carries no subject: resolves once the query holds it. */

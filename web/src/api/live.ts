@@ -2,6 +2,7 @@ import { create } from "zustand";
 
 import { applyEvents, queryClient } from "./cache";
 import { ApiError, api, body } from "./client";
+import { hurryRereads } from "./rereads";
 import type { EventPage, LiveFrame } from "./schema";
 import { follow } from "./socket";
 
@@ -71,5 +72,6 @@ async function catchUp() {
 export async function write<T>(call: Promise<{ data?: T }>): Promise<T> {
   const reply = await body(call);
   await catchUp();
+  hurryRereads();
   return reply;
 }

@@ -22,6 +22,17 @@ export function useSettled<T extends string>(value: T): T {
   return settled;
 }
 
+export function useIsInSight(element: Element | null): boolean {
+  const [inSight, setInSight] = useState(false);
+  useEffect(() => {
+    if (!element) return;
+    const observer = new IntersectionObserver((entries) => setInSight(entries.at(-1)!.isIntersecting));
+    observer.observe(element);
+    return () => observer.disconnect();
+  }, [element]);
+  return inSight;
+}
+
 function mediaHook(query: string) {
   const media = matchMedia(query);
   function watch(notify: () => void) {

@@ -52,7 +52,9 @@ export function Page({ title, documentTitle = title, parent, actions, children }
         <h1 className="truncate font-semibold">{title}</h1>
         <div className="ml-auto flex shrink-0 items-center gap-2 pl-2">{actions}</div>
       </header>
-      <div className="relative flex min-h-0 flex-1 flex-col overflow-y-auto">{children}</div>
+      <div data-scroller className="relative flex min-h-0 flex-1 flex-col overflow-y-auto">
+        {children}
+      </div>
     </>
   );
 }

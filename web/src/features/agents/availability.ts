@@ -6,6 +6,7 @@ import { runtimesQuery, useMachines } from "@/features/machines/queries";
 import { isWorking } from "@/features/runs/facts";
 import { useActiveRuns } from "@/features/runs/queries";
 import { t as runs } from "@/features/runs/strings";
+import { derived } from "@/lib/derived";
 import type { Dot } from "@/ui/avatar";
 
 import { t } from "./strings";
@@ -20,16 +21,23 @@ export interface Availability {
   delay?: string;
 }
 
+// Every avatar on the page asks, after each event about a run.
+const leasedOf = derived((active: Run[]) => active.filter(isWorking));
+const indexed = derived(
+  (runtimes: Runtime[]) => new Map<Run["runtime_id"], Runtime>(runtimes.map((one) => [one.id, one])),
+);
+
 export function useAvailability(): (agent: Agent) => Availability {
   const { data: runtimes = [], isSuccess: loaded } = useQuery(runtimesQuery);
   const machines = useMachines();
   const me = useMe();
-  const leased = useActiveRuns().filter(isWorking);
+  const leased = leasedOf(useActiveRuns());
+  const runtimeById = indexed(runtimes);
 
   function obstacle(agent: Agent, runtime: Runtime): WaitReason | undefined {
     const machine = machines.find(({ id }) => id === runtime.machine_id);
-    const onMachine = leased.filter((run) =>
-      runtimes.some(({ id, machine_id }) => id === run.runtime_id && machine_id === machine?.id),
+    const onMachine = leased.filter(
+      (run) => runtimeById.get(run.runtime_id)?.machine_id === runtime.machine_id,
     );
     const hold = runtime.holds.find(({ agent_key }) => !agent_key);
     const open =
@@ -45,7 +53,7 @@ export function useAvailability(): (agent: Agent) => Availability {
   }
 
   return (agent) => {
-    const runtime = runtimes.find(({ id }) => id === agent.runtime_id);
+    const runtime = runtimeById.get(agent.runtime_id);
     const places = agent.on_requesters_runtime
       ? runtimes.filter(({ owner_id, key }) => owner_id === me.id && key === runtime?.key)
       : runtimes.filter(({ id }) => id === agent.runtime_id || agent.other_runtime_ids.includes(id));

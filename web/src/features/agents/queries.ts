@@ -3,6 +3,7 @@ import { useQuery } from "@tanstack/react-query";
 import { liveQuery, put } from "@/api/cache";
 import { api, body } from "@/api/client";
 import type { Agent } from "@/api/schema";
+import { derived } from "@/lib/derived";
 
 /** Archived ones too, as history names them. Events do not keep `status` true: see `useAvailability`. */
 export const agentsQuery = liveQuery({
@@ -16,9 +17,11 @@ export const agentsQuery = liveQuery({
 
 export const byName = (a: Agent, b: Agent) => a.name.localeCompare(b.name);
 
+const inUse = derived((agents: Agent[]) => agents.filter((agent) => !agent.archived_at).toSorted(byName));
+
 /** The agents that are not archived. */
 export function useAgents(): Agent[] {
-  return (useQuery(agentsQuery).data ?? []).filter((agent) => !agent.archived_at).toSorted(byName);
+  return inUse(useQuery(agentsQuery).data ?? []);
 }
 
 export function useAgent(id: string): Agent | undefined {

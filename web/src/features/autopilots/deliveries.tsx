@@ -1,15 +1,14 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { RotateCcw } from "lucide-react";
-import { useState } from "react";
 
 import { api } from "@/api/client";
 import type { WebhookDelivery, WebhookStatus } from "@/api/schema";
 import { Button } from "@/ui/button";
 import { Disclosure } from "@/ui/disclosure";
+import { FirstFew } from "@/ui/first-few";
 import { RowGroup, Section } from "@/ui/page";
 import { Sentence } from "@/ui/sentence";
 import { Badge, Loaded, type Tone, toastError } from "@/ui/states";
-import { t as ui } from "@/ui/strings";
 import { Ago } from "@/ui/time";
 
 import { change, deliveriesQuery } from "./queries";
@@ -25,24 +24,20 @@ const TONES: Record<WebhookStatus, Tone> = {
 };
 
 export function Deliveries({ id }: { id: string }) {
-  const [all, setAll] = useState(false);
   return (
     <Section title={t.deliveries} hint={t.deliveriesHint}>
       <Loaded query={useQuery(deliveriesQuery(id))}>
         {(deliveries) => (
-          <>
-            <RowGroup>
-              {deliveries.length === 0 && <p className="px-4 py-3 text-muted">{t.noDeliveries}</p>}
-              {deliveries.slice(0, all ? undefined : FEW).map((delivery) => (
-                <Row key={delivery.id} delivery={delivery} />
-              ))}
-            </RowGroup>
-            {!all && deliveries.length > FEW && (
-              <Button variant="ghost" onClick={() => setAll(true)}>
-                {ui.showAll}
-              </Button>
+          <FirstFew items={deliveries} few={FEW}>
+            {(shown) => (
+              <RowGroup>
+                {shown.length === 0 && <p className="px-4 py-3 text-muted">{t.noDeliveries}</p>}
+                {shown.map((delivery) => (
+                  <Row key={delivery.id} delivery={delivery} />
+                ))}
+              </RowGroup>
             )}
-          </>
+          </FirstFew>
         )}
       </Loaded>
     </Section>

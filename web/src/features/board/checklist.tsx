@@ -35,11 +35,12 @@ export function Checklist() {
   const assigned = useQuery({ ...agentHasIssueQuery, enabled: !hidden }).data;
   if (hidden || !machines || !runtimes || !agents || !projects || assigned === undefined) return null;
 
+  const linked = projects.find((project) => project.resources.length > 0);
   const steps = [
     { name: "computer", to: "/machines", done: machines.length > 0 },
     { name: "cli", to: "/machines", done: runtimes.some(({ login }) => login !== "signed_out") },
     { name: "agent", to: "/agents", done: agents.length > 0 },
-    { name: "repository", to: "/projects", done: projects.some((project) => project.resources.length > 0) },
+    { name: "repository", to: "/projects", done: linked !== undefined },
     {
       name: "issue",
       to: null,
@@ -51,7 +52,10 @@ export function Checklist() {
 
   const firstAgent = agents.find((agent) => agent.can_run && !agent.archived_at);
   const assignFirst = () =>
-    openNewIssue(firstAgent && { assignee_type: "agent", assignee_id: firstAgent.id });
+    openNewIssue({
+      ...(linked && { project_id: linked.id }),
+      ...(firstAgent && { assignee_type: "agent", assignee_id: firstAgent.id }),
+    });
   return (
     <section aria-label={t.setUp} className="card mb-3 p-2">
       <div className="flex items-center gap-2 pl-2">

@@ -9,15 +9,15 @@ import { NOTICE_LOOKS } from "@/features/issues/notice";
 import { t } from "@/features/issues/strings";
 import { useProjects } from "@/features/projects/queries";
 import { ProofChips } from "@/features/review/chips";
-import { isWorking } from "@/features/runs/facts";
+import { isWorking, issueCost } from "@/features/runs/facts";
 import { useActiveRuns } from "@/features/runs/queries";
 import { RunActivity } from "@/features/runs/run-status";
-import { formatCost, formatDate } from "@/lib/format";
+import { formatDate } from "@/lib/format";
 import { Badge, TONES } from "@/ui/states";
 
 /** An issue's checks, pull request, blockers, due date, labels, project and cost, as far as it has them. */
 export function Facts({ issue }: { issue: Issue }) {
-  const { due_date: due, cost_usd_ticks: cost } = issue;
+  const [due, cost] = [issue.due_date, issueCost(issue)];
   const project = useProjects().find(({ id }) => id === issue.project_id);
   const late = isOverdue(issue);
   const blockers = issue.blocked_by.flatMap(({ open, identifier }) => (open ? identifier : []));
@@ -40,12 +40,7 @@ export function Facts({ issue }: { issue: Issue }) {
       )}
       <LabelChips labels={issue.labels} most={2} />
       {project && <Chip icon={<FolderGit2 className="size-3 text-muted" />}>{project.title}</Chip>}
-      {typeof cost === "number" && (
-        <span className="ml-auto shrink-0 pl-1 text-xs text-muted tabular-nums">
-          {issue.cost_is_estimate && "~"}
-          {formatCost(cost)}
-        </span>
-      )}
+      {cost && <span className="ml-auto shrink-0 pl-1 text-xs text-muted tabular-nums">{cost}</span>}
     </>
   );
 }

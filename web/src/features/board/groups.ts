@@ -1,4 +1,4 @@
-import { useQueries, useQuery } from "@tanstack/react-query";
+import { type Query, useQueries, useQuery } from "@tanstack/react-query";
 
 import { queryClient } from "@/api/cache";
 import type { Issue } from "@/api/schema";
@@ -7,6 +7,7 @@ import { labelsQuery, propertiesQuery, statusesQuery } from "@/features/fields/q
 import { type Choice, useChoices } from "@/features/issues/choices";
 import { isBeingDeleted, usePendingEdits, withEdits } from "@/features/issues/edits";
 import { type Filter, NONE, allows, matcher } from "@/features/issues/filter";
+import { type IssueWindow, PAGE_SIZE } from "@/features/issues/issue-window";
 import { type Listing, compareBy, totalsQuery, windowQuery } from "@/features/issues/lists";
 import type { Order } from "@/features/issues/order";
 import { issueQuery } from "@/features/issues/queries";
@@ -44,6 +45,19 @@ export function prefetchBoard() {
   for (const status of CATEGORIES) void queryClient.prefetchQuery(windowQuery({ status }));
 }
 
+/** What a page of many groups reads at first. The other groups are read as they come into sight. */
+const AT_FIRST = { groups: 30, issues: 700 };
+
+function readAtFirst(totals: (number | undefined)[]): boolean[] {
+  let [groups, issues] = [0, 0];
+  return totals.map((total) => {
+    if (total === undefined || groups >= AT_FIRST.groups || issues >= AT_FIRST.issues) return false;
+    groups += 1;
+    issues += Math.min(total, PAGE_SIZE);
+    return true;
+  });
+}
+
 interface Source {
   filter: Filter;
   order: Order;
@@ -79,17 +93,24 @@ export function useGroups({ filter, order, by, working }: Source) {
     ...order,
     ...(by && { [GROUPINGS[by]]: value }),
   }));
-  const wanted = choices.map(({ value }) => !sparse || present.data?.[value] !== undefined);
+  const sizes = choices.map(({ value }) => present.data?.[value]);
+  const wanted = sparse ? readAtFirst(sizes) : choices.map(() => true);
   const windows = useQueries({
-    queries: listings.map((listing, index) => ({ ...windowQuery(listing), enabled: wanted[index] })),
+    queries: listings.map((listing, index) => ({
+      ...windowQuery(listing),
+      enabled: ({ state }: Query<IssueWindow>) => wanted[index]! || Boolean(state.data),
+    })),
   });
-  const hasMore = windows.map(({ data }) => !working && data?.complete === false);
+  const partial = windows.map(({ data }, index) =>
+    data ? !data.complete : !wanted[index] && sizes[index] !== undefined,
+  );
+  const hasMore = partial.map((isPartial) => isPartial && !working);
   const totals = useQuery({ ...counted, enabled: hasMore.includes(true) }).data;
   const loaded = new Map(windows.flatMap(({ data }) => data?.issues ?? []).map((issue) => [issue.id, issue]));
 
   // An issue that is being worked on can lie past the pages that are loaded.
   const busy = new Set(useActiveRuns().flatMap((run) => (isWorking(run) && run.issue_id) || []));
-  const cut = working && windows.some(({ data }) => data?.complete === false);
+  const cut = working && partial.includes(true);
   const beyond = cut ? [...busy].filter((id) => !loaded.has(id)) : [];
   const fetched = useQueries({ queries: beyond.map(issueQuery) }).flatMap(({ data }) => data ?? []);
 

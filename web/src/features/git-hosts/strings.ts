@@ -77,6 +77,7 @@ export const t = catalogue(
     disconnectConsequence: "Issues stop showing its pull requests. Nothing changes on the host.",
 
     pullRequests: "Pull requests",
+    pullRequest: (number: number) => `Pull request #${number}`,
     optInsHint: "Muster only reads them, unless you allow more.",
     needsHost: "These need a Git host.",
     optIns: {
@@ -170,6 +171,7 @@ export const t = catalogue(
     disconnectConsequence: "任务将不再显示它的拉取请求。平台上的内容不受影响。",
 
     pullRequests: "拉取请求",
+    pullRequest: (number) => `拉取请求 #${number}`,
     optInsHint: "除非你另行允许，Muster 只读取。",
     needsHost: "这些功能需要 Git 平台。",
     optIns: {

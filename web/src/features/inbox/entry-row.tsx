@@ -1,6 +1,6 @@
 import { Link } from "@tanstack/react-router";
 import clsx from "clsx";
-import { useEffect, useRef } from "react";
+import { memo, useEffect, useRef } from "react";
 
 import type { InboxEntry, InboxKind } from "@/api/schema";
 import { Answers } from "@/features/issue-page/answers";
@@ -23,16 +23,16 @@ const NEED_TONES: Partial<Record<InboxKind, Tone>> = {
   review: "success",
 };
 
-export function EntryRow({ entry, open }: { entry: InboxEntry; open: boolean }) {
+export const EntryRow = memo(function EntryRow({ entry, open }: { entry: InboxEntry; open: boolean }) {
   const actor = { type: entry.actor_type, id: entry.actor_id };
   const name = useActorNames()(actor);
-  const row = useRef<HTMLLIElement>(null);
+  const row = useRef<HTMLDivElement>(null);
   useEffect(() => {
     if (open) row.current?.scrollIntoView({ block: "nearest" });
   }, [open]);
 
   return (
-    <li ref={row} className={clsx("rounded-lg", open ? "bg-pressed" : "hover:bg-hover")}>
+    <div role="listitem" ref={row} className={clsx("rounded-lg", open ? "bg-pressed" : "hover:bg-hover")}>
       <Link
         from="/inbox"
         to="/inbox"
@@ -78,9 +78,9 @@ export function EntryRow({ entry, open }: { entry: InboxEntry; open: boolean }) 
         </span>
       </Link>
       <QuickActions entry={entry} />
-    </li>
+    </div>
   );
-}
+});
 
 /** What settles the entry in one click. */
 function QuickActions({ entry }: { entry: InboxEntry }) {

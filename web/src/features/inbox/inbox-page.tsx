@@ -1,4 +1,3 @@
-import { useQuery } from "@tanstack/react-query";
 import { Link, useNavigate, useSearch } from "@tanstack/react-router";
 import clsx from "clsx";
 import { Archive, ArrowLeft, CheckCheck, Inbox, Maximize2, Settings } from "lucide-react";
@@ -13,11 +12,12 @@ import { Keys } from "@/ui/kbd";
 import { Menu, MenuItem, MenuSeparator } from "@/ui/menu";
 import { Page } from "@/ui/page";
 import { Empty, Loaded } from "@/ui/states";
+import { Windowed } from "@/ui/windowed";
 
 import { Alert } from "./alert";
 import { EntryActions } from "./entry-actions";
 import { EntryRow } from "./entry-row";
-import { folderQuery } from "./queries";
+import { useFolder } from "./queries";
 import { FOLDERS, type Folder, searchFor } from "./search";
 import { t } from "./strings";
 import { useTriage, useTriaged } from "./triage";
@@ -68,8 +68,8 @@ function BulkActions() {
 
 function Panes({ folder, issue, alert }: { folder: Folder; issue?: string; alert?: string }) {
   const [pages, setPages] = useState(1);
-  const query = useQuery({ ...folderQuery(folder, pages), placeholderData: (fewer) => fewer });
-  const entries = useTriaged(query.data?.entries ?? [], folder);
+  const { first, last, asked, entries: loaded } = useFolder(folder, pages);
+  const entries = useTriaged(loaded, folder);
   const navigate = useNavigate({ from: "/inbox" });
   const isNarrow = useIsNarrow();
 
@@ -92,14 +92,18 @@ function Panes({ folder, issue, alert }: { folder: Folder; issue?: string; alert
         )}
       >
         <Folders current={folder} />
-        <div className="relative min-h-0 flex-1 space-y-2 overflow-y-auto p-1.5">
-          <Loaded query={query}>
+        <div data-scroller className="relative min-h-0 flex-1 space-y-2 overflow-y-auto p-1.5">
+          <Loaded query={first}>
             {(list) => (
               <>
                 <Entries folder={folder} entries={entries} open={entries[index]} />
-                {list.total > list.entries.length && (
-                  <Button variant="ghost" busy={query.isPlaceholderData} onClick={() => setPages(pages + 1)}>
-                    {t.more(list.total - list.entries.length)}
+                {(list.total > asked || !last.data) && (
+                  <Button
+                    variant="ghost"
+                    busy={!last.data && last.isFetching}
+                    onClick={() => (last.data ? setPages(pages + 1) : void last.refetch())}
+                  >
+                    {t.more(list.total - loaded.length)}
                   </Button>
                 )}
               </>
@@ -154,11 +158,11 @@ function Entries({ folder, entries, open }: { folder: Folder; entries: InboxEntr
   return groups.map(({ title, members }) => (
     <section key={title} aria-label={title}>
       <h2 className="px-2.5 py-1.5 text-xs font-medium text-muted">{title}</h2>
-      <ul className="space-y-px">
-        {members.map((entry) => (
-          <EntryRow key={entry.id} entry={entry} open={entry === open} />
-        ))}
-      </ul>
+      <div role="list" className="space-y-px">
+        <Windowed items={members} pinned={(entry) => entry === open} estimate={86} className="space-y-px">
+          {(entry) => <EntryRow key={entry.id} entry={entry} open={entry === open} />}
+        </Windowed>
+      </div>
     </section>
   ));
 }

@@ -1,3 +1,5 @@
+import { useQueries } from "@tanstack/react-query";
+
 import { liveQuery, queryClient } from "@/api/cache";
 import { api, body } from "@/api/client";
 import { write } from "@/api/live";
@@ -11,23 +13,26 @@ const isAboutInbox = (event: Event) => event.subject_type === "inbox";
 
 /** An entry also shows its issue's title and status, and the start of a comment. */
 function outdates(event: Event, { entries }: InboxList): boolean {
-  const isShown = ({ issue_id, comment_id }: InboxEntry) => [issue_id, comment_id].includes(event.subject_id);
+  const isShown = ({ issue_id, comment_id }: InboxEntry) =>
+    issue_id === event.subject_id || comment_id === event.subject_id;
   return isAboutInbox(event) || entries.some(isShown);
 }
 
-export function folderQuery(folder: Folder, pages: number) {
-  const read = (page: number) =>
-    body(api.GET("/api/inbox", { params: { query: { folder, limit: PAGE, offset: page * PAGE } } }));
-  return liveQuery<InboxList>({
-    key: ["inbox", "folder", folder, pages],
-    async load() {
-      const lists = await Promise.all(Array.from({ length: pages }, (_, page) => read(page)));
-      // An entry that moves while they are read can be on two pages.
-      const byId = new Map(lists.flatMap(({ entries }) => entries).map((entry) => [entry.id, entry]));
-      return { entries: [...byId.values()], total: lists[0]!.total };
-    },
+function pageQuery(folder: Folder, page: number) {
+  return liveQuery({
+    key: ["inbox", "folder", folder, page],
+    load: () =>
+      body(api.GET("/api/inbox", { params: { query: { folder, limit: PAGE, offset: page * PAGE } } })),
     staleAfter: outdates,
   });
+}
+
+/** Each page is a query of its own, so that one more page, or a change to one issue, costs one request. */
+export function useFolder(folder: Folder, count: number) {
+  const pages = useQueries({ queries: Array.from({ length: count }, (_, page) => pageQuery(folder, page)) });
+  // An entry that moves between two reads can be on two pages.
+  const byId = new Map(pages.flatMap(({ data }) => data?.entries ?? []).map((entry) => [entry.id, entry]));
+  return { first: pages[0]!, last: pages.at(-1)!, entries: [...byId.values()], asked: count * PAGE };
 }
 
 export const unreadQuery = liveQuery({

@@ -1,6 +1,7 @@
 import { useStatusName } from "@/features/fields/queries";
 import { ActorAvatar, useActorNames } from "@/features/workspace/actor";
 import { Disclosure } from "@/ui/disclosure";
+import { WithCode } from "@/ui/sentence";
 import { Ago } from "@/ui/time";
 
 import { MARKED, markProps, useIsMarked } from "./marked";
@@ -14,7 +15,7 @@ export function Changes({ changes }: { changes: ActivityEntry[] }) {
   const earlier = changes.length > 2 ? changes.slice(0, -1) : [];
   const holdsMark = earlier.some(isMarked);
   return (
-    <div className="space-y-1 px-2">
+    <div data-changes className="space-y-1 px-2 [[data-changes]+&]:-mt-2">
       {earlier.length > 0 && (
         <div className="pl-2 text-xs">
           <Disclosure
@@ -36,6 +37,7 @@ const line = (change: ActivityEntry) => <Change key={change.seq} change={change}
 function Change({ change }: { change: ActivityEntry }) {
   const names = { actor: useActorNames(), status: useStatusName() };
   const actor = { type: change.actor_type, id: change.actor_id };
+  const told = phrase(change, names) ?? "";
   return (
     <div
       {...markProps(useIsMarked()(change))}
@@ -43,7 +45,8 @@ function Change({ change }: { change: ActivityEntry }) {
     >
       <ActorAvatar {...actor} />
       <p className="min-w-0 wrap-anywhere">
-        <span className="font-medium text-soft">{names.actor(actor)}</span> {phrase(change, names)}
+        <span className="font-medium text-soft">{names.actor(actor)}</span>{" "}
+        {change.action === "wake_refused" ? <WithCode>{told}</WithCode> : told}
         <span className="mx-1.5">·</span>
         <Ago instant={change.created_at} />
       </p>

@@ -9,6 +9,7 @@ import { useMe } from "@/features/account/queries";
 import { AgentHoverCard } from "@/features/agents/hover-card";
 import type { Rewrite } from "@/features/issues/edits";
 import { Markdown } from "@/features/markdown/markdown";
+import { PersonsMarkdown } from "@/features/markdown/persons-markdown";
 import { ActorAvatar, ActorName } from "@/features/workspace/actor";
 import { copyText } from "@/ui/copy";
 import { Confirm } from "@/ui/dialog";
@@ -40,6 +41,7 @@ export const Comment = memo(function Comment({ issueKey, comment, resolved }: Co
   const isMine = useMe().id === id;
   const rewrite = useRewrite(`edit.${comment.id}`, comment.content, (draft) => saveComment(comment, draft));
   const reactions = useReactions(comment);
+  const Text = type === "member" ? PersonsMarkdown : Markdown;
   return (
     <div {...markProps(useIsMarked()(comment))} className={`space-y-1 px-3.5 pt-2 pb-3 ${MARKED}`}>
       <div className="flex items-center gap-2">
@@ -70,7 +72,7 @@ export const Comment = memo(function Comment({ issueKey, comment, resolved }: Co
       {rewrite.editing ? (
         <RewriteEditor rewrite={rewrite} label={t.editComment} placeholder={t.commentPlaceholder} />
       ) : (
-        <Markdown onTick={isMine ? rewrite.save : undefined}>{rewrite.text}</Markdown>
+        <Text onTick={isMine ? rewrite.save : undefined}>{rewrite.text}</Text>
       )}
       <FileList files={comment.attachments} text={rewrite.text} />
       {comment.question?.state === "open" && (

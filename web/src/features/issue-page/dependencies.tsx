@@ -55,7 +55,7 @@ export function Dependencies({ issue }: { issue: Issue }) {
     >
       {(close) => (
         <IssueMenu
-          label={t.blockedBy}
+          label={issues.blockers}
           except={[issue, ...blockers, ...blocks].map(({ id }) => id)}
           onPick={(id) => {
             close();
@@ -67,7 +67,7 @@ export function Dependencies({ issue }: { issue: Issue }) {
   );
   return (
     <>
-      <RailSection title={t.blockedBy} action={add}>
+      <RailSection title={issues.blockers} action={add}>
         <ErrorNote error={error} />
         {blockers.map((blocker) => (
           <Row

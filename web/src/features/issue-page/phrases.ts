@@ -59,7 +59,7 @@ const PHRASES: Partial<Record<Action, (details: Details, names: Names) => string
   pull_request_merged: (pull) => t.did.pullMerged(pullName(pull)),
   pull_request_closed: (pull) => t.did.pullClosed(pullName(pull)),
   pull_request_feedback: (pull) => (pull.ci_failed ? t.did.ciRelayed : t.did.commentsRelayed)(pullName(pull)),
-  wake_refused: ({ text = "" }) => t.did.couldNotWake(text),
+  wake_refused: ({ text = "" }) => t.did.couldNotWake(text.replace(/\.$/, "")),
   chain_continued: () => t.did.continued,
   blocker_added: ({ identifier = "" }) => t.did.blocked(identifier),
   blocker_removed: ({ identifier = "" }) => t.did.unblocked(identifier),
@@ -69,6 +69,18 @@ const PHRASES: Partial<Record<Action, (details: Details, names: Names) => string
     return reason ? t.did.because(what, reason) : what;
   },
 };
+
+/** Decisions, which a reader must not have to unfold. */
+const DECISIONS = new Set<Action>([
+  "squad_leader_evaluated",
+  "approved",
+  "changes_requested",
+  "merged",
+  "pull_request_merged",
+  "wake_refused",
+]);
+
+export const isDecision = (action: Action) => DECISIONS.has(action);
 
 export const isTold = (action: Action) => action in PHRASES;
 

@@ -4,13 +4,13 @@ import { useState } from "react";
 import type { Issue } from "@/api/schema";
 import { useActorNames } from "@/features/workspace/actor";
 import { Button } from "@/ui/button";
+import { Windowed } from "@/ui/windowed";
 
 import { Comment, useResolve } from "./comment";
 import { Composer } from "./composer";
 import { useIsMarked } from "./marked";
 import { t } from "./strings";
 import type { CommentEntry } from "./timeline-items";
-import { Windowed } from "./windowed";
 
 /** A resolved thread folds to one line, and to the reply that settled it if one did. */
 export function Thread({ issue, comments }: { issue: Issue; comments: CommentEntry[] }) {
@@ -24,7 +24,7 @@ export function Thread({ issue, comments }: { issue: Issue; comments: CommentEnt
   return (
     <article className="card divide-y">
       {resolution && <Resolved {...{ resolution, comments, open }} onToggle={() => setUnfolded(!open)} />}
-      <Windowed items={shown} pinned={isMarked} className="divide-y">
+      <Windowed items={shown} pinned={isMarked} estimate={110} className="divide-y">
         {(comment) => (
           <Comment
             key={comment.id}

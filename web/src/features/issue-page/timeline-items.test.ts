@@ -25,3 +25,8 @@ test("replies join their thread, a run follows its cause, and changes fold", () 
   const ids = items.map((item) => entriesOf(item).map(({ id }) => id));
   expect(ids).toEqual([["e1", "e2"], ["run"], ["e3"], ["e4", "e6", "e7"], ["e8"]]);
 });
+
+test("a decision is never folded in with other changes", () => {
+  const items = timelineItems([change(1), change(2), change(3, "squad_leader_evaluated"), change(4)], []);
+  expect(items.map((item) => entriesOf(item).length)).toEqual([2, 1, 1]);
+});

@@ -1,6 +1,6 @@
 import type { Run, TimelineEntry } from "@/api/schema";
 
-import { isTold } from "./phrases";
+import { isDecision, isTold } from "./phrases";
 
 export type CommentEntry = Extract<TimelineEntry, { type: "comment" }>;
 export type ActivityEntry = Extract<TimelineEntry, { type: "activity" }>;
@@ -37,7 +37,8 @@ export function timelineItems(entries: TimelineEntry[], runs: Run[]): TimelineIt
       comments.push(entry);
       threads.set(entry.id, comments);
     } else if (isTold(entry.action)) {
-      if (last?.kind === "changes") last.changes.push(entry);
+      if (last?.kind === "changes" && !isDecision(entry.action) && !isDecision(last.changes[0]!.action))
+        last.changes.push(entry);
       else items.push({ kind: "changes", id: entry.id, changes: [entry] });
     }
   }

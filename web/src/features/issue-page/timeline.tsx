@@ -8,6 +8,7 @@ import { issueRunsQuery } from "@/features/runs/queries";
 import { RunCard } from "@/features/runs/run-card";
 import { Button } from "@/ui/button";
 import { ErrorNote, Loaded, Loading } from "@/ui/states";
+import { Windowed } from "@/ui/windowed";
 
 import { Changes } from "./changes";
 import { MARKED, markProps, useIsMarked } from "./marked";
@@ -15,7 +16,6 @@ import { timelineQuery } from "./queries";
 import { t } from "./strings";
 import { Thread } from "./thread";
 import { type TimelineItem, entriesOf, timelineItems } from "./timeline-items";
-import { Windowed } from "./windowed";
 
 /** With more entries than this, the end is a long scroll away. */
 const LONG = 25;
@@ -65,7 +65,12 @@ function Items({ issue, items, runs }: { issue: Issue; items: TimelineItem[]; ru
     run === latest.find((other) => other.branch_name === run.branch_name && other.work);
 
   return (
-    <Windowed items={items} pinned={(item) => entriesOf(item).some(isMarked)} className="space-y-3">
+    <Windowed
+      items={items}
+      pinned={(item) => entriesOf(item).some(isMarked)}
+      estimate={110}
+      className="space-y-3"
+    >
       {(item) => {
         if (item.kind === "changes") return <Changes key={item.id} changes={item.changes} />;
         if (item.kind === "thread") return <Thread key={item.id} issue={issue} comments={item.comments} />;

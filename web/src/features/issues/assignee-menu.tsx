@@ -65,11 +65,20 @@ export function AssigneeMenu({ value, onPick }: { value?: string; onPick: (chang
   );
 }
 
+interface StartLineProps {
+  agent: Agent;
+  status: StatusCategory;
+  held: boolean;
+  /** One of its blockers is open. */
+  blocked: boolean;
+}
+
 /** Says what assigning will do. */
-export function StartLine({ agent, status, held }: { agent: Agent; status: StatusCategory; held: boolean }) {
+export function StartLine({ agent, status, held, blocked }: StartLineProps) {
   const { delay } = useAvailability()(agent);
   if (held || isClosed(status)) return t.willNotStart(agent.name);
   if (status === "backlog") return t.startsAfterBacklog(agent.name);
+  if (blocked) return t.startsAfterBlockers(agent.name);
   return delay ? t.willWait(agent.name, delay) : t.willStart(agent.name);
 }
 
@@ -91,6 +100,7 @@ export function HandOff({ issues, assignee, agent, onAssign }: HandOffProps) {
   const categories = issues.map((issue) => issue.status_category);
   const starting = categories.filter((category) => category !== "backlog" && !isClosed(category));
   const status = starting[0] ?? categories[0]!;
+  const blocked = issues.every((issue) => issue.blocked_by.some(({ open }) => open));
   return (
     <div className="space-y-3 p-3">
       <div className="flex items-center gap-2 font-medium">
@@ -108,7 +118,7 @@ export function HandOff({ issues, assignee, agent, onAssign }: HandOffProps) {
         {issues.length > 1 && starting.length > 0 && !held ? (
           t.willStartMany(agent.name, starting.length)
         ) : (
-          <StartLine {...{ agent, status, held }} />
+          <StartLine {...{ agent, status, held, blocked }} />
         )}
       </p>
       <div className="flex items-center justify-between">

@@ -100,7 +100,7 @@ interface EditProps {
 }
 
 /** Changes issues that exist. */
-export function EditField({ issues, field, onDone }: EditProps) {
+function EditField({ issues, field, onDone }: EditProps) {
   // The issues may be as they were when the menu opened.
   const [made, setMade] = useState<UpdateIssue[]>([]);
   async function change(changes: UpdateIssue) {

@@ -37,7 +37,11 @@ export function compareBy(order: Order): Compare {
   });
 }
 
-const rulesOf = (listing: Listing): ListRules => ({ matches: matcher(listing), compare: compareBy(listing) });
+function rulesOf(listing: Listing): ListRules {
+  // Most events belong to other lists, and so need no order.
+  let compare: Compare | undefined;
+  return { matches: matcher(listing), compare: (a, b) => (compare ??= compareBy(listing))(a, b) };
+}
 
 function listIssues(listing: Listing, offset: number) {
   return body(

@@ -1,6 +1,6 @@
-import { useMutation } from "@tanstack/react-query";
+import { useMutation, useQueries } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
-import { Ellipsis } from "lucide-react";
+import { Ellipsis, OctagonMinus } from "lucide-react";
 import { type ReactNode, useRef, useState } from "react";
 import { toast } from "sonner";
 
@@ -12,6 +12,7 @@ import { ChecksPill } from "@/features/checks/checks-pill";
 import { useProperties } from "@/features/fields/queries";
 import { MarkdownEditor } from "@/features/markdown/editor";
 import { useUploading } from "@/features/markdown/uploading";
+import { useProjects } from "@/features/projects/queries";
 import { useDraft } from "@/lib/drafts";
 import { isEnter, isSubmit } from "@/lib/keys";
 import { Button } from "@/ui/button";
@@ -21,11 +22,15 @@ import { OptionList, Popover } from "@/ui/picker";
 import { ErrorNote } from "@/ui/states";
 
 import { StartLine, useAgentOf } from "./assignee-menu";
+import { BlockerPill } from "./blocker-pill";
 import { useChoices } from "./choices";
 import { withChanges } from "./edits";
 import { FieldMenu } from "./field-menu";
 import { type Field, type FieldInfo, FieldValue, type FieldValues, useFields } from "./fields";
+import { IssueMenu } from "./issue-menu";
+import { issueQuery } from "./queries";
 import { t } from "./strings";
+import { isClosed } from "./vocabulary";
 
 const BLANK: FieldValues = {
   status: "todo",
@@ -103,6 +108,11 @@ export function NewIssue({
   const twin = refusal?.code === "active_duplicate_issue" && refusal.issue;
 
   const held = input.suppress_run ?? false;
+  const lacksCode = useProjects().some(({ resources }) => resources.length > 0) && !input.project_id;
+  const blockers = input.blocked_by ?? [];
+  const blocked = useQueries({ queries: blockers.map(issueQuery) }).some(
+    ({ data }) => data && !isClosed(data.status_category),
+  );
 
   return (
     <Dialog title={parent ? t.newSubIssue(parent.identifier) : t.newIssue} onClose={onClose}>
@@ -133,7 +143,7 @@ export function NewIssue({
           onChange={(text) => change({ description: text })}
           onSubmit={submit}
         />
-        <Pills values={values} onChange={pick}>
+        <Pills values={values} blockers={blockers} onChange={pick}>
           <ChecksPill
             value={input.checks}
             project={input.project_id}
@@ -142,7 +152,12 @@ export function NewIssue({
         </Pills>
         {agent && (
           <div className="flex flex-wrap items-center justify-between gap-2 rounded-md bg-hover px-3 py-2 text-soft">
-            <StartLine agent={agent} status={values.status_category} held={held} />
+            <div>
+              <p>
+                <StartLine agent={agent} status={values.status_category} held={held} blocked={blocked} />
+              </p>
+              {lacksCode && <p className="text-xs text-warning">{t.noCheckout}</p>}
+            </div>
             <Checkbox
               label={t.dontStart}
               checked={held}
@@ -165,10 +180,11 @@ export function NewIssue({
 
 interface PillsProps {
   values: FieldValues;
+  blockers: string[];
   onChange: (changes: UpdateIssue) => void;
 }
 
-function Pills({ values, onChange, children }: PillsProps & { children: ReactNode }) {
+function Pills({ values, blockers, onChange, children }: PillsProps & { children: ReactNode }) {
   const fields = useFields();
   const isSet = ({ field, property }: FieldInfo) =>
     property
@@ -190,6 +206,13 @@ function Pills({ values, onChange, children }: PillsProps & { children: ReactNod
           {(close) => <FieldMenu field={field} values={[values]} onChange={onChange} onDone={close} />}
         </Popover>
       ))}
+      {blockers.map((id) => (
+        <BlockerPill
+          key={id}
+          id={id}
+          onRemove={() => onChange({ blocked_by: blockers.filter((other) => other !== id) })}
+        />
+      ))}
       {children}
       <Popover
         label={t.moreFields}
@@ -199,21 +222,23 @@ function Pills({ values, onChange, children }: PillsProps & { children: ReactNod
           </Button>
         }
       >
-        {(close) => <OtherFields values={values} onChange={onChange} onDone={close} />}
+        {(close) => <OtherFields {...{ values, blockers, onChange }} onDone={close} />}
       </Popover>
     </div>
   );
 }
 
-function OtherFields({ values, ...menu }: PillsProps & { onDone: () => void }) {
-  const [field, setField] = useState<Field>();
-  const options = useFields()
-    .filter((info) => !ALWAYS_SHOWN.includes(info.field))
-    .map(({ field, name, icon: Icon }) => ({
-      value: field,
-      label: name,
-      icon: <Icon className="text-muted" />,
-    }));
+function OtherFields({ values, blockers, ...menu }: PillsProps & { onDone: () => void }) {
+  const [field, setField] = useState<Field | "blockers">();
+  const fields = useFields().filter((info) => !ALWAYS_SHOWN.includes(info.field));
+  const options = [...fields, { field: "blockers" as const, name: t.blockers, icon: OctagonMinus }].map(
+    ({ field, name, icon: Icon }) => ({ value: field, label: name, icon: <Icon className="text-muted" /> }),
+  );
+  function block(id: string) {
+    menu.onDone();
+    menu.onChange({ blocked_by: [...blockers, id] });
+  }
+  if (field === "blockers") return <IssueMenu label={t.blockers} except={blockers} onPick={block} />;
   if (field) return <FieldMenu field={field} values={[values]} {...menu} />;
   return <OptionList label={t.moreFields} options={options} onPick={setField} />;
 }

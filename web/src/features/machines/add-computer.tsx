@@ -3,7 +3,7 @@ import { CircleCheck, LoaderCircle } from "lucide-react";
 import { useState } from "react";
 
 import { api, body } from "@/api/client";
-import { formatDateTime } from "@/lib/format";
+import { formatMoment } from "@/lib/format";
 import { CopyLine } from "@/ui/copy";
 import { Dialog } from "@/ui/dialog";
 import { Callout, Loaded } from "@/ui/states";
@@ -31,7 +31,7 @@ export function AddComputer({ onClose }: { onClose: () => void }) {
             <p className="text-soft">{t.addHint}</p>
             <CopyLine text={command} />
             <p className="text-xs text-muted">
-              {expires_at && t.expires(formatDateTime(expires_at))} {LOOPBACK.test(command) && t.loopback}
+              {expires_at && t.expires(formatMoment(expires_at))} {LOOPBACK.test(command) && t.loopback}
             </p>
             <div role="status">
               {arrived ? (

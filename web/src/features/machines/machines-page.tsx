@@ -17,6 +17,7 @@ import { Column, Page } from "@/ui/page";
 import { Sentence } from "@/ui/sentence";
 import { Badge, Callout, Empty, Loaded, toastError } from "@/ui/states";
 import { Ago } from "@/ui/time";
+import { Windowed } from "@/ui/windowed";
 
 import { AddComputer } from "./add-computer";
 import { t } from "./page-strings";
@@ -47,9 +48,9 @@ export function MachinesPage() {
             </Empty>
           ) : (
             <Column>
-              {machines.map((machine) => (
-                <MachineCard key={machine.id} machine={machine} />
-              ))}
+              <Windowed items={machines} estimate={200} className="space-y-9">
+                {(machine) => <MachineCard key={machine.id} machine={machine} />}
+              </Windowed>
               <Profiles />
             </Column>
           )

@@ -4,7 +4,8 @@ import { catalogue, plural } from "@/lib/i18n";
 export const t = catalogue(
   {
     add: "Add a computer",
-    addHint: "Install muster on that computer, then run this there. It works once.",
+    addHint:
+      "Install muster on that computer, then run this there, best as a user that is kept for agents. It works once.",
     expires: (when: string) => `The command expires on ${when}.`,
     loopback:
       "This address only reaches the server’s own computer. For another one, start the server with --listen and --public-url.",
@@ -73,7 +74,7 @@ export const t = catalogue(
   },
   {
     add: "添加电脑",
-    addHint: "先在那台电脑上安装 muster，再运行以下命令。命令只能使用一次。",
+    addHint: "先在那台电脑上安装 muster，再运行以下命令，最好使用专供智能体的系统用户。命令只能使用一次。",
     expires: (when) => `命令将于 ${when} 过期。`,
     loopback:
       "此地址只能在服务器所在的电脑上访问。要连接其他电脑，请使用 --listen 和 --public-url 启动服务器。",

@@ -27,8 +27,9 @@ async function update({ id }: Runtime, changes: UpdateRuntime) {
 
 export function RuntimeRow({ runtime, missing }: { runtime: Runtime; missing: boolean }) {
   const { isOwner, canManage } = useRights(runtime);
-  const users = useAgents().filter(({ runtime_id }) => runtime_id === runtime.id);
-  const others = useAgents().filter(({ other_runtime_ids: ids }) => ids.includes(runtime.id));
+  const agents = useAgents();
+  const users = agents.filter(({ runtime_id }) => runtime_id === runtime.id);
+  const others = agents.filter(({ other_runtime_ids: ids }) => ids.includes(runtime.id));
   const userCount = users.length + others.length;
   const share = (shared: boolean) => update(runtime, { visibility: shared ? "public" : "private" });
   const lent = runtime.visibility === "own_requests";

@@ -1,6 +1,6 @@
 import { CatchBoundary } from "@tanstack/react-router";
 import { Copy, Image, Square, SquareCheck } from "lucide-react";
-import type { Nodes, Root } from "mdast";
+import type { Link, Nodes, PhrasingContent, Root } from "mdast";
 import { findAndReplace } from "mdast-util-find-and-replace";
 import { type ComponentProps, createContext, memo, use, useRef } from "react";
 import ReactMarkdown, { type Components, type ExtraProps, defaultUrlTransform } from "react-markdown";
@@ -15,12 +15,15 @@ import { t as ui } from "@/ui/strings";
 import { LinkedAttachment } from "./attachment-view";
 import { attachmentId, parseMention } from "./links";
 import { Mention } from "./mentions";
+import { type Name, splitAtNames } from "./plain-names";
 import { t } from "./strings";
 
 interface MarkdownProps {
   children: string;
   /** Lets the reader tick a checklist. It gets the whole text, changed by one character. */
   onTick?: (text: string) => void;
+  /** Whom a plain `@name` can mean. */
+  names?: Name[];
 }
 
 const Source = createContext<MarkdownProps>({ children: "" });
@@ -36,7 +39,7 @@ export const Markdown = memo(function Markdown(props: MarkdownProps) {
       <Source value={props}>
         <CatchBoundary getResetKey={() => props.children} errorComponent={PlainSource}>
           <ReactMarkdown
-            remarkPlugins={[remarkGfm, remarkBreaks, linkIssueKeys, dropFileMarks]}
+            remarkPlugins={[remarkGfm, [linkNames, props], remarkBreaks, linkIssueKeys, dropFileMarks]}
             urlTransform={(url) => (parseMention(url) ? url : defaultUrlTransform(url))}
             components={COMPONENTS}
           >
@@ -53,21 +56,30 @@ function PlainSource() {
   return <p className="whitespace-pre-wrap">{use(Source).children}</p>;
 }
 
+const OUTSIDE_LINKS = { ignore: ["link", "linkReference"] };
+
+const linkNode = (value: string, url: string): Link => ({
+  type: "link",
+  url,
+  children: [{ type: "text", value }],
+});
+
+function linkNames({ names, children: source }: MarkdownProps) {
+  function nodeOf(part: string | Name): PhrasingContent {
+    if (typeof part === "string") return { type: "text", value: part };
+    // The tree no longer shows which `@` was escaped.
+    return source.includes(`\\${part.text}`) ? nodeOf(part.text) : linkNode(part.text, part.url);
+  }
+  return (tree: Root) => {
+    if (names)
+      findAndReplace(tree, [/.+/gs, (text: string) => splitAtNames(text, names).map(nodeOf)], OUTSIDE_LINKS);
+  };
+}
+
 function linkIssueKeys() {
   const keys = new RegExp(`(?<![\\w/-])${currentWorkspace().issue_prefix}-\\d+\\b`, "g");
   return (tree: Root) =>
-    findAndReplace(
-      tree,
-      [
-        keys,
-        (key: string) => ({
-          type: "link",
-          url: `mention://issue/${key}`,
-          children: [{ type: "text", value: key }],
-        }),
-      ],
-      { ignore: ["link", "linkReference"] },
-    );
+    findAndReplace(tree, [keys, (key: string) => linkNode(key, `mention://issue/${key}`)], OUTSIDE_LINKS);
 }
 
 /** A file is written `!file[name](url)`, which to Markdown is some text and a link. */

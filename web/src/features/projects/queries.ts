@@ -4,6 +4,7 @@ import { liveQuery, put } from "@/api/cache";
 import { api, body } from "@/api/client";
 import type { Project } from "@/api/schema";
 import { movesIssue } from "@/features/issues/queries";
+import { derived } from "@/lib/derived";
 
 const load = async () => (await body(api.GET("/api/projects"))).projects;
 
@@ -27,6 +28,8 @@ export const projectProgressQuery = liveQuery({
 
 export const byTitle = (a: Project, b: Project) => a.title.localeCompare(b.title);
 
+const sorted = derived((projects: Project[]) => projects.toSorted(byTitle));
+
 export function useProjects(): Project[] {
-  return (useQuery(projectsQuery).data ?? []).toSorted(byTitle);
+  return sorted(useQuery(projectsQuery).data ?? []);
 }

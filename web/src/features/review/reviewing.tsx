@@ -15,6 +15,7 @@ import type { Issue, Proof, Verdict } from "@/api/schema";
 import { ChecksBadge } from "@/features/checks/looks";
 import { useCommands } from "@/features/commands/registry";
 import { type FileDiff, readFiles } from "@/features/diff/patch";
+import { PullRequestLink } from "@/features/git-hosts/pull-request-link";
 import { useIsNarrow } from "@/lib/hooks";
 import { Button } from "@/ui/button";
 import { Page } from "@/ui/page";
@@ -127,6 +128,7 @@ export function Reviewing({ issue, proof, work }: Props) {
       actions={
         <>
           {!narrow && judge}
+          {work.branch && <PullRequestLink issue={issue.id} branch={work.branch.name} />}
           <WorkMenu {...{ issue, work, since }} />
         </>
       }

@@ -17,7 +17,7 @@ export interface Work {
   open: boolean;
 }
 
-export function branchWork(branch: BranchProof): Work {
+function branchWork(branch: BranchProof): Work {
   const { agent_id: id, commit, checks, results, state } = branch;
   return {
     id,

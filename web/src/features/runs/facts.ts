@@ -1,4 +1,4 @@
-import type { Run } from "@/api/schema";
+import type { Issue, Run } from "@/api/schema";
 import { TICKS_PER_CENT, formatCost } from "@/lib/format";
 
 import { t } from "./strings";
@@ -57,6 +57,11 @@ export function costText(
   if (ticks < TICKS_PER_CENT) return incomplete ? unknown : formatCost(ticks);
   const amount = `${estimated ? "~" : ""}${formatCost(ticks)}`;
   return incomplete ? t.atLeast(amount) : amount;
+}
+
+/** Absent if none of the issue's runs has a known cost. */
+export function issueCost({ cost_usd_ticks: ticks, cost_is_estimate: estimated }: Issue): string | undefined {
+  return typeof ticks === "number" ? costText({ ticks, estimated, incomplete: false }) : undefined;
 }
 
 /** The time that finished runs spent working, in milliseconds. */

@@ -48,11 +48,18 @@ export function RunCard({ run, canRetry, showBranch }: RunCardProps) {
           <div className="flex items-center gap-2">
             <span className="truncate font-medium">{run.agent_name}</span>
             <RunBadge status={run.status} />
-            {run.purpose !== "own" && <Badge>{t.purposes[run.purpose]}</Badge>}
+            {run.purpose !== "own" && (
+              <Badge>
+                {run.purpose === "consult" && run.squad_id ? t.delegate : t.purposes[run.purpose]}
+              </Badge>
+            )}
             <Ago instant={run.completed_at ?? run.created_at} />
           </div>
           <div className="flex flex-wrap text-xs text-muted *:not-last:after:mx-1.5 *:not-last:after:content-['·']">
             <span title={run.trigger_summary}>{useTrigger(run)}</span>
+            {run.caused_by_task_id && run.trigger_summary && (
+              <span className="max-w-64 truncate">{run.trigger_summary}</span>
+            )}
             {run.status === "failed" && run.failure_reason && (
               <span>{report.failures[run.failure_reason]}</span>
             )}

@@ -4,6 +4,7 @@ import type { Run } from "@/api/schema";
 import { AgentAvatar } from "@/features/agents/agent-avatar";
 import { RowGroup } from "@/ui/page";
 import { Ago, Elapsed } from "@/ui/time";
+import { Windowed } from "@/ui/windowed";
 
 import { isActive, isQueued, spending } from "./facts";
 import { t as report } from "./report-strings";
@@ -14,9 +15,9 @@ import { t } from "./strings";
 export function RunList({ runs }: { runs: Run[] }) {
   return (
     <RowGroup>
-      {runs.map((run) => (
-        <RunRow key={run.id} run={run} />
-      ))}
+      <Windowed items={runs} estimate={56} className="last:*:last:border-b-0">
+        {(run) => <RunRow key={run.id} run={run} />}
+      </Windowed>
     </RowGroup>
   );
 }

@@ -1,7 +1,7 @@
 import type { UsageTotals } from "@/api/schema";
 import { costText } from "@/features/runs/facts";
 import { t as runs } from "@/features/runs/strings";
-import { formatCost, formatCount, formatDuration } from "@/lib/format";
+import { TICKS_PER_CENT, formatCost, formatCount, formatDuration } from "@/lib/format";
 
 import type { Metric } from "./search";
 import { t } from "./strings";
@@ -56,7 +56,7 @@ export function measureOf(metric: Metric): Measure {
         ],
         format: formatCost,
         text: costOf,
-        unit: () => 1,
+        unit: () => TICKS_PER_CENT,
       };
     case "tokens":
       return {

@@ -3,8 +3,8 @@ import type { ReactNode } from "react";
 import type { Issue } from "@/api/schema";
 import { type Field, useFields } from "@/features/issues/fields";
 import type { Order } from "@/features/issues/order";
+import { issueCost } from "@/features/runs/facts";
 import { ActorAvatar, ActorName } from "@/features/workspace/actor";
-import { formatCost } from "@/lib/format";
 import { Ago } from "@/ui/time";
 
 import { t } from "./strings";
@@ -42,7 +42,6 @@ const creator = ({ creator_type: type, creator_id: id }: Issue) => (
     </span>
   </>
 );
-const cost = ({ cost_usd_ticks: ticks }: Issue) => typeof ticks === "number" && formatCost(ticks);
 const created = (issue: Issue) => <Ago instant={issue.created_at} />;
 const active = (issue: Issue) => <Ago instant={issue.last_activity_at} />;
 
@@ -59,7 +58,7 @@ export function useTableColumns({ columns }: Display): { all: TableColumn[]; cho
   const all: TableColumn[] = [
     ...fields,
     { key: "creator", name: t.creator, width: 9.5, order: { sort: "creator" }, show: creator },
-    { key: "cost", name: t.cost, width: 6, order: { sort: "cost" }, show: cost },
+    { key: "cost", name: t.cost, width: 6, order: { sort: "cost" }, show: issueCost },
     { key: "created_at", name: t.created, width: 7, order: { sort: "created_at" }, show: created },
     { key: "last_activity_at", name: t.active, width: 8, order: { sort: "last_activity_at" }, show: active },
   ];

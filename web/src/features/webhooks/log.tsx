@@ -1,6 +1,5 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { RotateCcw } from "lucide-react";
-import { useState } from "react";
 
 import { reread } from "@/api/cache";
 import { api } from "@/api/client";
@@ -8,9 +7,9 @@ import type { Delivery, DeliveryStatus } from "@/api/schema";
 import { formatDateTime } from "@/lib/format";
 import { Button } from "@/ui/button";
 import { Disclosure } from "@/ui/disclosure";
+import { FirstFew } from "@/ui/first-few";
 import { Sentence } from "@/ui/sentence";
 import { Badge, Loaded, type Tone, toastError } from "@/ui/states";
-import { t as ui } from "@/ui/strings";
 import { Ago } from "@/ui/time";
 
 import { WATCHED, logQuery, payloadQuery } from "./queries";
@@ -21,22 +20,17 @@ const FEW = 10;
 const TONES: Record<DeliveryStatus, Tone> = { pending: "warning", delivered: "success", failed: "danger" };
 
 export function Log({ id }: { id: string }) {
-  const [all, setAll] = useState(false);
   return (
     <Loaded query={useQuery({ ...logQuery(id), ...WATCHED })}>
-      {(deliveries) => (
-        <>
-          {deliveries.length === 0 && <p className="text-muted">{t.noDeliveries}</p>}
-          {deliveries.slice(0, all ? undefined : FEW).map((delivery) => (
-            <Row key={delivery.id} delivery={delivery} />
-          ))}
-          {!all && deliveries.length > FEW && (
-            <Button variant="ghost" onClick={() => setAll(true)}>
-              {ui.showAll}
-            </Button>
-          )}
-        </>
-      )}
+      {(deliveries) =>
+        deliveries.length === 0 ? (
+          <p className="text-muted">{t.noDeliveries}</p>
+        ) : (
+          <FirstFew items={deliveries} few={FEW}>
+            {(shown) => shown.map((delivery) => <Row key={delivery.id} delivery={delivery} />)}
+          </FirstFew>
+        )
+      }
     </Loaded>
   );
 }

@@ -3,13 +3,14 @@ import { type ReactNode, useEffect, useState } from "react";
 /** A list up to this long is on the page whole, where the browser's own search finds all of it. */
 const WHOLE = 80;
 const CHUNK = 10;
-const ESTIMATE_PX = 110;
 const AHEAD = "1500px 0px";
 
 interface WindowedProps<T> {
   items: T[];
   /** An item that must be on the page wherever the reader is. */
-  pinned: (item: T) => boolean;
+  pinned?: (item: T) => boolean;
+  /** A guess at an item's height, in pixels. */
+  estimate: number;
   /** For each run of items, which is a `div`. */
   className: string;
   children: (item: T) => ReactNode;
@@ -19,13 +20,19 @@ interface WindowedProps<T> {
  * Of a long list, renders only what is near the viewport. Unlike a virtual list it stays in the page's flow,
  * so one can hold another: the timeline holds threads, and either can have thousands of entries.
  */
-export function Windowed<T>({ items, pinned, className, children: render }: WindowedProps<T>) {
+export function Windowed<T>({
+  items,
+  pinned = () => false,
+  estimate,
+  className,
+  children: render,
+}: WindowedProps<T>) {
   const count = Math.ceil(items.length / CHUNK);
   return Array.from({ length: count }, (_, index) => {
     const chunk = items.slice(index * CHUNK, (index + 1) * CHUNK);
     const always = items.length <= WHOLE || index === 0 || index === count - 1 || chunk.some(pinned);
     return (
-      <Chunk key={index} always={always} className={className}>
+      <Chunk key={index} always={always} estimate={estimate} className={className}>
         {() => chunk.map(render)}
       </Chunk>
     );
@@ -34,16 +41,18 @@ export function Windowed<T>({ items, pinned, className, children: render }: Wind
 
 function Chunk({
   always,
+  estimate,
   className,
   children,
 }: {
   always: boolean;
+  estimate: number;
   className: string;
   children: () => ReactNode;
 }) {
   const [box, setBox] = useState<HTMLDivElement | null>(null);
   /** The room that it keeps while it is far away. */
-  const [room, setRoom] = useState<number | undefined>(CHUNK * ESTIMATE_PX);
+  const [room, setRoom] = useState<number | undefined>(CHUNK * estimate);
   const isBlank = room !== undefined;
   if (always && isBlank) setRoom(undefined);
 
