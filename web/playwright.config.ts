@@ -22,6 +22,6 @@ export default defineConfig({
   projects: [
     { name: "e2e", testDir: "e2e" },
     { name: "screenshots", testDir: "scripts", testMatch: "screenshots.ts", timeout: 600_000 },
-    { name: "bench", testDir: "scripts", testMatch: "bench.ts", timeout: 600_000 },
+    { name: "bench", testDir: "scripts/bench", testMatch: "*.bench.ts", timeout: 900_000 },
   ],
 });
