@@ -100,3 +100,18 @@ pub type Patch<T> = Option<Option<T>>;
 
 /// A JSON object whose keys are the caller's.
 pub type JsonObject = serde_json::Map<String, serde_json::Value>;
+
+/// For a [`JsonObject`]. Readers give up at 128 levels, which include those of the message around it.
+pub const MAX_NESTING: usize = 32;
+
+/// How many levels of objects and lists it has.
+pub fn nesting(object: &JsonObject) -> usize {
+    fn levels(value: &serde_json::Value) -> usize {
+        match value {
+            serde_json::Value::Object(object) => nesting(object),
+            serde_json::Value::Array(items) => 1 + items.iter().map(levels).max().unwrap_or(0),
+            _ => 0,
+        }
+    }
+    1 + object.values().map(levels).max().unwrap_or(0)
+}

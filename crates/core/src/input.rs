@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-use muster_api::Patch;
+use muster_api::{JsonObject, MAX_NESTING, Patch, nesting};
 
 use crate::{Error, Result};
 
@@ -135,6 +135,11 @@ pub fn at_most(what: &str, count: usize, limit: usize) -> Result<()> {
         return Err(Error::invalid(format_args!("there can be at most {limit} {what}")));
     }
     Ok(())
+}
+
+/// JSON of any shape. One that is too deep would make every list that holds it unreadable.
+pub fn shallow(field: &str, object: &JsonObject) -> Result<()> {
+    at_most(&format!("levels of nesting in {field}"), nesting(object), MAX_NESTING)
 }
 
 /// Applies one field of a partial update.

@@ -107,7 +107,10 @@ fn announce(tx: &mut Tx, actor: &Actor, id: ViewId, action: Action, shared: bool
 fn apply(db: &mut Db, actor: &Actor, row: &mut ViewRow, changes: UpdateView) -> Result<()> {
     set(&mut row.name, changes.name, |name| input::line("name", &name, input::NAME_CHARS))?;
     set(&mut row.shared, changes.shared, Ok)?;
-    set(&mut row.display, changes.display, |display| small("display", display))?;
+    set(&mut row.display, changes.display, |display| {
+        input::shallow("display", &display)?;
+        small("display", display)
+    })?;
     set(&mut row.query, changes.filter, |query| {
         Filter::parse(db, actor, &query)?;
         Sort::parse(db, actor, &query)?;

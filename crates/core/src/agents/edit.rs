@@ -161,6 +161,7 @@ fn apply(tx: &mut Tx, actor: &Actor, row: &mut AgentRow, settings: AgentSettings
     set(&mut row.service_tier, settings.service_tier, |tier| cli_option("service_tier", tier))?;
     set(&mut row.custom_args, settings.custom_args, |args| arguments("custom_args", args))?;
     set(&mut row.runtime_config, settings.runtime_config, |config| {
+        input::shallow("runtime_config", &config)?;
         input::text("runtime_config", serde_json::json!(config).to_string(), 10_000)
             .map(|_| Json::new(config))
     })?;

@@ -11,6 +11,7 @@ use crate::{Actor, Db, Error, Result, Tx, input, projects, workspaces};
 
 /// The code of an error that only follows from another item's.
 pub(super) const ALREADY_REPORTED: &str = "already_reported";
+const MAX_ADDRESSES: usize = 1_000;
 
 /// Quoted and cut short, for an error.
 pub(super) fn shown(name: &str) -> String {
@@ -44,6 +45,7 @@ impl Job<'_> {
 
     /// Those of the addresses that are members'. The others may join later, so they are only warned of.
     pub(super) fn people(&mut self, db: &mut Db, field: &str, addresses: &[String]) -> Result<Vec<UserId>> {
+        input::at_most(&format!("addresses in {field}"), addresses.len(), MAX_ADDRESSES)?;
         let members = workspaces::members(db, self.actor)?;
         let mut people = Vec::new();
         for address in addresses {

@@ -24,6 +24,8 @@ use crate::{
 };
 
 const SUB_ISSUES: usize = 1_000;
+/// A bulk change goes through each list once for every issue.
+const LISTED_IDS: usize = 1_000;
 
 pub fn create(tx: &mut Tx, actor: &Actor, new: CreateIssue) -> Result<Issue> {
     let counters = tx.counters(actor.workspace())?;
@@ -212,6 +214,7 @@ pub(super) fn blank(actor: &Actor, number: i64, now: muster_api::Timestamp) -> I
 
 /// The issue with `changes` checked and made.
 pub(super) fn apply(db: &mut Db, actor: &Actor, before: &IssueRow, changes: UpdateIssue) -> Result<IssueRow> {
+    require_short_lists(&changes)?;
     let mut issue = before.clone();
     if let Some(title) = changes.title {
         issue.title = input::line("title", &title, input::TITLE_CHARS)?;
@@ -275,6 +278,20 @@ pub(super) fn apply(db: &mut Db, actor: &Actor, before: &IssueRow, changes: Upda
             .hint("End your turn: the issue goes to review by itself."));
     }
     Ok(issue)
+}
+
+fn require_short_lists(changes: &UpdateIssue) -> Result<()> {
+    let lengths = [
+        ("label_ids", changes.label_ids.as_ref().map(Vec::len)),
+        ("add_label_ids", changes.add_label_ids.as_ref().map(Vec::len)),
+        ("remove_label_ids", changes.remove_label_ids.as_ref().map(Vec::len)),
+        ("blocked_by", changes.blocked_by.as_ref().map(Vec::len)),
+        ("add_blocked_by", changes.add_blocked_by.as_ref().map(Vec::len)),
+        ("remove_blocked_by", changes.remove_blocked_by.as_ref().map(Vec::len)),
+    ];
+    lengths.into_iter().try_for_each(|(field, length)| {
+        input::at_most(&format!("ids in {field}"), length.unwrap_or(0), LISTED_IDS)
+    })
 }
 
 fn acceptable_parent(db: &mut Db, actor: &Actor, child: &IssueRow, parent: IssueId) -> Result<IssueId> {

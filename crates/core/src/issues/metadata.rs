@@ -11,6 +11,8 @@ const VALUE_CHARS: usize = 8_000;
 
 /// A `null` among the changes removes its key.
 pub(super) fn merged(held: &JsonObject, changes: JsonObject) -> Result<JsonObject> {
+    // Enough to remove every key and set as many others.
+    input::at_most("metadata keys in one change", changes.len(), 2 * KEYS)?;
     let mut metadata = held.clone();
     for (name, value) in changes {
         key(&name)?;

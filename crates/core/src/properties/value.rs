@@ -4,7 +4,7 @@ use muster_api::{ActorType, AnyId, JsonObject, Property, PropertyType, value_ite
 use serde_json::Value;
 use url::Url;
 
-use super::{all, named_in};
+use super::{IN_WORKSPACE, all, named_in};
 use crate::{Actor, Db, Error, Result, input, workspaces};
 
 const TEXT_CHARS: usize = 2_000;
@@ -17,6 +17,7 @@ pub(crate) fn merged(
     held: &JsonObject,
     changes: JsonObject,
 ) -> Result<JsonObject> {
+    input::at_most("properties in one change", changes.len(), IN_WORKSPACE)?;
     let mut values = held.clone();
     for (id, value) in changes {
         let property = named_in(db, actor, "properties", &id)?;

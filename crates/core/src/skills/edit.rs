@@ -91,6 +91,7 @@ fn apply(row: &mut SkillRow, draft: &mut Draft, old_content: &str, settings: Ski
         input::text("description", text, DESCRIPTION_CHARS)
     })?;
     set(&mut row.config, config, |config| {
+        input::shallow("config", &config)?;
         let size = serde_json::to_vec(&config).map_err(Error::internal)?.len();
         input::within("the size of config in bytes", size, 0..=CONFIG_BYTES)?;
         Ok(Json::new(config))

@@ -90,3 +90,20 @@ pub fn collect(
     work.left_out.splice(..0, sieve.left_out());
     Ok(work)
 }
+
+#[cfg(test)]
+mod tests {
+    use muster_testkit::limit;
+
+    use super::*;
+
+    #[test]
+    fn files_past_the_limit_are_listed_as_left_out() {
+        let (directory, copies) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let most = limit("Files kept from a run with no repository");
+        (0..=most).for_each(|name| std::fs::write(directory.path().join(name.to_string()), "a").unwrap());
+        let screen = Screen { credentials: Vec::new(), max_bytes: MAX_BYTES };
+        let work = collect(directory.path(), &BTreeMap::new(), copies.path(), screen).unwrap();
+        assert_eq!((work.outputs.len(), work.left_out.len()), (most, 1));
+    }
+}

@@ -3,7 +3,7 @@
 use std::sync::{Mutex, MutexGuard};
 
 use muster_api::daemon::{Lease, Outcome, Progress};
-use muster_api::{Failure, MessageType, SandboxReport, Step, Timestamp, Work};
+use muster_api::{Failure, MAX_NESTING, MessageType, SandboxReport, Step, Timestamp, Work, nesting};
 use serde_json::{Value, json};
 
 use super::mask::{Mask, Stream};
@@ -121,13 +121,56 @@ fn cleaned(mut step: Step, mask: &Mask, transcript: &mut Stream) -> (Step, usize
         bytes += name.len();
     }
     if let Some(input) = step.input.take() {
+        // The server could not read a deeper one, and so would acknowledge no further report.
+        let is_too_deep = nesting(&input) > MAX_NESTING;
         let mut input = mask.clean_json(Value::Object(input), TEXT_BYTES);
         let written = input.to_string();
-        if written.len() > 4 * TEXT_BYTES {
+        if is_too_deep || written.len() > 4 * TEXT_BYTES {
             input = json!({"arguments": mask.clean(&written, TEXT_BYTES)});
         }
         bytes += written.len().min(4 * TEXT_BYTES);
         step.input = serde_json::from_value(input).ok();
     }
     (step, bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use muster_api::RunId;
+    use muster_api::daemon::{FromDaemon, Report};
+    use muster_testkit::limit;
+
+    use super::*;
+
+    fn sent(step: Step) -> Step {
+        cleaned(step, &Mask::default(), &mut Stream::default()).0
+    }
+
+    #[test]
+    fn a_long_text_keeps_its_ends() {
+        for (kind, row) in
+            [(MessageType::Text, "A text in a transcript"), (MessageType::Prompt, "A prompt in a transcript")]
+        {
+            let text = |bytes: usize| format!("<{}>", " ".repeat(bytes - 2));
+            let content = |bytes| sent(Step::saying(kind, text(bytes))).content.unwrap();
+            assert!(content(limit(row)) == text(limit(row)));
+            let cut = content(limit(row) + 1);
+            assert!(cut.starts_with('<') && cut.contains("[… 1 bytes left out …]") && cut.ends_with('>'));
+        }
+    }
+
+    #[test]
+    fn arguments_of_any_depth_can_be_read_by_the_server() {
+        let most = limit("Nesting in a tool call's arguments");
+        for levels in [most, most + 1, 127] {
+            let input = (0..levels).fold(json!(1), |inner, _| json!({"a": inner}));
+            let step = sent(Step { input: input.as_object().cloned(), ..Step::default() });
+            let expected = if levels == most { input } else { json!({"arguments": input.to_string()}) };
+            assert_eq!(step.input.as_ref(), expected.as_object());
+            let progress = Progress::Step { number: 1, at: Timestamp::now(), step };
+            let report = Report { lease: Lease { run_id: RunId::random(), attempt: 1 }, progress };
+            let frame = serde_json::to_string(&FromDaemon::Reports(vec![report])).unwrap();
+            serde_json::from_str::<FromDaemon>(&frame).unwrap();
+        }
+    }
 }

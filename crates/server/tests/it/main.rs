@@ -27,6 +27,7 @@ mod git_hosts;
 mod inbox;
 mod issues;
 mod leases;
+mod limits;
 mod live;
 mod operations;
 mod people;

@@ -1,6 +1,7 @@
 //! Proving an address, with a real mail server and a real OpenID Connect provider.
 
 use muster_server::{Provider, Smtp};
+use muster_testkit::limit;
 use muster_testkit::services::{Mail, Mailpit, OidcProvider};
 
 use super::*;
@@ -73,12 +74,13 @@ async fn a_mailed_code_or_link_signs_in_once(world: World) {
     assert_eq!(hers.send(Method::PUT, "/api/me/password", forgotten).await.0, 204);
 
     let (asked, mail) = (browser.ask_for_code(ADA).await.1, mailpit.take(ADA).await);
-    for _ in 0..5 {
+    for _ in 0..limit("Answers to one code") {
         assert_eq!(browser.answer(&asked, "1").await.0, 400);
     }
     assert_eq!(browser.answer(&asked, code_in(&mail)).await.0, 429);
-    for expected in [201, 201, 201, 429] {
-        assert_eq!(browser.ask_for_code(ADA).await.0, expected);
+    let most = limit("Emailed codes for one address from one source");
+    for n in 2..=most {
+        assert_eq!(browser.ask_for_code(ADA).await.0, if n < most { 201 } else { 429 });
     }
     assert_eq!(session(browser.redeem(link_in(&mail).expose()).await).user.id, ada.id);
 
@@ -155,17 +157,19 @@ async fn mail_waits_for_its_server(world: World) {
 async fn nobody_sends_mail_without_end() {
     let mailpit = Mailpit::start().await;
     let world = with_mail(&World::sqlite().await, &mailpit.smtp_url).await;
-    for _ in 0..100 {
+    for _ in 0..limit("Mailed invitations from one person") {
         invite(&world.owner, ADA, Role::Member).await.unwrap();
     }
     assert_eq!(refusal(invite(&world.owner, ADA, Role::Member).await), 429);
-    for n in 0..=10 {
+    let most = limit("Emailed codes for one address");
+    for n in 0..=most {
         let browser = Browser::new(&world).with("x-forwarded-for", format!("192.0.2.{n}"));
-        assert_eq!(browser.ask_for_code(ADA).await.0, if n < 10 { 201 } else { 429 });
+        assert_eq!(browser.ask_for_code(ADA).await.0, if n < most { 201 } else { 429 });
     }
-    for n in 0..=50 {
+    let most = limit("Emailed codes from one source");
+    for n in 0..=most {
         let status = Browser::new(&world).ask_for_code(&format!("{n}@example.com")).await.0;
-        assert_eq!(status, if n < 50 { 201 } else { 429 });
+        assert_eq!(status, if n < most { 201 } else { 429 });
     }
 }
 
@@ -175,9 +179,10 @@ async fn calls_to_the_provider_are_limited() {
     let oidc = Provider::new(&provider.issuer, OidcProvider::CLIENT_ID.into(), None, None).unwrap();
     let world = World::sqlite().await.with(|config| config.oidc = Some(oidc)).await;
     let answer = json!({ "challenge": "", "code": "", "state": "" });
-    for n in 0..=300 {
+    let most = limit("Calls to the sign-in provider from one source");
+    for n in 0..=most {
         let status = Browser::new(&world).post("/api/auth/oidc/finish", answer.clone()).await.0;
-        assert_eq!(status, if n < 300 { 400 } else { 429 });
+        assert_eq!(status, if n < most { 400 } else { 429 });
     }
 }
 

@@ -1,3 +1,5 @@
+use muster_testkit::limit;
+
 use super::*;
 
 on_both_databases!(
@@ -27,7 +29,7 @@ async fn a_refusal_does_not_show_who_has_an_account(world: World) {
 async fn guesses_are_limited_across_replicas(world: World) {
     world.person("ada", Some(Role::Member)).await;
     let replica = world.replica().await;
-    for n in 0..10 {
+    for n in 0..limit("Wrong passwords for one address from one source") {
         let server = [&world, &replica][n % 2];
         assert_eq!(from(server, 1).try_password(ADA, "a guess").await.0, 401);
         if n == 5 {
@@ -53,7 +55,7 @@ async fn strangers_cannot_lock_someone_out_of_their_own_browser() {
 
     // An attempt that is too long counts, and takes no time.
     let too_long = "x".repeat(300);
-    for n in 1..100 {
+    for n in 1..limit("Wrong passwords for one address") as u8 {
         assert_eq!(from(&world, n / 10 + 1).try_password(ADA, &too_long).await.0, 400, "attempt {n}");
     }
     assert_eq!(from(&world, 200).try_password(ADA, PASSWORD).await.0, 429);
@@ -64,9 +66,15 @@ async fn strangers_cannot_lock_someone_out_of_their_own_browser() {
     );
     assert_eq!(session(hers.try_password(ADA, PASSWORD).await).user.name, "ada");
 
-    for n in 0..101 {
+    let own = limit("Further wrong passwords from a browser that you have signed in on");
+    for n in 0..=own {
+        assert_eq!(hers.try_password(ADA, &too_long).await.0, if n < own { 400 } else { 429 });
+    }
+
+    let most = limit("Wrong passwords from one source");
+    for n in 0..=most {
         let status = from(&world, 99).try_password(&format!("{n}@example.com"), &too_long).await.0;
-        assert_eq!(status, if n < 100 { 400 } else { 429 });
+        assert_eq!(status, if n < most { 400 } else { 429 });
     }
 }
 
