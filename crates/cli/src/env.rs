@@ -121,9 +121,7 @@ impl Variable {
         let Some(path) = std::env::var_os(&from_file).filter(|path| !path.is_empty()) else {
             return Ok(self.get().map(Secret::from));
         };
-        let text = std::fs::read_to_string(&path)
-            .with_context(|| format!("{from_file}: cannot read {}", path.display()))?;
-        Ok(Some(text.trim_start_matches('\u{feff}').trim().into()))
+        Ok(Some(crate::text_flags::read_file(path.as_ref()).context(from_file)?.trim().into()))
     }
 
     pub fn twin(&self) -> Option<String> {

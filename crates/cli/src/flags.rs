@@ -3,6 +3,7 @@
 use std::error::Error;
 use std::ffi::OsStr;
 use std::str::FromStr;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
@@ -59,6 +60,12 @@ pub fn days_or_never(text: &str) -> Result<Days> {
         return Ok(Days(None));
     }
     Ok(Days(Some(text.parse().ok().context("expected a number of days, or never")?)))
+}
+
+/// With its units, such as `1h30m` or `2 days`. A day has 24 hours.
+pub fn length_of_time(text: &str) -> Option<Duration> {
+    let span = text.trim().to_lowercase().parse::<jiff::Span>().ok()?;
+    span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()?.try_into().ok()
 }
 
 pub fn timestamp(text: &str) -> Result<Timestamp> {

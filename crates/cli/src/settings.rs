@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use jiff::SignedDuration;
 use muster_api::{Secret, TokenKind};
 use muster_client::{Client, DEFAULT_TIMEOUT};
 use url::Url;
@@ -190,11 +189,9 @@ pub fn parse_url(text: &str) -> Result<Url> {
 
 /// Seconds, or a length of time with its units, such as `1h30m`.
 pub fn parse_duration(text: &str) -> Result<Duration> {
-    let with_units = || text.parse::<SignedDuration>().ok()?.try_into().ok();
-    text.parse()
-        .ok()
-        .map(Duration::from_secs)
-        .or_else(with_units)
+    let length_of_time = crate::flags::length_of_time;
+    length_of_time(text)
+        .or_else(|| length_of_time(&format!("{}s", text.trim().parse::<u64>().ok()?)))
         .with_context(|| format!("`{text}` is not a length of time such as 30s, 5m or 2h"))
 }
 
@@ -216,6 +213,8 @@ pub fn parse_size(text: &str) -> Result<u64> {
 
 #[cfg(test)]
 mod tests {
+    use muster_testkit::fuzz::mutated;
+
     use super::*;
 
     #[test]
@@ -241,6 +240,20 @@ mod tests {
             proptest::prop_assert!(read.abs_diff(bytes) <= bytes / 19);
             let _ = parse_size(&text);
         }
+
+        #[test]
+        fn an_accepted_duration_makes_a_deadline(text in mutated(&["90", "1h30m", "2 days", "1.5s", "PT5M"])) {
+            if let Ok(length) = parse_duration(&text) {
+                proptest::prop_assert!(std::time::Instant::now().checked_add(length).is_some());
+            }
+        }
+
+        #[test]
+        fn a_servers_address_reads_back_as_itself(text in mutated(&["HTTP://Example.com:80/muster/", "https://[::1]"])) {
+            if let Ok(url) = parse_url(&text) {
+                proptest::prop_assert_eq!(parse_url(url.as_str()).unwrap(), url);
+            }
+        }
     }
 
     #[test]
@@ -254,9 +267,11 @@ mod tests {
 
     #[test]
     fn durations_are_seconds_or_have_units() {
-        assert_eq!(parse_duration("90").unwrap(), Duration::from_secs(90));
-        assert_eq!(parse_duration("1h30m").unwrap(), Duration::from_secs(5400));
-        assert!(parse_duration("-5s").is_err());
-        assert!(parse_duration("soon").is_err());
+        let seconds = ["90", "90s", "30m", "1h30m", "2 Hours", "1d"]
+            .map(|text| parse_duration(text).unwrap().as_secs());
+        assert_eq!(seconds, [90, 90, 1_800, 5_400, 7_200, 86_400]);
+        for slip in ["", "soon", "-5m", "1 month", "18446744073709551615"] {
+            assert!(parse_duration(slip).is_err(), "{slip}");
+        }
     }
 }

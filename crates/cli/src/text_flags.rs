@@ -89,14 +89,16 @@ impl Source {
 
     pub fn literal(self) -> Result<Option<String>> {
         match (self.file, self.stdin) {
-            (Some(path), _) => {
-                let text = File::open(&path).map_err(Into::into).and_then(read_text);
-                text.with_context(|| format!("cannot read {}", path.display())).map(Some)
-            }
+            (Some(path), _) => read_file(&path).map(Some),
             (None, true) => read_stdin().map(Some),
             (None, false) => Ok(self.inline),
         }
     }
+}
+
+pub fn read_file(path: &Path) -> Result<String> {
+    let text = File::open(path).map_err(Into::into).and_then(read_text);
+    text.with_context(|| format!("cannot read {}", path.display()))
 }
 
 pub fn read_stdin() -> Result<String> {
@@ -131,6 +133,9 @@ mod tests {
 
     #[test]
     fn endless_or_binary_input_is_refused() {
+        let most = muster_testkit::limit("A text that the command line reads from a file or stdin") as u64;
+        let is_read = |bytes| read_text(io::repeat(b'a').take(bytes)).is_ok();
+        assert_eq!([is_read(most), is_read(most + 1)], [true, false]);
         assert_eq!(read_text(io::repeat(b'a')).unwrap_err().to_string(), "it is larger than 8 MiB");
         assert_eq!(read_text(&b"\xff\xfe"[..]).unwrap_err().to_string(), "it is not UTF-8 text");
     }

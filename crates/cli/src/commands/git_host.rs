@@ -1,7 +1,7 @@
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::{Args, Subcommand};
 use muster_api::{
     AnyId, CreateGitHost, GitCredentials, GitHost, GitHostWithSecret, GitProvider, UpdateGitHost,
@@ -75,8 +75,7 @@ impl Credentials {
     /// A token is never a flag, as any process can read another's command line.
     fn read(self) -> Result<GitCredentials> {
         if let Some((app_id, path)) = self.app_id.zip(self.private_key) {
-            let key =
-                std::fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
+            let key = text_flags::read_file(&path)?;
             return Ok(GitCredentials::App { app_id, private_key: key.into() });
         }
         let token = if io::stdin().is_terminal() {

@@ -1,5 +1,3 @@
-use std::time::Duration;
-
 use anyhow::{Context, Result};
 use clap::Subcommand;
 use muster_api::{
@@ -195,9 +193,6 @@ fn preference_table(preferences: &InboxPreferences) -> Result<()> {
 }
 
 fn parse_when(text: &str) -> Result<Timestamp, &'static str> {
-    let span =
-        || text.parse::<jiff::Span>().ok()?.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok();
-    let time =
-        flags::timestamp(text).ok().or_else(|| Some(Timestamp::now() + Duration::try_from(span()?).ok()?));
+    let time = flags::timestamp(text).ok().or_else(|| Some(Timestamp::now() + flags::length_of_time(text)?));
     time.ok_or("expected a time such as 2030-01-31T09:00:00Z, or a span such as 3h or 2d")
 }

@@ -89,7 +89,9 @@ fn calls(line: &str) -> Vec<Vec<String>> {
         if starts_a_command && ["muster", "./muster"].contains(&&**word) {
             let rest = words[at + 1..].iter().filter(|word| *word != "…");
             calls.push(
-                rest.take_while(|word| !["|", "&&", "<", "<<<", ">"].contains(&word.as_str())).cloned().collect(),
+                rest.take_while(|word| !["|", "&&", "<", "<<<", ">"].contains(&word.as_str()))
+                    .cloned()
+                    .collect(),
             );
         }
     }

@@ -97,7 +97,7 @@ fn list<T: DeserializeOwned>(path: &Path, wrap: fn(T) -> ConfigItem) -> Result<V
     let lines = Vec::from_iter(numbered(&text));
     let found = entries.into_iter().enumerate().map(|(index, entry)| {
         let (start, end) = (starts[index], starts.get(index + 1).copied().unwrap_or(usize::MAX));
-        let own = lines.iter().filter(|(number, _)| (start..end.max(start + 1)).contains(number));
+        let own = lines.iter().skip(start.saturating_sub(1)).take(end.saturating_sub(start).max(1));
         Found { item: wrap(entry.value), path: path.to_owned(), lines: own.cloned().collect() }
     });
     Ok(found.collect())

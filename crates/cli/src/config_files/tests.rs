@@ -1,6 +1,7 @@
 use std::fs;
 
 use muster_api::*;
+use muster_testkit::fuzz::{assert_linear, mutated};
 use proptest::collection::{btree_map, vec};
 use proptest::option;
 use proptest::prelude::*;
@@ -85,6 +86,22 @@ proptest! {
         let saved = format!("\u{feff}\r\n{} \r\n\r\n", plain.clone().unwrap_or_default().replace('\n', "\r\n"));
         prop_assert_eq!(plain_prose(&saved), plain);
     }
+
+    #[test]
+    fn a_damaged_file_is_refused_by_name_or_can_be_written_and_read_again(
+        (path, text) in prop_oneof![(Just("checks.yaml"), mutated(&[LIST])), (Just("autopilots/a.md"), mutated(&[MARKDOWN]))],
+        sentence in mutated(&["triggers[0]: \"@daily\" is wrong", "subscribers: \"a\""]),
+    ) {
+        let tree = read(directory_with(path, &text).path()).unwrap();
+        prop_assert!(tree.faults.iter().all(|fault| fault.to_string().contains(path)));
+        let lines = 1..=text.split(['\n', '\r']).count();
+        prop_assert!(tree.found.iter().all(|it| it.place_of(&sentence).line.is_none_or(|line| lines.contains(&line))));
+
+        let items = in_order(tree.found.into_iter().map(|found| found.item));
+        let directory = TempDir::new().unwrap();
+        write(directory.path(), configuration(&items), true).unwrap();
+        prop_assert_eq!(in_order(read(directory.path()).unwrap().found.into_iter().map(|found| found.item)), items);
+    }
 }
 
 fn directory_with(path: &str, text: &str) -> TempDir {
@@ -160,4 +177,17 @@ fn what_the_server_says_is_traced_to_its_line() {
     let found = read(directory_with("autopilots/a.md", text).path()).unwrap().found.remove(0);
     let sentences = ["subscribers: \"b@example.com\" is…", "triggers[1]: …", "project: …", "it is wrong"];
     assert_eq!(sentences.map(|sentence| found.place_of(sentence).line.unwrap()), [5, 11, 12, 2]);
+}
+
+const LIST: &str =
+    "- {project: P, name: a, command: b}\n# Ours\n- project: 'P'\n  name: c\n  command: |\n    make\n";
+const MARKDOWN: &str =
+    "---\ntitle: A\nsubscribers: [a]\ntriggers:\n  - when: schedule\n    cron: \"@daily\"\n---\nDo it\n";
+
+#[test]
+#[ignore = "it is timed"]
+fn cost_is_linear() {
+    for (path, sample) in [("checks.yaml", LIST), ("autopilots/a.md", MARKDOWN)] {
+        assert_linear(sample, |text| read(directory_with(path, text).path()).unwrap());
+    }
 }

@@ -20,8 +20,7 @@ pub fn tokens(text: &str) -> Result<Limit> {
 
 pub fn seconds(text: &str) -> Result<Limit> {
     limit(text, "a length of time such as 90s, 45m or 2h30m", |text| {
-        let span = text.parse::<jiff::Span>().ok()?;
-        Some(span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()?.as_secs())
+        crate::flags::length_of_time(text)?.as_secs().try_into().ok()
     })
 }
 
@@ -34,16 +33,22 @@ fn limit(text: &str, expected: &str, parse: impl FnOnce(&str) -> Option<i64>) ->
     Ok(Limit(Some(amount.with_context(|| format!("expected {expected}, above zero, or none"))?)))
 }
 
-/// A comma must group thousands: `2,50` could mean two and a half.
+/// A comma must group thousands: in `2,50`, `0,500` and `1.000,50` it could mark the fraction.
 fn scaled(number: &str, unit: i64) -> Option<i64> {
-    let whole = number.split('.').next()?;
-    let is_grouped = whole.split(',').skip(1).all(|group| group.len() == 3);
+    let (whole, fraction) = number.trim().split_once('.').unwrap_or((number.trim(), ""));
+    let is_grouped = !fraction.contains(',')
+        && whole.split_once(',').is_none_or(|(first, rest)| {
+            first.len() <= 3
+                && first.parse::<u16>().is_ok_and(|it| it > 0)
+                && rest.split(',').all(|it| it.len() == 3)
+        });
     let amount = number.replace([',', '_'], "").trim().parse::<f64>().ok()? * unit as f64;
     (is_grouped && amount.is_finite()).then(|| amount.round() as i64)
 }
 
 #[cfg(test)]
 mod tests {
+    use muster_testkit::fuzz::mutated;
     use proptest::prelude::*;
 
     use super::*;
@@ -57,7 +62,10 @@ mod tests {
             [Some(Some(2_500_000)), Some(Some(500_000)), Some(Some(1_000)), Some(None)]
         );
         assert_eq!(["2h30m", "1 day"].map(|it| read(seconds, it)), [Some(Some(9_000)), Some(Some(86_400))]);
-        assert_eq!(["2,50", "0", "-1", "inf", "ten"].map(|it| read(dollars, it)), [None; 5]);
+        assert_eq!(
+            ["2,50", "0,500", "1.000,50", "0", "-1", "inf", "ten"].map(|it| read(dollars, it)),
+            [None; 7]
+        );
         assert_eq!(read(seconds, "30"), None);
     }
 
@@ -69,6 +77,15 @@ mod tests {
             let ticks = cents * (TICKS_PER_DOLLAR / 100);
             prop_assert_eq!(dollars(&human::dollars(ticks)).unwrap(), Limit(Some(ticks)));
             prop_assert_eq!(tokens(&human::number(cents)).unwrap(), Limit(Some(cents)));
+        }
+
+        #[test]
+        fn an_amount_with_a_comma_is_in_the_thousands(text in mutated(&["$1,250.50", "12,000", "0.50"])) {
+            if let Ok(Limit(Some(ticks))) = dollars(&text) {
+                let is_plain = text.chars().all(|c| "$,.0123456789".contains(c));
+                let least = if is_plain && text.contains(',') { 1_000 * TICKS_PER_DOLLAR } else { 1 };
+                prop_assert!(ticks >= least);
+            }
         }
     }
 }

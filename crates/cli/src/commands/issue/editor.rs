@@ -9,6 +9,7 @@ use super::Target;
 use crate::error::Problem;
 use crate::output;
 use crate::session::Session;
+use crate::text_flags::read_file;
 
 pub async fn run(Target { key }: Target, session: &Session<'_>) -> Result<()> {
     let Issue { identifier, description, revision, .. } = session.client.issue(&key).await?;
@@ -18,12 +19,11 @@ pub async fn run(Target { key }: Target, session: &Session<'_>) -> Result<()> {
     draft.disable_cleanup(true);
     let save = async || {
         open(draft.path())?;
-        let after = std::fs::read_to_string(&draft)?;
-        let after = after.trim_start_matches('\u{feff}');
-        if after.trim_end() == before.trim_end() {
+        let after = read_file(draft.path())?;
+        if after.trim_end().lines().eq(before.trim_end().lines()) {
             return Ok("is unchanged");
         }
-        let description = Some(Some(after.to_owned()));
+        let description = Some(Some(after));
         let changes = UpdateIssue { description, base_revision: Some(revision), ..UpdateIssue::default() };
         session.client.update_issue(&identifier, &changes).await?;
         anyhow::Ok("is saved")

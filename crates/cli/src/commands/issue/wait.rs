@@ -16,6 +16,7 @@ use super::watch::{RETRY_PAUSE, is_transient};
 use crate::error::{Exit, Problem};
 use crate::output::{self, TableByDefault, Text, human, style};
 use crate::session::Session;
+use crate::settings::parse_duration;
 
 #[derive(clap::Args)]
 #[command(
@@ -29,7 +30,7 @@ pub struct Args {
     #[arg(long, required = true, value_delimiter = ',')]
     status: Vec<String>,
     /// How long to wait, such as 90s, 30m or 2h; without end if not given
-    #[arg(long, value_name = "TIME", value_parser = parse_limit)]
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     timeout: Option<Duration>,
     #[command(flatten)]
     output: TableByDefault,
@@ -167,29 +168,4 @@ fn named(statuses: &[Status], word: &str) -> Result<Status> {
         let keys = Vec::from_iter(statuses.iter().map(|status| &*status.key)).join(", ");
         Problem::new(format!("--status must be one of {keys}, not {word:?}")).exit(Exit::Invalid)
     })
-}
-
-/// A bare number is seconds, as it is for `timeout` and `sleep`.
-fn parse_limit(text: &str) -> Result<Duration> {
-    if let Ok(seconds) = text.trim().parse() {
-        return Ok(Duration::from_secs(seconds));
-    }
-    let span = text.trim().to_lowercase().parse::<jiff::Span>().ok();
-    let length = span.and_then(|span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok());
-    length.and_then(|length| length.try_into().ok()).context("expected a time such as 90s, 30m or 2h")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_time_limit_is_read_as_people_type_it() {
-        let seconds =
-            ["90", "90s", "30m", "1h30m", "2 Hours", "1d"].map(|text| parse_limit(text).unwrap().as_secs());
-        assert_eq!(seconds, [90, 90, 1_800, 5_400, 7_200, 86_400]);
-        for slip in ["", "soon", "-5m", "1 month"] {
-            assert!(parse_limit(slip).is_err(), "{slip}");
-        }
-    }
 }
