@@ -69,6 +69,14 @@ fn test(full: bool) -> Result<()> {
     run(cargo(&["test", "--locked", "--workspace", "--no-fail-fast"])
         .args(full.then_some("--all-features"))
         .env("RUST_TEST_THREADS", threads.to_string()))?;
+    if full {
+        // These are timed, so each runs alone.
+        run(cargo(&["test", "--locked", "--workspace", "--all-features", "--no-fail-fast", "--"]).args([
+            "--ignored",
+            "--test-threads=1",
+            "cost_is_linear",
+        ]))?;
+    }
     let skip_heavy = (!full).then_some("--grep-invert=@heavy");
     run(npm(&["run", "e2e", "--"])
         .args(skip_heavy)

@@ -126,6 +126,10 @@ fn unknown(name: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use muster_testkit::fuzz::{mutated, seeded};
+    use muster_testkit::limit;
+    use proptest::prelude::*;
+
     use super::*;
 
     #[test]
@@ -136,5 +140,23 @@ mod tests {
             filled.unwrap(),
             "Bearer <${machine:A}><${machine:B}> ${HOME} ${machine:no good} ${machine:C"
         );
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn filling_changes_nothing_but_references(text in mutated(&["Bearer ${machine:A}${machine:B_2} ${HOME}"])) {
+            let itself = |name: &str| Ok::<_, ()>(Secret::from(format!("${{machine:{name}}}")));
+            prop_assert_eq!(&fill(&text, itself).unwrap(), &text);
+        }
+    }
+
+    #[test]
+    fn a_long_secret_is_refused() {
+        let set = |bytes| Secrets::default().set("TOKEN", "a".repeat(bytes).into());
+        let most = limit("A secret kept on a machine");
+        set(most).unwrap();
+        assert!(set(most + 1).unwrap_err().to_string().contains(&format!("{most} bytes")));
     }
 }

@@ -73,8 +73,8 @@ fn leading_clock_time(words: &str, now: &ZonedDateTime) -> Option<Timestamp> {
 
 #[cfg(test)]
 mod tests {
+    use muster_testkit::fuzz::{assert_linear, mutated, seeded};
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -100,12 +100,29 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(seeded())]
 
         #[test]
         fn a_span_adds_up_whatever_follows_it(hours in 0..999_u64, minutes in 0..60_u64, rest in ".{0,20}") {
             let message = format!("Try again in {hours} hours, {minutes}m; {rest}");
             prop_assert_eq!(seconds_to_reset(&message), Some(hours * 3_600 + minutes * 60));
         }
+
+        #[test]
+        fn a_damaged_error_reads_the_same_in_any_case(message in mutated(SAMPLES)) {
+            prop_assert_eq!(seconds_to_reset(&message.to_ascii_uppercase()), seconds_to_reset(&message));
+        }
+    }
+
+    const SAMPLES: &[&str] = &[
+        "Try again in 2 days, 1h2m3.5s.",
+        "Try again at Jan 4th, 2027 5:20 AM.",
+        r#"{"resets_at": 1798884600}"#,
+    ];
+
+    #[test]
+    #[ignore = "it is timed"]
+    fn cost_is_linear() {
+        SAMPLES.iter().for_each(|sample| assert_linear(sample, seconds_to_reset));
     }
 }

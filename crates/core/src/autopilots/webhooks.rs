@@ -258,6 +258,9 @@ fn passes(filters: &[String], event: Option<&str>) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use muster_testkit::fuzz::mutated_json;
+    use proptest::prelude::*;
+
     use super::*;
 
     /// Test case 2 of RFC 4231.
@@ -280,5 +283,19 @@ mod tests {
         assert!(!["issue", "issues.closed", "opened"].into_iter().any(lets_through));
         assert_eq!(event_name(None, r#"{"type": "invoice.paid"}"#).as_deref(), Some("invoice.paid"));
         assert!(passes(&[], None) && !passes(&["push".to_owned()], None));
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn any_event_passes_a_filter_of_its_name_and_no_longer_one(
+            body in mutated_json(serde_json::json!({"type": "Issue", "object_attributes": {"action": "open"}})),
+        ) {
+            if let Some(name) = event_name(None, &body.to_string()) {
+                prop_assert!(passes(std::slice::from_ref(&name), Some(&name)));
+                prop_assert!(!passes(&[name.clone() + ".more"], Some(&name)));
+            }
+        }
     }
 }

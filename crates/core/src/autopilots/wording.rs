@@ -43,6 +43,10 @@ pub(super) fn payload(autopilot: AutopilotId, firing: FiringId, body: &str) -> S
 
 #[cfg(test)]
 mod tests {
+    use muster_testkit::fuzz::mutated;
+    use muster_testkit::limit;
+    use proptest::prelude::*;
+
     use super::*;
 
     #[test]
@@ -50,5 +54,26 @@ mod tests {
         let template = title_template("Report {{ Date }} {x}".into()).unwrap();
         assert_eq!(issue_title(&template, Date::constant(2030, 1, 31)), "Report 2030-01-31 {x}");
         assert!(title_template("{{time}}".into()).unwrap_err().to_string().ends_with("not {{time}}"));
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn an_accepted_template_leaves_no_placeholder(typed in mutated(&["Report {{ Date }} of {{date}}"])) {
+            if let Ok(template) = title_template(typed) {
+                let title = issue_title(&template, Date::constant(2030, 1, 31));
+                prop_assert!(!title.contains("{{"), "{title}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_long_payload_says_where_the_rest_is() {
+        let is_cut = |chars| {
+            payload(AutopilotId::random(), FiringId::random(), &"é".repeat(chars)).contains("cut short")
+        };
+        let most = limit("A webhook's payload in a prompt");
+        assert_eq!([is_cut(most), is_cut(most + 1)], [false, true]);
     }
 }

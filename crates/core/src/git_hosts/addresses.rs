@@ -66,6 +66,7 @@ pub(super) fn repository_on(provider: GitProvider, site: &str, git_url: &str) ->
 
 #[cfg(test)]
 mod tests {
+    use muster_testkit::fuzz::mutated;
     use proptest::prelude::*;
 
     use super::*;
@@ -116,6 +117,22 @@ mod tests {
         ) {
             let found = repository_on(GitProvider::Gitlab, "https://gitlab.com", &format!("{start}{path}{end}"));
             prop_assert_eq!(found, Some(path.to_lowercase()));
+        }
+
+        #[test]
+        fn a_stored_address_reads_as_itself(typed in mutated(&["https://Git.Example.com:3000/git/api/v1/", "gitlab.com/a"])) {
+            if let Ok(stored) = site(GitProvider::Gitea, Some(&typed)) {
+                prop_assert_eq!(&site(GitProvider::Gitea, Some(&stored)).unwrap(), &stored);
+            }
+        }
+
+        /// The path goes into requests that carry the host's token.
+        #[test]
+        fn a_path_stays_below_its_host(url in mutated(&["https://a.test/x/y.git", "git@a.test:x/y/z", "ssh://a.test:22/x/y"])) {
+            if let Some(path) = repository_on(GitProvider::Gitlab, "https://a.test", &url) {
+                let address = format!("https://a.test/repos/{path}");
+                prop_assert_eq!(Url::parse(&address).unwrap().to_string(), address);
+            }
         }
     }
 }

@@ -76,6 +76,8 @@ fn split(piece: &str) -> (&str, &str) {
 #[cfg(test)]
 mod tests {
     use muster_api::{PullRequestState, Timestamp};
+    use muster_testkit::fuzz::{assert_linear, mutated};
+    use muster_testkit::limit;
     use proptest::prelude::*;
 
     use super::*;
@@ -137,5 +139,30 @@ mod tests {
             let bare = format!("{rest} ACME-{number} {rest}");
             prop_assert_eq!(named(&bare, &bare, &bare), [(number, false)]);
         }
+
+        #[test]
+        fn only_a_key_that_is_written_links_and_neither_a_branch_nor_code_closes(text in mutated(&[SAMPLE])) {
+            let in_title = named("", &text, "");
+            prop_assert!(in_title.iter().all(|(number, _)| text.contains(&number.to_string())));
+            let linked = Vec::from_iter(in_title.iter().map(|(number, _)| (*number, false)));
+            prop_assert_eq!(named(&text, "", &crate::quoting::block(&text)), linked);
+            prop_assert!(named("", "", &text).iter().all(|(_, closes)| *closes));
+        }
+    }
+
+    const SAMPLE: &str =
+        "Fixes ACME-7, **old-8** and [ACME-9](a).\n> Does not close ACME-10\n<!-- agent/b/acme-11-2 -->\n";
+
+    #[test]
+    fn release_notes_link_only_their_first_issues() {
+        let most = limit("Issues that one pull request links");
+        let body: String = (1..=most + 1).map(|number| format!("Fixes ACME-{number}. ")).collect();
+        assert_eq!(named("", "", &body).last(), Some(&(most as i64, true)));
+    }
+
+    #[test]
+    #[ignore = "it is timed"]
+    fn cost_is_linear() {
+        assert_linear(SAMPLE, |text| named(text, text, text));
     }
 }

@@ -27,11 +27,24 @@ pub(crate) fn excerpt(markdown: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use muster_testkit::fuzz::mutated;
+    use proptest::prelude::*;
+
     use super::*;
 
     #[test]
     fn an_excerpt_is_plain_text() {
         let text = "# Done\n\n[@Ada](mention://member/1), see **`a.rs`**:\n- !file[log.txt](/api/attachments/1/content)";
         assert_eq!(excerpt(text), "Done @Ada, see a.rs: log.txt");
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn an_excerpt_is_one_short_line(text in mutated(&["# A\n- !file[é](/api/attachments/1/content) `b`\n<p>\n"]), copies in 1..40_usize) {
+            let excerpt = excerpt(&text.repeat(copies));
+            prop_assert!(excerpt.chars().count() <= EXCERPT_CHARS && !excerpt.contains(['\n', '\r', '\0']));
+        }
     }
 }

@@ -101,6 +101,8 @@ fn names(db: &mut Db, actor: &Actor) -> Result<Vec<Name>> {
 
 #[cfg(test)]
 mod tests {
+    use muster_testkit::fuzz::{assert_linear, mutated};
+    use muster_testkit::limit;
     use proptest::prelude::*;
     use proptest::sample::select;
     use uuid::Uuid;
@@ -197,5 +199,29 @@ mod tests {
             let (kind, id) = agent(3);
             prop_assert_eq!(find(&link(&name, kind, id), true).named, [(kind, id)]);
         }
+
+        #[test]
+        fn any_text_mentions_only_whom_it_names_and_no_one_once_it_is_quoted(text in mutated(&[SAMPLE])) {
+            let (by_person, by_agent) = (find(&text, true), find(&text, false));
+            prop_assert!(by_agent.named.iter().all(|named| by_person.named.contains(named)));
+            prop_assert!(by_person.ambiguous.iter().all(|name| text.contains(name)));
+            prop_assert_eq!(find(&crate::quoting::block(&text), true), Mentions::default());
+        }
+    }
+
+    const SAMPLE: &str = "> - @API Builder, *@bo* and `@all`: see ![@Émile](a)\n\n\
+                          [@B](mention://agent/00000000-0000-0000-0000-000000000003) <me@a.example> @构建者\n";
+
+    #[test]
+    fn only_the_first_plain_names_count() {
+        let after = |others: usize| find(&format!("{}@Builder", "@nobody ".repeat(others)), true).named.len();
+        let most = limit("Plain `@names` that count in a text");
+        assert_eq!([after(most - 1), after(most)], [1, 0]);
+    }
+
+    #[test]
+    #[ignore = "it is timed"]
+    fn cost_is_linear() {
+        assert_linear(SAMPLE, |text| find(text, true));
     }
 }

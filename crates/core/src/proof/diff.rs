@@ -74,7 +74,9 @@ fn hunk(header: &str) -> Option<Hunk> {
 fn retyped(added: &mut FileDiff, removed: &mut FileDiff) -> bool {
     let is_same = added.path == removed.path;
     if is_same {
-        (removed.change, removed.additions) = (ChangeKind::Modified, added.additions);
+        removed.change = ChangeKind::Modified;
+        removed.additions += added.additions;
+        removed.deletions += added.deletions;
         removed.mode = added.mode.take().or(Some(PLAIN_MODE.to_owned()));
         removed.binary |= added.binary;
         removed.hunks.append(&mut added.hunks);
@@ -104,6 +106,7 @@ fn unquoted(name: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use muster_testkit::fuzz::{assert_linear, mutated};
     use proptest::prelude::*;
 
     use super::*;
@@ -139,5 +142,34 @@ mod tests {
             prop_assert_eq!((files.len(), &*files[0].path, files[0].hunks.len()), (1, "f", 1));
             prop_assert_eq!(&files[0].hunks[0].lines, &lines);
         }
+
+        #[test]
+        fn a_name_is_read_as_git_quotes_it(name in mutated(&["src/my \"notes\".md"])) {
+            let spelled = |byte: u8| match byte {
+                b'"' | b'\\' | b'\t' | b'\n' => byte.escape_ascii().to_string(),
+                b' '..=b'~' => char::from(byte).to_string(),
+                _ => format!("\\{byte:03o}"),
+            };
+            let quoted: String = name.bytes().map(spelled).collect();
+            prop_assert_eq!(&parse(format!("diff --git \"a/{quoted}\" \"b/{quoted}\"\n").as_bytes())[0].path, &name);
+        }
+
+        #[test]
+        fn the_counts_of_a_damaged_patch_are_those_of_its_lines(patch in mutated(&[SAMPLE])) {
+            for file in parse(patch.as_bytes()) {
+                let marked = |mark| file.hunks.iter().flat_map(|it| &it.lines).filter(|it| it.starts_with(mark)).count();
+                prop_assert_eq!([file.additions, file.deletions], ['+', '-'].map(|mark| marked(mark) as i64));
+            }
+        }
+    }
+
+    const SAMPLE: &str = "diff --git a/f b/f\ndeleted file mode 100644\n@@ -1 +0,0 @@ top\n-a\n\
+                          diff --git a/f b/f\nnew file mode 120000\n@@ -0,0 +1 @@\n+b\n\
+                          diff --git a/g \"b/\\303\\251\"\nrename from g\nrename to \"\\303\\251\"\n";
+
+    #[test]
+    #[ignore = "it is timed"]
+    fn cost_is_linear() {
+        assert_linear(SAMPLE, |patch| parse(patch.as_bytes()));
     }
 }

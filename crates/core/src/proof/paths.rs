@@ -28,3 +28,26 @@ pub(crate) fn checked(patterns: Vec<String>) -> Result<Vec<String>> {
     };
     patterns.into_iter().map(check).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use muster_testkit::fuzz::mutated;
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn a_pattern_stays_inside_the_repository(typed in mutated(&["./services/{a,b}/**/", "docs\\[a-z]*.md"])) {
+            match checked(vec![typed]) {
+                Ok(patterns) => {
+                    let mut parts = std::path::Path::new(&patterns[0]).components();
+                    prop_assert!(parts.all(|part| matches!(part, std::path::Component::Normal(_))), "{patterns:?}");
+                }
+                Err(error) => prop_assert!(error.to_string().contains("allowed_paths"), "{error}"),
+            }
+        }
+    }
+}

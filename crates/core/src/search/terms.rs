@@ -109,6 +109,7 @@ fn term(letters: &[Letter], max_chars: usize) -> String {
 
 #[cfg(test)]
 mod tests {
+    use muster_testkit::fuzz::{assert_linear, mutated};
     use proptest::prelude::*;
 
     use super::*;
@@ -156,5 +157,21 @@ mod tests {
                 prop_assert!(!term.is_empty() && term.chars().all(char::is_alphanumeric), "{term:?}");
             }
         }
+
+        #[test]
+        fn a_damaged_text_is_found_by_itself_at_places_within_it(text in mutated(&[SAMPLE])) {
+            prop_assert!(finds(&text, &text));
+            prop_assert!(stored(&text).iter().all(|(at, term)| text.is_char_boundary(*at) && !term.is_empty()));
+            prop_assert!(snippet(&text, &wanted("v2")).chars().count() <= SNIPPET_CHARS + 1);
+        }
+    }
+
+    const SAMPLE: &str = "parseHTTPRequest_v2() 导出订单\nStraße, cafe\u{301} ＡＢＣ ภาษา";
+
+    #[test]
+    #[ignore = "it is timed"]
+    fn cost_is_linear() {
+        assert_linear(SAMPLE, |text| (wanted(text), snippet(text, &wanted("needle"))));
+        assert_linear("aB1", stored);
     }
 }

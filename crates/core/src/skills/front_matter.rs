@@ -93,7 +93,10 @@ fn split(text: &str) -> Option<(&str, usize)> {
 }
 
 fn mapping(yaml: &str) -> Option<JsonObject> {
-    serde_saphyr::from_str(yaml).ok()
+    // With aliases a line can stand for megabytes, and each field may be read on its own.
+    let room = 4 * yaml.len() + 64;
+    let budget = serde_saphyr::budget! { max_nodes: room, max_total_scalar_bytes: room };
+    serde_saphyr::from_str_with_options(yaml, serde_saphyr::options! { budget: budget }).ok()
 }
 
 /// Reads each field on its own, and takes one that is not YAML as plain text.
@@ -152,6 +155,8 @@ fn flow(value: &Value) -> String {
 
 #[cfg(test)]
 mod tests {
+    use muster_testkit::fuzz::{assert_linear, mutated};
+    use muster_testkit::limit;
     use proptest::prelude::*;
 
     use super::*;
@@ -231,5 +236,44 @@ mod tests {
             prop_assert_eq!((saved.name(), saved.description()), (plain.name(), plain.description()));
             prop_assert_eq!(saved.conforming("a", "b"), plain.conforming("a", "b"));
         }
+
+        #[test]
+        fn a_damaged_header_is_mended_and_keeps_its_body(text in mutated(&[SAMPLE])) {
+            let read = Document::parse(&Document::parse(&text).conforming("pdf", "Fills forms"));
+            prop_assert!(read.is_strict, "{}", read.text);
+            prop_assert_eq!(read.name().unwrap(), "pdf");
+            prop_assert_eq!(read.body(), Document::parse(&text).body().to_owned());
+        }
+    }
+
+    const SAMPLE: &str = "---\nname: &n pdf\ndescription: >\n  Fills\n  forms\ntools: [Read, {a: *n}, 'b'] # Ours\n---\nBody\n";
+
+    #[test]
+    fn aliases_cannot_multiply_a_header() {
+        let tenfold = |level: usize| format!("&a{} [{}], ", level + 1, format!("*a{level}, ").repeat(9));
+        let (nested, wide) = (String::from_iter((0..4).map(tenfold)), "*a0, ".repeat(9));
+        for field in [format!("[&a0 x, {nested}]"), format!("[&a0 {}, {wide}]", "x".repeat(1_000))] {
+            let text = format!("---\nlist: {field}\n---\n");
+            assert!(Document::parse(&text).conforming("a", "b").len() < 5 * text.len());
+        }
+        assert_eq!(
+            Document::parse("---\nname: &n pdf\ndescription: *n\n---\n").description().unwrap(),
+            "pdf"
+        );
+    }
+
+    #[test]
+    fn an_endless_header_is_text() {
+        let name =
+            |bytes: usize| Document::parse(&format!("---\nname: a\n{}---\n", "\n".repeat(bytes - 8))).name();
+        let most = limit("Its front matter");
+        assert_eq!([name(most), name(most + 1)], [Some("a".into()), None]);
+    }
+
+    #[test]
+    #[ignore = "it is timed"]
+    fn cost_is_linear() {
+        // Half, so that the header stays within its limit.
+        assert_linear(SAMPLE, |text| Document::parse(&format!("{}\n---\n", &text[..text.len() / 2])).fields);
     }
 }

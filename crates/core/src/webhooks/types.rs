@@ -112,6 +112,7 @@ fn spelled(subject: SubjectType, action: Action) -> String {
 
 #[cfg(test)]
 mod tests {
+    use muster_testkit::fuzz::mutated;
     use proptest::prelude::*;
     use proptest::sample::{select, subsequence};
 
@@ -142,6 +143,13 @@ mod tests {
             let filters = checked(&[&names[..], &[format!("{}.*", whole.0)]].concat()).unwrap();
             let is_named = names.contains(&spelled(subject, action)) || (subject == whole.0 && whole.1.contains(&action));
             prop_assert_eq!(wanted(&filters, subject, action).is_some(), is_named);
+        }
+
+        #[test]
+        fn a_stored_filter_reads_as_itself(typed in mutated(&["Issue.Status-Changed", "run:*", "comment", "*"])) {
+            if let Ok(stored) = checked(&[typed]) {
+                prop_assert_eq!(&checked(&stored).unwrap(), &stored);
+            }
         }
     }
 }

@@ -182,13 +182,13 @@ fn is_remote(url: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use muster_testkit::fuzz::seeded;
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(seeded())]
 
         #[test]
         fn no_relative_address_leaves_the_host(

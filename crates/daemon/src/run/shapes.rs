@@ -37,6 +37,8 @@ pub fn hide<'a>(text: &'a str, mask: &str) -> Cow<'a, str> {
 
 #[cfg(test)]
 mod tests {
+    use muster_testkit::fuzz::assert_linear;
+
     use super::*;
 
     #[test]
@@ -56,5 +58,11 @@ mod tests {
                         Bearer YOUR_PERSONAL_ACCESS_TOKEN postgres://user:password@host:5432/db \
                         3b18e512dba79e4c8300dd08aeb37f8e728b8dad";
         assert_eq!(hide(ordinary, "#"), ordinary);
+    }
+
+    #[test]
+    #[ignore = "it is timed"]
+    fn cost_is_linear() {
+        assert_linear("sk-a1 eyJa1.eyJ Bearer a://u:p1@\nPRIVATE KEY-----a\\n", |text| hide(text, "#").len());
     }
 }

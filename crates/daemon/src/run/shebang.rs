@@ -42,3 +42,27 @@ impl Shebang {
         Ok(self.argument.iter().cloned().chain([path.to_string_lossy().into_owned()]).collect())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use muster_testkit::fuzz::{mutated, seeded};
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_script_saved_on_windows_names_the_same_interpreter(line in mutated(&["#!/usr/bin/env -S python3 -u", "#! /bin/sh"])) {
+            let read = |text: String| {
+                let script = tempfile::NamedTempFile::new().unwrap();
+                std::fs::write(&script, text).unwrap();
+                Shebang::of(script.path())
+            };
+            let (plain, saved) = (read(format!("{line}\necho\n")), read(format!("{BOM}{line}\r\necho\r\n")));
+            prop_assert!(saved.as_ref().is_none_or(|saved| saved.needs_mending));
+            prop_assert_eq!(saved.map(|it| (it.interpreter, it.argument)), plain.map(|it| (it.interpreter, it.argument)));
+        }
+    }
+}

@@ -11,7 +11,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use hyper_util::client::proxy::matcher::Matcher;
 use muster_client::Url;
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, copy_bidirectional};
+use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, copy_bidirectional};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 
@@ -20,6 +20,7 @@ pub const PACKAGE_REGISTRIES: &str = "\
     static.crates.io static.rust-lang.org proxy.golang.org sum.golang.org repo.maven.apache.org \
     repo1.maven.org plugins.gradle.org services.gradle.org rubygems.org index.rubygems.org api.nuget.org \
     repo.packagist.org conda.anaconda.org";
+const TUNNEL: &str = "CONNECT";
 const MAX_HEAD_BYTES: u64 = 64 << 10;
 const MAX_BLOCKED: usize = 100;
 /// For one door, so that a run cannot use up the daemon's open files.
@@ -150,11 +151,7 @@ impl Gate {
     /// Reads a proxy request, and connects it or says why not.
     async fn open_for(&self, inside: &mut BufReader<TcpStream>) -> Result<BufReader<TcpStream>> {
         let head = read_head(inside).await?;
-        let [method, target, version] = head[0].split(' ').collect::<Vec<_>>()[..] else {
-            bail!("not an HTTP request")
-        };
-        let is_tunnel = method == "CONNECT";
-        let url = Url::parse(&if is_tunnel { format!("https://{target}") } else { target.to_owned() })?;
+        let (method, url, version) = request_line(&head[0])?;
         let (host, port) =
             url.host_str().zip(url.port_or_known_default()).context("the request names no host")?;
 
@@ -184,7 +181,7 @@ impl Gate {
                 bail!(why);
             }
         };
-        if is_tunnel {
+        if method == TUNNEL {
             inside.write_all(b"HTTP/1.1 200 Connected\r\n\r\n").await?;
         } else {
             // The next request may be for another host, so this connection serves only one.
@@ -234,8 +231,17 @@ async fn connect(host: &str, port: u16) -> Result<TcpStream> {
     Ok(stream)
 }
 
+/// The method, where it is to go, and the version.
+fn request_line(line: &str) -> Result<(&str, Url, &str)> {
+    let [method, target, version] = line.split(' ').collect::<Vec<_>>()[..] else {
+        bail!("not an HTTP request")
+    };
+    let url = Url::parse(&if method == TUNNEL { format!("https://{target}") } else { target.to_owned() })?;
+    Ok((method, url, version))
+}
+
 /// The lines of an HTTP message before its body; at least one.
-async fn read_head(stream: &mut BufReader<TcpStream>) -> Result<Vec<String>> {
+async fn read_head(stream: &mut (impl AsyncBufRead + Unpin)) -> Result<Vec<String>> {
     let mut lines = stream.take(MAX_HEAD_BYTES).lines();
     let mut head = Vec::new();
     loop {
@@ -253,6 +259,11 @@ fn unbracketed(host: &str) -> &str {
 
 #[cfg(test)]
 mod tests {
+    use futures_util::FutureExt;
+    use muster_testkit::fuzz::{mutated, seeded};
+    use muster_testkit::limit;
+    use proptest::prelude::*;
+
     use super::*;
 
     #[test]
@@ -267,5 +278,44 @@ mod tests {
         {
             assert!(text.parse::<HostPattern>().is_err(), "{text}");
         }
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_pattern_reads_back_as_itself(text in mutated(&["*.Shop.test:8443", "[::1]:5432", "bücher.test", "127.0.0.1"])) {
+            if let Ok(pattern) = text.parse::<HostPattern>() {
+                prop_assert_eq!(pattern.to_string().parse::<HostPattern>().ok(), Some(pattern));
+            }
+        }
+
+        #[test]
+        fn a_request_passes_only_for_its_host_and_leaves_its_body_unread(
+            head in mutated(&["CONNECT a.shop.test:443 HTTP/1.1\r\nHost: a", "GET http://me@a.shop.test/x?y HTTP/1.1\nA: b"]),
+        ) {
+            let request = format!("{head}\r\n\r\nbody");
+            let mut rest = request.as_bytes();
+            let Ok(lines) = read_head(&mut rest).now_or_never().unwrap() else { return Ok(()) };
+            prop_assert!(rest.ends_with(b"body") && lines.iter().all(|line| !line.is_empty() && !line.contains('\n')));
+            let Ok((_, url, _)) = request_line(&lines[0]) else { return Ok(()) };
+            let pattern: HostPattern = "*.shop.test".parse().unwrap();
+            if url.host_str().zip(url.port_or_known_default()).is_some_and(|(host, port)| pattern.allows(host, port)) {
+                // This goes into the request to the computer's own proxy.
+                let host = url.host_str().unwrap();
+                prop_assert!(host.bytes().all(|byte| byte.is_ascii_graphic() && !b"/@:#?".contains(&byte)), "{host}");
+                prop_assert!(!url.as_str().contains(['\r', '\n']));
+            }
+        }
+    }
+
+    #[tokio::test]
+    async fn an_endless_head_is_refused() {
+        let head = |bytes: usize| format!("{}\r\n\r\n", "a".repeat(bytes - 4));
+        let most = limit("The head of a request to the sandbox's proxy");
+        assert!(read_head(&mut head(most).as_bytes()).await.is_ok());
+        assert!(
+            read_head(&mut head(most + 1).as_bytes()).await.unwrap_err().to_string().contains("too long")
+        );
     }
 }

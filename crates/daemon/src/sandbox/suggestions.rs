@@ -113,8 +113,8 @@ fn paths_in(line: &str) -> Vec<&str> {
 
 #[cfg(test)]
 mod tests {
+    use muster_testkit::fuzz::seeded;
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -136,7 +136,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(seeded())]
 
         #[test]
         fn whatever_a_run_prints_stays_one_argument(line in "[/a $;'\"`‘’(\\\\é\t*]{0,30}") {

@@ -181,14 +181,14 @@ fn output(call: &Value) -> String {
 mod tests {
     use std::sync::Mutex;
 
+    use muster_testkit::fuzz::seeded;
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
     use serde_json::json;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(seeded())]
 
         #[test]
         fn a_message_is_one_step_however_it_is_cut(chunks in prop::collection::vec("[a-z界]{0,4}", 0..8)) {

@@ -14,6 +14,8 @@ pub struct Meter<'a> {
     resumed: bool,
     /// What the results so far have said. A remark that comes late gets a result of its own.
     settled: Tally<'a>,
+    /// The same with the replies since.
+    running: Tally<'a>,
     /// Model and tokens since the last result, by message id.
     replies: HashMap<String, (String, Tokens)>,
     /// The message that is being streamed, by the tool call of the subagent that it belongs to.
@@ -26,6 +28,7 @@ impl<'a> Meter<'a> {
             provider: task.cli.provider,
             resumed: task.resume.is_some(),
             settled: Tally::new(task.cli.provider),
+            running: Tally::new(task.cli.provider),
             replies: HashMap::new(),
             streaming: HashMap::new(),
         }
@@ -42,14 +45,12 @@ impl<'a> Meter<'a> {
                 self.open(&event["message"])?;
             }
             ("stream_event", "message_delta") => {
-                let (_, tokens) = self.replies.get_mut(self.streaming.get(speaker)?)?;
-                raise(tokens, &event["usage"]);
+                let (model, tokens) = self.replies.get_mut(self.streaming.get(speaker)?)?;
+                self.running.add(model, raise(tokens, &event["usage"]), None);
             }
             _ => return None,
         }
-        let mut tally = self.settled.clone();
-        self.replies.values().for_each(|(model, tokens)| tally.add(model, *tokens, None));
-        tally.event()
+        self.running.event()
     }
 
     /// `None` if the reply is known: each of its blocks repeats its opening usage.
@@ -58,6 +59,7 @@ impl<'a> Meter<'a> {
         raise(&mut tokens, &reply["usage"]);
         let id = text(reply, "id");
         (!self.replies.contains_key(id)).then(|| {
+            self.running.add(text(reply, "model"), tokens, None);
             self.replies.insert(id.to_owned(), (text(reply, "model").to_owned(), tokens));
         })
     }
@@ -80,19 +82,20 @@ impl<'a> Meter<'a> {
             tally.add(model, tokens, usage["costUSD"].as_f64().filter(|_| is_priced));
         }
         self.replies.clear();
-        self.settled = tally;
+        (self.running, self.settled) = (tally.clone(), tally);
         self.settled.event()
     }
 }
 
-/// Within a reply the API's counts are running totals, and any may be left out.
-fn raise(tokens: &mut Tokens, usage: &Value) {
-    for (count, key) in [
-        (&mut tokens.input_tokens, "input_tokens"),
-        (&mut tokens.output_tokens, "output_tokens"),
-        (&mut tokens.cache_read_tokens, "cache_read_input_tokens"),
-        (&mut tokens.cache_write_tokens, "cache_creation_input_tokens"),
-    ] {
-        *count = usage[key].as_i64().unwrap_or(0).max(*count);
-    }
+/// Within a reply the API's counts are running totals, and any may be left out. Gives what they grew by.
+fn raise(tokens: &mut Tokens, usage: &Value) -> Tokens {
+    let growth = |count: i64, key: &str| usage[key].as_i64().unwrap_or(0).max(count) - count;
+    let more = Tokens {
+        input_tokens: growth(tokens.input_tokens, "input_tokens"),
+        output_tokens: growth(tokens.output_tokens, "output_tokens"),
+        cache_read_tokens: growth(tokens.cache_read_tokens, "cache_read_input_tokens"),
+        cache_write_tokens: growth(tokens.cache_write_tokens, "cache_creation_input_tokens"),
+    };
+    *tokens += more;
+    more
 }

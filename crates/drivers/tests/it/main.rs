@@ -5,3 +5,4 @@ mod codex_schema;
 mod conformance;
 mod faults;
 mod particulars;
+mod streams;

@@ -58,6 +58,9 @@ pub fn hint(body: &[u8]) -> Option<Hint> {
 
 #[cfg(test)]
 mod tests {
+    use muster_testkit::fuzz::{mutated_json, seeded};
+    use proptest::prelude::*;
+
     use super::*;
 
     /// The example in GitHub's guide to validating deliveries.
@@ -87,5 +90,21 @@ mod tests {
             Some(Hint { repository: "acme/shop".into(), number: None, commit: Some("abc".into()) });
         assert_eq!([hint(json.as_bytes()), hint(form.as_bytes())], [expected.clone(), expected]);
         assert_eq!(hint(br#"{"zen": "Design for failure."}"#), None);
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn any_payload_hints_the_same_in_a_form(
+            payload in mutated_json(serde_json::json!({
+                "object_kind": "merge_request", "object_attributes": {"iid": 7, "sha": "abc"},
+                "project": {"path_with_namespace": "Acme/Shop"}, "issue": {"number": 8},
+            })),
+        ) {
+            let json = payload.to_string();
+            let form = url::form_urlencoded::Serializer::new(String::new()).append_pair("payload", &json).finish();
+            prop_assert_eq!(hint(form.as_bytes()), hint(json.as_bytes()));
+        }
     }
 }

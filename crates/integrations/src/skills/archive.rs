@@ -52,3 +52,44 @@ impl Tree for Archive {
         Ok(bytes)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use muster_testkit::fuzz::{mutated_bytes, seeded};
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::skills::tree::{Wanted, extract};
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_damaged_archive_is_refused_or_gives_only_what_was_packed(bytes in mutated_bytes(packed())) {
+            let is_whole = bytes == packed();
+            let found = open(bytes.into()).and_then(|mut archive| extract(&mut archive, &Wanted::default(), |_| None));
+            let files = found.map(|found| found.files).unwrap_or_default();
+            prop_assert!(!is_whole || files.len() == FILES.len());
+            for file in files {
+                prop_assert_eq!(muster_api::check_skill_path(&file.path), Ok(()));
+                prop_assert!(FILES.iter().any(|(_, text)| text.as_bytes() == file.bytes), "{file:?}");
+            }
+        }
+    }
+
+    const FILES: [(&str, &str); 2] =
+        [("pdf/SKILL.md", "Fill the form, then fill the next."), ("pdf/bin/fill", "#!/bin/sh")];
+
+    fn packed() -> Vec<u8> {
+        let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+        for (path, text) in FILES {
+            let options =
+                zip::write::SimpleFileOptions::default().last_modified_time(zip::DateTime::default());
+            zip.start_file(path, options).unwrap();
+            zip.write_all(text.as_bytes()).unwrap();
+        }
+        zip.finish().unwrap().into_inner()
+    }
+}

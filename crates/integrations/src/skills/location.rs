@@ -154,6 +154,9 @@ fn decode(part: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use muster_testkit::fuzz::{mutated, seeded};
+    use proptest::prelude::*;
+
     use super::*;
 
     fn read(text: &str) -> String {
@@ -190,5 +193,31 @@ mod tests {
             assert_eq!(read(text), expected, "{text}");
         }
         assert!(read("https://me:secret@git.example/kit").starts_with("the address holds a login"));
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn whatever_is_pasted_leads_to_the_web_with_no_login_and_no_refspec(
+            text in mutated(&[
+                "https://github.com/acme/kit/blob/v1/a%20b/SKILL.md#L3",
+                "git@git.example:acme/kit.git#v2/x",
+                "ssh://git@git.example:2222/a/kit/-/tree/main",
+                "skills.sh/acme/kit/pdf",
+                "files.example/pdf.zip",
+            ]),
+        ) {
+            let url = match Location::parse(&text, &Settings::default()) {
+                Ok(Location::Repository(repository)) => {
+                    let is_plain = |revision: &str| !revision.contains([':', '*']) && !revision.starts_with('+');
+                    prop_assert!(repository.readings().iter().all(|(revision, _)| is_plain(revision)));
+                    repository.url
+                }
+                Ok(Location::Archive(url)) => url,
+                Ok(Location::ClawHub { .. }) | Err(_) => return Ok(()),
+            };
+            prop_assert!(matches!(url.scheme(), "http" | "https") && !url.authority().contains('@'), "{url}");
+        }
     }
 }

@@ -1,5 +1,6 @@
 use std::time::Duration;
 
+use muster_testkit::fuzz::mutated;
 use proptest::prelude::*;
 use proptest::sample::select;
 
@@ -162,6 +163,19 @@ proptest! {
             let now = at("2030-01-01T00:00Z");
             prop_assert!(schedule.after(now) > Some(now));
             prop_assert_eq!(Schedule::parse(&schedule.expression, "").unwrap().sentence(), schedule.sentence());
+        }
+    }
+
+    #[test]
+    fn a_damaged_expression_fires_or_is_refused_by_name(
+        text in mutated(&["*/15 9-17 1,15 jan-Jun/2 mon-fri", "0 0 29 2 7", "@daily", "5/20 ? * * sat-sun"]),
+    ) {
+        match Schedule::parse(&text, "Europe/Berlin") {
+            Ok(schedule) => {
+                let now = at("2030-01-01T00:00Z");
+                prop_assert!(schedule.after(now) > Some(now) && schedule.sentence().ends_with("(Europe/Berlin)"));
+            }
+            Err(error) => prop_assert!(error.to_string().starts_with("cron_expression"), "{error}"),
         }
     }
 }

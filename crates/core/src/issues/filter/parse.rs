@@ -204,3 +204,49 @@ fn holding(
     };
     Ok(Test::HoldsBetween(field, low, high))
 }
+
+#[cfg(test)]
+mod tests {
+    use muster_testkit::fuzz::mutated;
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn days_read_back_the_same_or_are_refused_by_name(
+            text in mutated(&["2030-01-31..2030-2-1", "today-7..today+7", "..9999-12-31", "none"]),
+        ) {
+            match days("due_date", &text) {
+                Ok(Some((first, last))) => {
+                    // They are compared as text.
+                    prop_assert_eq!((first.len(), last.len()), (10, 10));
+                    prop_assert_eq!(days("due_date", &format!("{first}..{last}")).unwrap(), Some((first, last)));
+                }
+                Ok(None) => prop_assert_eq!(text, "none"),
+                Err(error) => prop_assert!(error.to_string().starts_with("due_date"), "{error}"),
+            }
+        }
+
+        #[test]
+        fn one_time_is_a_period_of_at_most_a_day(
+            text in mutated(&["2030-01-31T09:00:00Z", "2030-01-31T09:00:00.25+02:00", "9999-12-30", "today-7.."]),
+        ) {
+            match times("created_at", &text) {
+                Ok(_) if text.is_empty() || text.contains("..") => {}
+                Ok(period) => prop_assert!(!period.is_empty() && period.end <= period.start + Duration::from_hours(24)),
+                Err(error) => prop_assert!(error.to_string().starts_with("created_at"), "{error}"),
+            }
+        }
+
+        #[test]
+        fn a_title_has_no_wildcard_of_its_own(text in mutated(&[r"100% of a_b\c"])) {
+            if let Ok(pattern) = containing(&text) {
+                let bare = pattern.replace(r"\\", "").replace(r"\%", "").replace(r"\_", "");
+                prop_assert_eq!(bare.matches(['%', '_', '\\']).collect::<String>(), "%%");
+            }
+        }
+    }
+}

@@ -271,8 +271,8 @@ fn joined(directory: &str, path: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use muster_testkit::fuzz::seeded;
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -328,7 +328,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(seeded())]
 
         #[test]
         fn a_script_is_found_however_it_is_started_and_whatever_it_holds(

@@ -122,8 +122,8 @@ impl<'a> Allowed<'a> {
 
 #[cfg(test)]
 mod tests {
+    use muster_testkit::fuzz::seeded;
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -140,7 +140,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(seeded())]
 
         #[test]
         fn a_directory_admits_what_is_below_it_and_no_namesake(

@@ -49,6 +49,8 @@ fn rich_text(elements: &[Value], direct: bool) -> String {
 
 #[cfg(test)]
 mod tests {
+    use muster_testkit::fuzz::{mutated_json, seeded};
+    use proptest::prelude::*;
     use serde_json::json;
 
     use super::*;
@@ -69,5 +71,21 @@ mod tests {
 
         data["senderStaffId"] = "".into();
         assert!(inbound(&data).is_none());
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_damaged_message_is_heard_only_as_from_its_sender(
+            data in mutated_json(json!({
+                "msgId": "m1", "senderStaffId": "ann", "conversationId": "c1", "conversationType": "2", "msgtype": "richText",
+                "content": { "richText": [{ "text": "@Ada 登录" }, { "downloadCode": "d1" }] },
+            })),
+        ) {
+            if let Some(message) = inbound(&data) {
+                prop_assert!(!message.sender.id.is_empty() && data["senderStaffId"] == message.sender.id);
+            }
+        }
     }
 }

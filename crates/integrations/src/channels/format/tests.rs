@@ -1,7 +1,8 @@
 use muster_api::ChannelPlatform::{self, Dingtalk, Lark, Slack, Telegram, Wecom};
+use muster_testkit::fuzz::{assert_linear, mutated, seeded};
+use muster_testkit::limit;
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::RngSeed;
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
 use super::*;
@@ -66,6 +67,9 @@ fn hostile() -> impl Strategy<Value = String> {
     prop::collection::vec(select(Vec::from_iter(scraps.split('¦'))), 0..80).prop_map(|it| it.concat())
 }
 
+const SAMPLE: &str =
+    "# 字 `x`\n\n> 1. *字* ~~b~~ <i>\n>    - [x] @all\n\n```rust\n字\n```\n\n|a|字|\n|-|-|\n|1|2|\n";
+
 fn tags(part: &str) -> impl Iterator<Item = &str> {
     part.split('<').skip(1).map(|rest| rest.split_once('>').unwrap().0)
 }
@@ -109,11 +113,11 @@ fn assert_inert(markup: Markup, part: &str) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 1000, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 1000, ..seeded() })]
 
     #[test]
     fn any_text_is_inert_whole_and_within_the_limit(
-        markdown in hostile(),
+        markdown in prop_oneof![hostile(), mutated(&[SAMPLE])],
         platform in select(ChannelPlatform::ALL),
         limit in prop_oneof![(120..400usize).prop_map(Limit::Bytes), (120..400usize).prop_map(Limit::Utf16)],
     ) {
@@ -127,4 +131,25 @@ proptest! {
         let said = document::parse(&markdown).iter().map(|block| count(&block.text)).sum::<usize>();
         prop_assert_eq!(count(&parts.concat()), said);
     }
+}
+
+#[test]
+fn a_message_is_as_long_as_its_platform_allows() {
+    for (platform, row) in [
+        (Slack, "A message on Slack"),
+        (Telegram, "A message on Telegram"),
+        (Lark, "A message on Lark"),
+        (Dingtalk, "A message on DingTalk"),
+        (Wecom, "A message on WeCom"),
+    ] {
+        let parts = parts(platform, &"a".repeat(limit(row) + 1));
+        assert_eq!(Vec::from_iter(parts.iter().map(String::len)), [limit(row), 1]);
+    }
+}
+
+#[test]
+#[ignore = "it is timed"]
+fn cost_is_linear() {
+    // A small limit, so that the shorter input is split too.
+    assert_linear(SAMPLE, |markdown| split(rules(Lark).0, Limit::Bytes(400), markdown));
 }

@@ -121,6 +121,8 @@ impl Body<'_> {
 
 #[cfg(test)]
 mod tests {
+    use muster_testkit::fuzz::{mutated_json, seeded};
+    use proptest::prelude::*;
     use serde_json::json;
 
     use super::*;
@@ -160,5 +162,22 @@ mod tests {
         assert!(inbound(&event, "ou_another").is_none());
         event["event"]["sender"]["sender_type"] = "app".into();
         assert!(inbound(&event, "ou_bot").is_none());
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_damaged_event_is_heard_only_as_from_its_sender(
+            event in mutated_json(json!({ "title": "A", "content": [[
+                { "tag": "at", "user_id": "@_user_1" }, { "tag": "a", "text": "b", "href": "c" },
+                { "tag": "img", "image_key": "d" }, { "tag": "code_block", "language": "GO", "text": "e" },
+            ]] })).prop_flat_map(|content| mutated_json(event("post", &content))),
+        ) {
+            if let Some(message) = inbound(&event, "ou_bot") {
+                prop_assert_eq!(&event["event"]["sender"]["sender_id"]["open_id"], &message.sender.id);
+                prop_assert_eq!(&event["event"]["sender"]["sender_type"], "user");
+            }
+        }
     }
 }

@@ -91,8 +91,8 @@ impl Events {
 
 #[cfg(test)]
 mod tests {
+    use muster_testkit::fuzz::seeded;
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -104,7 +104,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(seeded())]
 
         #[test]
         fn pieces_in_any_order_make_whole_events(

@@ -113,6 +113,8 @@ fn markdown(text: &str, bot: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use muster_testkit::fuzz::{assert_linear, mutated, seeded};
+    use proptest::prelude::*;
     use serde_json::json;
 
     use super::*;
@@ -142,5 +144,25 @@ mod tests {
             event[field] = value.into();
             assert_eq!(message(&event, &me), None, "{field}");
         }
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn what_slack_has_escaped_comes_back_after_any_markup(markup in mutated(&[SAMPLE]), typed in mutated(&[SAMPLE])) {
+            let escaped = typed.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+            prop_assert_eq!(markdown(&format!("<@UBOT> {escaped}"), "UBOT"), typed.trim());
+            let read = markdown(&format!("{markup}> {escaped}."), "UBOT");
+            prop_assert!(read.ends_with(&format!("{}.", typed.trim_start())), "{read}");
+        }
+    }
+
+    const SAMPLE: &str = "<@U2> in <#C1|ops>, <!here> &lt;a&gt; <https://x.io/?a&amp;b|this>";
+
+    #[test]
+    #[ignore = "it is timed"]
+    fn cost_is_linear() {
+        assert_linear(SAMPLE, |text| markdown(text, "UBOT"));
     }
 }

@@ -185,6 +185,8 @@ fn rich_text(part: &Value, username: &str, names_me: &mut bool) -> String {
 
 #[cfg(test)]
 mod tests {
+    use muster_testkit::fuzz::{mutated_json, seeded};
+    use proptest::prelude::*;
     use serde_json::json;
 
     use super::*;
@@ -240,5 +242,23 @@ mod tests {
         let photo = json!([{ "file_id": "small" }, { "file_id": "large" }]);
         let message = heard(json!({ "photo": photo, "reply_to_message": { "from": bot() } })).unwrap();
         assert!(matches!(&message.files[..], [file] if file.handle.contains("large")));
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn no_entity_loses_or_repeats_a_word(
+            entities in mutated_json(json!([
+                { "type": "pre", "offset": 0, "length": 4 },
+                { "type": "text_link", "offset": 2, "length": 5, "url": "https://x.io" },
+                { "type": "mention", "offset": 8, "length": 11 },
+            ])),
+        ) {
+            if let Ok(message) = Message::deserialize(json!({ "text": "甲🙂乙 丙丁 @muster_bot 戊", "entities": entities })) {
+                let (text, _) = message.markdown("muster_bot");
+                prop_assert_eq!(text.matches(['甲', '乙', '丙', '丁', '戊']).collect::<String>(), "甲乙丙丁戊");
+            }
+        }
     }
 }

@@ -52,8 +52,8 @@ fn name_in(disposition: &str) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
+    use muster_testkit::fuzz::seeded;
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -70,7 +70,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(seeded())]
 
         #[test]
         fn a_damaged_file_or_key_is_refused(

@@ -45,6 +45,8 @@ fn file((kind, content): (&str, &Value)) -> Option<RemoteFile> {
 
 #[cfg(test)]
 mod tests {
+    use muster_testkit::fuzz::{mutated_json, seeded};
+    use proptest::prelude::*;
     use serde_json::json;
 
     use super::*;
@@ -61,5 +63,23 @@ mod tests {
         .unwrap();
         assert_eq!((&*message.text, message.quoted.as_deref()), ("/issue 登录坏了", Some("Look")));
         assert_eq!(Vec::from_iter(message.files.iter().map(|file| &file.handle)), ["k a", "k b"]);
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_damaged_message_is_heard_only_as_from_its_sender(
+            body in mutated_json(json!({
+                "msgid": "m1", "chatid": "g1", "chattype": "group", "from": { "userid": "ann" }, "msgtype": "mixed",
+                "mixed": { "msg_item": [{ "msgtype": "text", "text": { "content": "@Ada\u{2005}登录" } }] },
+                "quote": { "msgtype": "file", "file": { "url": "a", "aeskey": "k" } },
+            })),
+        ) {
+            if let Some(message) = inbound(&body) {
+                prop_assert_eq!(&body["from"]["userid"], &message.sender.id);
+                prop_assert_eq!(message.direct, message.conversation.starts_with("single:"));
+            }
+        }
     }
 }
