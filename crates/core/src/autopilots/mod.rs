@@ -180,6 +180,13 @@ pub fn get(tx: &mut Tx, actor: &Actor, id: AutopilotId, site: &Url) -> Result<Au
     Ok(AutopilotDetail { autopilot: row.view(tx.db, actor)?, triggers, collaborators: Vec::new() })
 }
 
+pub(crate) fn without_addresses(db: &mut Db, actor: &Actor, id: AutopilotId) -> Result<AutopilotDetail> {
+    let row = load(db, actor, id)?;
+    let triggers = triggers::of(db, id)?.into_iter().map(|trigger| trigger.view_without_address(db, actor));
+    let triggers = triggers.collect::<Result<_>>()?;
+    Ok(AutopilotDetail { autopilot: row.view(db, actor)?, triggers, collaborators: Vec::new() })
+}
+
 fn load(db: &mut Db, actor: &Actor, id: AutopilotId) -> Result<AutopilotRow> {
     let own = autopilots::workspace_id.eq(actor.workspace());
     autopilots::table.find(id).filter(own).first(db).or_not_found("autopilot")

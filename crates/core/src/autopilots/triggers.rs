@@ -74,10 +74,19 @@ impl TriggerRow {
         autopilot: &AutopilotRow,
         site: &Url,
     ) -> Result<AutopilotTrigger> {
-        let sealed = self.sealed_token.filter(|_| autopilot.require_pilot(tx.db, actor).is_ok());
+        let sealed = self.sealed_token.as_ref().filter(|_| autopilot.require_pilot(tx.db, actor).is_ok());
         // One that another key sealed is left out, so that it can be rotated.
-        let token = sealed.and_then(|sealed| tx.key.open(&sealed, self.id.0.as_bytes()).ok());
+        let token = sealed.and_then(|sealed| tx.key.open(sealed, self.id.0.as_bytes()).ok());
         let webhook_path = token.as_ref().map(|token| format!("/api/webhooks/autopilots/{}", token.expose()));
+        Ok(AutopilotTrigger {
+            webhook_token: token.map(|token| token.expose().to_owned()),
+            webhook_url: webhook_path.as_ref().and_then(|path| site.join(path).ok()).map(String::from),
+            webhook_path,
+            ..self.view_without_address(tx.db, actor)?
+        })
+    }
+
+    pub fn view_without_address(self, db: &mut Db, actor: &Actor) -> Result<AutopilotTrigger> {
         let (kind, schedule) = (self.rule.kind(), self.rule.schedule());
         let mut view = AutopilotTrigger {
             id: self.id,
@@ -90,9 +99,9 @@ impl TriggerRow {
             timezone: None,
             next_run_at: self.next_run_at,
             last_fired_at: self.last_fired_at,
-            webhook_token: token.map(|token| token.expose().to_owned()),
-            webhook_url: webhook_path.as_ref().and_then(|path| site.join(path).ok()).map(String::from),
-            webhook_path,
+            webhook_token: None,
+            webhook_url: None,
+            webhook_path: None,
             provider: (kind == TriggerKind::Webhook).then(|| "generic".to_owned()),
             has_signing_secret: self.sealed_secret.is_some(),
             event_filters: Vec::new(),
@@ -112,7 +121,7 @@ impl TriggerRow {
                 (view.summary, view.event_filters) = (format!("When its webhook is called{wanted}"), filters);
             }
             Rule::Event(event) => {
-                view.summary = events::sentence(tx.db, actor, &event)?;
+                view.summary = events::sentence(db, actor, &event)?;
                 view.event = Some(event);
             }
         }

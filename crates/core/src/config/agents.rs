@@ -13,7 +13,7 @@ use super::{Item, Job, Stored, given, within};
 use crate::agents::{self, DEFAULT_CONCURRENCY};
 use crate::mcp::{self, attached};
 use crate::skills::{self, bindings};
-use crate::{Error, Result, Tx, workspaces};
+use crate::{Db, Error, Result, Tx, workspaces};
 
 impl Item for AgentSpec {
     const KIND: ConfigKind = ConfigKind::Agent;
@@ -27,15 +27,15 @@ impl Item for AgentSpec {
         ConfigItem::Agent(Box::new(self))
     }
 
-    fn stored(tx: &mut Tx, job: &Job, only: Option<&AgentId>) -> Result<Vec<Stored<Self>>> {
+    fn stored(db: &mut Db, job: &Job, only: Option<&AgentId>) -> Result<Vec<Stored<Self>>> {
         let mut all = match only {
-            Some(&id) => vec![agents::get(tx.db, job.actor, id)?],
-            None => agents::list(tx.db, job.actor, &AgentQuery::default())?,
+            Some(&id) => vec![agents::get(db, job.actor, id)?],
+            None => agents::list(db, job.actor, &AgentQuery::default())?,
         };
         all.sort_by_cached_key(|agent| fold(&agent.name));
-        let (runtimes, members) = (Runtimes::load(tx, job.actor)?, workspaces::members(tx.db, job.actor)?);
+        let (runtimes, members) = (Runtimes::load(db, job.actor)?, workspaces::members(db, job.actor)?);
         let stored = |agent: Agent| {
-            let servers = attached::list(tx.db, job.actor, agent.id)?;
+            let servers = attached::list(db, job.actor, agent.id)?;
             let servers =
                 |enabled| sorted(servers.iter().filter(|it| it.enabled == enabled).map(|it| &it.name));
             let skills =
@@ -163,7 +163,7 @@ fn place(
     current: Option<&Agent>,
     settings: &mut AgentSettings,
 ) -> Result<()> {
-    let runtimes = Runtimes::load(tx, job.actor)?;
+    let runtimes = Runtimes::load(tx.db, job.actor)?;
     let has = Vec::from_iter(current.map(|agent| agent.runtime_id));
     // Only its owner can move it, and an admin's other changes must not fail for that.
     let is_stranded =

@@ -6,7 +6,7 @@ use muster_api::{
 use super::names::{Projects, addresses, fold};
 use super::triggers::{self, Plan};
 use super::{Item, Job, Stored, within};
-use crate::{Error, Result, Tx, agents, autopilots, squads, workspaces};
+use crate::{Db, Error, Result, Tx, agents, autopilots, squads, workspaces};
 
 impl Item for AutopilotSpec {
     const KIND: ConfigKind = ConfigKind::Autopilot;
@@ -20,19 +20,19 @@ impl Item for AutopilotSpec {
         ConfigItem::Autopilot(self)
     }
 
-    fn stored(tx: &mut Tx, job: &Job, only: Option<&AutopilotId>) -> Result<Vec<Stored<Self>>> {
+    fn stored(db: &mut Db, job: &Job, only: Option<&AutopilotId>) -> Result<Vec<Stored<Self>>> {
         let all = match only {
-            Some(&id) => vec![autopilots::get(tx, job.actor, id, job.site)?.autopilot],
-            None => autopilots::list(tx.db, job.actor, &AutopilotQuery::default())?.autopilots,
+            Some(&id) => vec![autopilots::without_addresses(db, job.actor, id)?.autopilot],
+            None => autopilots::list(db, job.actor, &AutopilotQuery::default())?.autopilots,
         };
-        let mut assignees = agents::mentionable(tx.db, job.actor)?;
-        assignees.extend(squads::mentionable(tx.db, job.actor)?);
-        let (projects, members) = (Projects::load(tx.db, job.actor)?, workspaces::members(tx.db, job.actor)?);
+        let mut assignees = agents::mentionable(db, job.actor)?;
+        assignees.extend(squads::mentionable(db, job.actor)?);
+        let (projects, members) = (Projects::load(db, job.actor)?, workspaces::members(db, job.actor)?);
         let stored = |autopilot: Autopilot| {
             let assignee = assignees.iter().find(|it| it.id == autopilot.assignee_id);
             let assignee = assignee.ok_or_else(|| Error::internal("an autopilot has no assignee"))?;
             let name = |kind| (assignee.kind == kind).then(|| assignee.text.clone());
-            let triggers = triggers::stored(tx, job, autopilot.id, &projects)?;
+            let triggers = triggers::stored(db, job, autopilot.id, &projects)?;
             let spec = Self {
                 title: autopilot.title,
                 agent: name(ActorType::Agent),

@@ -8,7 +8,7 @@ use muster_api::{
 use super::names::{Projects, fold};
 use super::{Item, Job, Stored, given};
 use crate::proof::checks::{self, DEFAULT_SECONDS};
-use crate::{Error, Result, Tx, input, labels, statuses};
+use crate::{Db, Error, Result, Tx, input, labels, statuses};
 
 impl Item for StatusSpec {
     const KIND: ConfigKind = ConfigKind::Status;
@@ -24,16 +24,12 @@ impl Item for StatusSpec {
         ConfigItem::Status(self)
     }
 
-    fn stored(tx: &mut Tx, job: &Job, _: Option<&String>) -> Result<Vec<Stored<Self>>> {
+    fn stored(db: &mut Db, job: &Job, _: Option<&String>) -> Result<Vec<Stored<Self>>> {
         let stored = |Status { key, name, category, color, description, position, .. }| {
             let (color, description, position) = (Some(color), given(description), Some(position));
             Stored::new(key.clone(), Self { name, key: Some(key), category, color, description, position })
         };
-        Ok(statuses::all(tx.db, job.actor)?
-            .into_iter()
-            .filter(|status| !status.built_in)
-            .map(stored)
-            .collect())
+        Ok(statuses::all(db, job.actor)?.into_iter().filter(|status| !status.built_in).map(stored).collect())
     }
 
     fn put(&self, tx: &mut Tx, job: &mut Job, old: Option<&Stored<Self>>) -> Result<String> {
@@ -78,8 +74,8 @@ impl Item for LabelSpec {
         ConfigItem::Label(self)
     }
 
-    fn stored(tx: &mut Tx, job: &Job, _: Option<&LabelId>) -> Result<Vec<Stored<Self>>> {
-        let labels = labels::list(tx.db, job.actor)?.labels.into_iter().map(|label| {
+    fn stored(db: &mut Db, job: &Job, _: Option<&LabelId>) -> Result<Vec<Stored<Self>>> {
+        let labels = labels::list(db, job.actor)?.labels.into_iter().map(|label| {
             let spec =
                 Self { name: label.name, color: Some(label.color), description: given(label.description) };
             Stored::new(label.id, spec)
@@ -118,12 +114,12 @@ impl Item for CheckSpec {
         ConfigItem::Check(self)
     }
 
-    fn stored(tx: &mut Tx, job: &Job, _: Option<&CheckId>) -> Result<Vec<Stored<Self>>> {
-        let Projects(mut projects) = Projects::load(tx.db, job.actor)?;
+    fn stored(db: &mut Db, job: &Job, _: Option<&CheckId>) -> Result<Vec<Stored<Self>>> {
+        let Projects(mut projects) = Projects::load(db, job.actor)?;
         projects.sort_by_cached_key(|(_, title)| fold(title));
         let mut stored = Vec::new();
         for (id, project) in projects {
-            stored.extend(checks::of_project(tx.db, job.actor, id)?.into_iter().map(|check| {
+            stored.extend(checks::of_project(db, job.actor, id)?.into_iter().map(|check| {
                 let timeout_seconds =
                     Some(check.timeout_seconds).filter(|seconds| *seconds != DEFAULT_SECONDS);
                 let spec = Self {

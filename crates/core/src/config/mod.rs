@@ -20,7 +20,7 @@ use muster_api::{
 use url::Url;
 
 use self::part::{Part, Stage};
-use crate::{Actor, Error, ErrorKind, Result, Tx};
+use crate::{Actor, Db, Error, ErrorKind, Result, Tx};
 
 /// One kind of thing in a configuration.
 trait Item: Clone + PartialEq + Sized {
@@ -34,7 +34,7 @@ trait Item: Clone + PartialEq + Sized {
     fn into_item(self) -> ConfigItem;
 
     /// All that are in use. With `only`, the others may be left out.
-    fn stored(tx: &mut Tx, job: &Job, only: Option<&Self::Id>) -> Result<Vec<Stored<Self>>>;
+    fn stored(db: &mut Db, job: &Job, only: Option<&Self::Id>) -> Result<Vec<Stored<Self>>>;
 
     /// Creates it, or makes `old` equal to it.
     fn put(&self, tx: &mut Tx, job: &mut Job, old: Option<&Stored<Self>>) -> Result<Self::Id>;
@@ -104,22 +104,24 @@ impl<'a> Job<'a> {
     }
 }
 
-/// A command, so that it is of one moment.
-pub fn export(tx: &mut Tx, actor: &Actor, site: &Url) -> Result<ExportedConfig> {
+/// It is of one moment, and no writer waits for it.
+pub fn export(db: &mut Db, actor: &Actor, site: &Url) -> Result<ExportedConfig> {
     actor.require_person()?;
     let job = Job::new(actor, site, false);
-    let (mut configuration, mut omissions) = (Configuration::default(), secrets(tx, &job)?);
-    for stage in stages(tx, &job, Configuration::default())? {
-        stage.export(&mut configuration, &mut omissions);
-    }
-    Ok(ExportedConfig { configuration, omissions })
+    db.snapshot(|db| {
+        let (mut configuration, mut omissions) = (Configuration::default(), secrets(db, &job)?);
+        for stage in stages(db, &job, Configuration::default())? {
+            stage.export(&mut configuration, &mut omissions);
+        }
+        Ok(ExportedConfig { configuration, omissions })
+    })
 }
 
 pub fn apply(tx: &mut Tx, actor: &Actor, request: ApplyConfig, site: &Url) -> Result<ConfigOutcome> {
     actor.require_admin("apply a configuration")?;
     let mut job = Job::new(actor, site, request.prune);
     tentatively(tx, |tx| {
-        let mut stages = stages(tx, &job, request.configuration)?;
+        let mut stages = stages(tx.db, &job, request.configuration)?;
         // Removals come first, so that a reference to something removed is a problem like any other.
         stages.iter().rev().try_for_each(|stage| stage.prune(tx, &mut job))?;
         stages.iter_mut().try_for_each(|stage| stage.put_all(tx, &mut job))?;
@@ -132,16 +134,16 @@ pub fn apply(tx: &mut Tx, actor: &Actor, request: ApplyConfig, site: &Url) -> Re
     Ok(job.outcome)
 }
 
-fn stages(tx: &mut Tx, job: &Job, wanted: Configuration) -> Result<[Box<dyn Stage>; 7]> {
+fn stages(db: &mut Db, job: &Job, wanted: Configuration) -> Result<[Box<dyn Stage>; 7]> {
     let skills = wanted.skills.map(|all| all.into_iter().map(skills::named).collect());
     Ok([
-        Box::new(Part::new(tx, job, wanted.statuses)?),
-        Box::new(Part::new(tx, job, wanted.labels)?),
-        Box::new(Part::new(tx, job, wanted.checks)?),
-        Box::new(Part::new(tx, job, skills)?),
-        Box::new(Part::new(tx, job, wanted.agents)?),
-        Box::new(Part::new(tx, job, wanted.squads)?),
-        Box::new(Part::new(tx, job, wanted.autopilots)?),
+        Box::new(Part::new(db, job, wanted.statuses)?),
+        Box::new(Part::new(db, job, wanted.labels)?),
+        Box::new(Part::new(db, job, wanted.checks)?),
+        Box::new(Part::new(db, job, skills)?),
+        Box::new(Part::new(db, job, wanted.agents)?),
+        Box::new(Part::new(db, job, wanted.squads)?),
+        Box::new(Part::new(db, job, wanted.autopilots)?),
     ])
 }
 
@@ -159,9 +161,9 @@ fn tentatively(tx: &mut Tx, work: impl FnOnce(&mut Tx) -> Result<bool>) -> Resul
 }
 
 /// Says where there are secrets, which no export holds.
-fn secrets(tx: &mut Tx, job: &Job) -> Result<Vec<String>> {
+fn secrets(db: &mut Db, job: &Job) -> Result<Vec<String>> {
     let mut sentences = Vec::new();
-    for agent in crate::agents::list(tx.db, job.actor, &AgentQuery::default())? {
+    for agent in crate::agents::list(db, job.actor, &AgentQuery::default())? {
         let name = agent.name;
         sentences
             .extend(agent.has_custom_env.then(|| format!("the variables of the agent {name} are left out")));
@@ -169,8 +171,8 @@ fn secrets(tx: &mut Tx, job: &Job) -> Result<Vec<String>> {
             agent.mcp_config_redacted.then(|| format!("the agent {name}'s own MCP servers are left out")),
         );
     }
-    for autopilot in crate::autopilots::list(tx.db, job.actor, &AutopilotQuery::default())?.autopilots {
-        let triggers = crate::autopilots::get(tx, job.actor, autopilot.id, job.site)?.triggers;
+    for autopilot in crate::autopilots::list(db, job.actor, &AutopilotQuery::default())?.autopilots {
+        let triggers = crate::autopilots::without_addresses(db, job.actor, autopilot.id)?.triggers;
         if triggers.iter().any(|trigger| trigger.has_signing_secret) {
             sentences.push(format!("the signing secret of the autopilot {} is left out", autopilot.title));
         }

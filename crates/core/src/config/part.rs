@@ -6,7 +6,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::names::fold;
 use super::{Item, Job, Stored, tentatively};
-use crate::{Result, Tx, input};
+use crate::{Db, Result, Tx, input};
 
 /// More than a workspace can hold of most kinds. It bounds how long other writers wait.
 const MAX_ITEMS: usize = 2_000;
@@ -26,9 +26,9 @@ pub(super) struct Part<T: Item> {
 }
 
 impl<T: Item> Part<T> {
-    pub fn new(tx: &mut Tx, job: &Job, wanted: Option<Vec<T>>) -> Result<Self> {
+    pub fn new(db: &mut Db, job: &Job, wanted: Option<Vec<T>>) -> Result<Self> {
         input::at_most("items of one kind", wanted.as_ref().map_or(0, Vec::len), MAX_ITEMS)?;
-        Ok(Self { wanted, before: T::stored(tx, job, None)?, ids: Vec::new() })
+        Ok(Self { wanted, before: T::stored(db, job, None)?, ids: Vec::new() })
     }
 }
 
@@ -58,7 +58,7 @@ impl<T: Item> Stage for Part<T> {
     fn put_all(&mut self, tx: &mut Tx, job: &mut Job) -> Result<()> {
         let Some(wanted) = &self.wanted else { return Ok(()) };
         // A removal can change other things, as a squad's does its autopilots.
-        let pruned = job.prunes.then(|| T::stored(tx, job, None)).transpose()?;
+        let pruned = job.prunes.then(|| T::stored(tx.db, job, None)).transpose()?;
         let (olds, _) = pair(tx, job, wanted, pruned.as_ref().unwrap_or(&self.before))?;
         for (index, (spec, old)) in wanted.iter().zip(olds).enumerate() {
             job.place = (T::KIND, Some(index));
@@ -74,7 +74,7 @@ impl<T: Item> Stage for Part<T> {
     }
 
     fn compare(&self, tx: &mut Tx, job: &mut Job) -> Result<()> {
-        let after = T::stored(tx, job, None)?;
+        let after = T::stored(tx.db, job, None)?;
         let item = |stored: &Stored<T>| stored.spec.clone().into_item();
         for new in &after {
             let old = self.before.iter().find(|old| old.id == new.id);
@@ -117,7 +117,7 @@ fn put<T: Item>(tx: &mut Tx, job: &mut Job, spec: &T, old: Option<&Stored<T>>) -
 }
 
 fn has_changed<T: Item>(tx: &mut Tx, job: &Job, old: &Stored<T>) -> Result<bool> {
-    let now = T::stored(tx, job, Some(&old.id))?;
+    let now = T::stored(tx.db, job, Some(&old.id))?;
     Ok(now.iter().find(|new| new.id == old.id).map(gist) != Some(gist(old)))
 }
 

@@ -9,7 +9,7 @@ use super::names::{fold, shown};
 use crate::machines::MachineRow;
 use crate::runtimes::{self, Placed};
 use crate::store::schema::machines;
-use crate::{Actor, Error, Result, Tx, input};
+use crate::{Actor, Db, Error, Result, Tx, input};
 
 const REFERENCE_CHARS: usize = 400;
 
@@ -19,8 +19,8 @@ pub(super) struct Runtimes {
 }
 
 impl Runtimes {
-    pub fn load(tx: &mut Tx, actor: &Actor) -> Result<Self> {
-        Ok(Self { all: runtimes::all(tx.db, actor)?, person: actor.require_person()? })
+    pub fn load(db: &mut Db, actor: &Actor) -> Result<Self> {
+        Ok(Self { all: runtimes::all(db, actor)?, person: actor.require_person()? })
     }
 
     pub fn get(&self, id: RuntimeId) -> Option<&Placed> {

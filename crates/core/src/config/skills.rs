@@ -19,10 +19,10 @@ impl Item for SkillSpec {
         ConfigItem::Skill(self)
     }
 
-    fn stored(tx: &mut Tx, job: &Job, only: Option<&SkillId>) -> Result<Vec<Stored<Self>>> {
-        let ids = skills::list(tx.db, job.actor)?.into_iter().map(|skill| skill.id);
+    fn stored(db: &mut Db, job: &Job, only: Option<&SkillId>) -> Result<Vec<Stored<Self>>> {
+        let ids = skills::list(db, job.actor)?.into_iter().map(|skill| skill.id);
         let ids = ids.filter(|id| only.is_none_or(|only| only == id));
-        ids.map(|id| Ok(Stored::new(id, described(tx.db, job, id)?))).collect()
+        ids.map(|id| Ok(Stored::new(id, described(db, job, id)?))).collect()
     }
 
     fn put(&self, tx: &mut Tx, job: &mut Job, old: Option<&Stored<Self>>) -> Result<SkillId> {

@@ -8,7 +8,7 @@ use super::{Item, Job, Stored, given, within};
 use crate::mentions::Name;
 use crate::squads::members::MEMBER;
 use crate::squads::{self, members};
-use crate::{Error, Result, Tx, agents, workspaces};
+use crate::{Db, Error, Result, Tx, agents, workspaces};
 
 impl Item for SquadSpec {
     const KIND: ConfigKind = ConfigKind::Squad;
@@ -22,12 +22,11 @@ impl Item for SquadSpec {
         ConfigItem::Squad(self)
     }
 
-    fn stored(tx: &mut Tx, job: &Job, only: Option<&SquadId>) -> Result<Vec<Stored<Self>>> {
-        let mut all = squads::list(tx.db, job.actor, &SquadQuery::default())?;
+    fn stored(db: &mut Db, job: &Job, only: Option<&SquadId>) -> Result<Vec<Stored<Self>>> {
+        let mut all = squads::list(db, job.actor, &SquadQuery::default())?;
         all.retain(|squad| only.is_none_or(|id| *id == squad.id));
         all.sort_by_cached_key(|squad| fold(&squad.name));
-        let (agents, people) =
-            (agents::mentionable(tx.db, job.actor)?, workspaces::members(tx.db, job.actor)?);
+        let (agents, people) = (agents::mentionable(db, job.actor)?, workspaces::members(db, job.actor)?);
         let name = |id| agents.iter().find(|agent| agent.id == id);
         let stored = |squad: Squad| {
             let seat = |seat: SquadMember| SeatSpec {
@@ -38,7 +37,7 @@ impl Item for SquadSpec {
             let leader =
                 name(squad.leader_id.into()).ok_or_else(|| Error::internal("a squad has no leader"))?;
             let spec = Self {
-                members: seats(tx, job, &squad, &agents)?.into_iter().map(seat).collect(),
+                members: seats(db, job, &squad, &agents)?.into_iter().map(seat).collect(),
                 name: squad.name,
                 description: given(squad.description),
                 leader: leader.text.clone(),
@@ -72,7 +71,7 @@ impl Item for SquadSpec {
             let found = membership(tx, job, &field, seat, &agents)?;
             wanted.extend(found.filter(|it| it.member_id != squad.leader_id.into()).map(|it| (field, it)));
         }
-        let had = seats(tx, job, &squad, &agents)?;
+        let had = seats(tx.db, job, &squad, &agents)?;
         for seat in had.iter().filter(|seat| wanted.iter().all(|(_, it)| it.member_id != seat.member_id)) {
             let who =
                 SquadMembership { member_type: seat.member_type, member_id: seat.member_id, role: None };
@@ -95,8 +94,8 @@ impl Item for SquadSpec {
 }
 
 /// Without the leader's, and those of archived agents, which a configuration does not have.
-fn seats(tx: &mut Tx, job: &Job, squad: &Squad, agents: &[Name]) -> Result<Vec<SquadMember>> {
-    let mut seats = members::list(tx.db, job.actor, squad.id)?;
+fn seats(db: &mut Db, job: &Job, squad: &Squad, agents: &[Name]) -> Result<Vec<SquadMember>> {
+    let mut seats = members::list(db, job.actor, squad.id)?;
     let is_archived = |seat: &SquadMember| agents.iter().any(|it| it.is_retired && it.id == seat.member_id);
     seats.retain(|seat| seat.member_id != squad.leader_id.into() && !is_archived(seat));
     Ok(seats)

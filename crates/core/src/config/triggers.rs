@@ -9,20 +9,20 @@ use super::names::Projects;
 use super::part::pair_by;
 use super::{Job, within};
 use crate::autopilots::{self, triggers};
-use crate::{Error, Result, Tx, labels, statuses};
+use crate::{Db, Error, Result, Tx, labels, statuses};
 
 type Known = (AutopilotTriggerId, TriggerSpec);
 
 /// Sorted, and without those that can never fire because their label, status or project has been deleted.
 pub(super) fn stored(
-    tx: &mut Tx,
+    db: &mut Db,
     job: &Job,
     autopilot: AutopilotId,
     projects: &Projects,
 ) -> Result<Vec<Known>> {
-    let all = autopilots::get(tx, job.actor, autopilot, job.site)?.triggers;
+    let all = autopilots::without_addresses(db, job.actor, autopilot)?.triggers;
     let labels = all.iter().filter_map(|trigger| trigger.event.as_ref()?.label_id).collect();
-    let (labels, statuses) = (labels::among(tx.db, job.actor, &labels)?, statuses::all(tx.db, job.actor)?);
+    let (labels, statuses) = (labels::among(db, job.actor, &labels)?, statuses::all(db, job.actor)?);
     let known = |trigger: AutopilotTrigger| {
         let mut spec = TriggerSpec {
             when: if trigger.kind == TriggerKind::Webhook { Moment::Webhook } else { Moment::Schedule },
@@ -67,7 +67,7 @@ impl<'a> Plan<'a> {
         wanted: &'a [TriggerSpec],
     ) -> Result<Self> {
         let projects = Projects::load(tx.db, job.actor)?;
-        let stored = stored(tx, job, autopilot, &projects)?;
+        let stored = stored(tx.db, job, autopilot, &projects)?;
         let likenesses: [fn(&TriggerSpec, &Known) -> bool; 3] = [
             |spec, (_, old)| spec == old,
             |spec, (_, old)| (spec.when, &spec.name) == (old.when, &old.name),

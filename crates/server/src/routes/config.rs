@@ -20,7 +20,7 @@ pub fn routes() -> Routes {
 #[utoipa::path(get, path = "/api/config", responses((status = 200, body = ExportedConfig)))]
 async fn export_config(State(app): State<App>, actor: Actor) -> Result<Json<ExportedConfig>> {
     let site = app.public_url.clone();
-    Ok(Json(app.command(actor, move |tx, actor| config::export(tx, actor, &site)).await?))
+    Ok(Json(app.query(actor, move |db, actor| config::export(db, actor, &site)).await?))
 }
 
 /// Make the workspace equal to a configuration, all or nothing. If the reply has `problems`, it was nothing.
