@@ -88,7 +88,14 @@ impl Change {
     }
 
     /// Returns the event's number.
-    pub fn record(mut self, tx: &mut Tx, actor: &Actor) -> Result<i64> {
+    pub fn record(self, tx: &mut Tx, actor: &Actor) -> Result<i64> {
+        let row = self.numbered(tx, actor)?;
+        diesel::insert_into(events::table).values(&row).execute(tx.db)?;
+        Ok(row.seq)
+    }
+
+    /// Takes the next number. The command must go on to insert the row.
+    pub fn numbered(mut self, tx: &mut Tx, actor: &Actor) -> Result<EventRow> {
         if actor.is_importing() {
             self = self.with(IMPORTED, true);
         }
@@ -110,9 +117,8 @@ impl Change {
             recipient_id: self.recipient_id,
             created_at: tx.now,
         };
-        diesel::insert_into(events::table).values(&row).execute(tx.db)?;
         tx.signal(Signal::Events(actor.workspace()));
-        Ok(row.seq)
+        Ok(row)
     }
 }
 

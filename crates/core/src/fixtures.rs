@@ -27,6 +27,12 @@ pub fn drop_notice(tx: &mut Tx, issue: IssueId) -> Result<()> {
     Ok(())
 }
 
+/// Leaves it as a restore does.
+pub fn empty_search_index(tx: &mut Tx) -> Result<()> {
+    use diesel::connection::SimpleConnection;
+    Ok(tx.db.batch_execute("DELETE FROM search_progress; DELETE FROM search_texts")?)
+}
+
 pub fn read<T>(tx: &mut Tx, query: impl FnOnce(&mut Db) -> Result<T>) -> Result<T> {
     query(tx.db)
 }

@@ -16,6 +16,22 @@ macro_rules! any_of {
     };
 }
 
+/// Inserts a slice of rows. PostgreSQL gets many in a statement, as each statement is a round trip.
+macro_rules! insert_all {
+    ($db:expr, $table:expr, $rows:expr) => {
+        match (&mut $db.engine, &$rows[..]) {
+            ($crate::store::Engine::Postgres(db), rows @ [_, _, ..]) => {
+                // It takes 65,535 values in one.
+                rows.chunks(1_000)
+                    .try_for_each(|rows| diesel::insert_into($table).values(rows).execute(db).map(drop))
+            }
+            (_, rows) => {
+                rows.iter().try_for_each(|row| diesel::insert_into($table).values(row).execute($db).map(drop))
+            }
+        }
+    };
+}
+
 pub mod access;
 pub mod accounts;
 pub mod agents;
@@ -77,7 +93,7 @@ pub mod workspaces;
 pub use crate::access::Actor;
 pub use crate::error::{Error, ErrorKind, Result};
 pub use crate::key::Key;
-pub use crate::store::{Db, Location, Lock, Signal, Store, Tx};
+pub use crate::store::{Db, Location, Lock, Signal, Store, Tally, Tx};
 
 /// A list that was cut to its newest or first items if it was too long.
 #[derive(Debug)]

@@ -13,14 +13,14 @@ use crate::{Actor, Db, Error, Result, Tx, input, workspaces};
 
 #[derive(Clone, Queryable, Insertable)]
 #[diesel(table_name = subscribers)]
-struct SubscriberRow {
-    issue_id: IssueId,
-    user_id: AnyId,
-    user_type: ActorType,
-    workspace_id: WorkspaceId,
-    reason: SubscriberReason,
-    subscribed: bool,
-    created_at: Timestamp,
+pub(crate) struct SubscriberRow {
+    pub issue_id: IssueId,
+    pub user_id: AnyId,
+    pub user_type: ActorType,
+    pub workspace_id: WorkspaceId,
+    pub reason: SubscriberReason,
+    pub subscribed: bool,
+    pub created_at: Timestamp,
 }
 
 /// Everyone who follows an issue, or has chosen not to.

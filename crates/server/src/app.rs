@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 use muster_api::Secret;
 use muster_core::sign_in::Site;
 use muster_core::sign_in::passwords::{Attempt, Guess};
-use muster_core::{Actor, Db, Error, Location, Lock, Result, Store, Tx, audit};
+use muster_core::{Actor, Db, Error, Location, Lock, Result, Store, Tally, Tx, audit};
 use tokio::sync::{Notify, Semaphore, oneshot};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -15,6 +15,7 @@ use crate::Config;
 use crate::files::Files;
 use crate::hub::Hub;
 use crate::operations::metrics::Metrics;
+use crate::operations::observer;
 
 /// Each takes a core and 46 MiB.
 const CONCURRENT_HASHES: usize = 2;
@@ -138,6 +139,11 @@ impl App {
         &self,
         query: impl FnOnce(&mut Db) -> Result<T> + Send + 'static,
     ) -> Result<T> {
+        let tally = observer::tally();
+        let query = move |db: &mut Db| {
+            let _counting = tally.map(Tally::counting);
+            query(db)
+        };
         awaited(|done| self.store.read(query, |result| drop(done.send(result)))).await
     }
 
@@ -146,6 +152,11 @@ impl App {
         lock: Lock,
         command: impl FnOnce(&mut Tx) -> Result<T> + Send + 'static,
     ) -> Result<T> {
+        let tally = observer::tally();
+        let command = move |tx: &mut Tx| {
+            let _counting = tally.map(Tally::counting);
+            command(tx)
+        };
         awaited(|done| self.store.write(lock, command, |result| drop(done.send(result)))).await
     }
 

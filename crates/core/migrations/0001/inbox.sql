@@ -34,7 +34,9 @@ CREATE TABLE inbox_entries (
     updated_at BIGINT NOT NULL,
     UNIQUE (issue_id, user_id)
 );
-CREATE INDEX inbox_of_member ON inbox_entries (user_id, workspace_id, archived);
+-- In the order of a folder, and with all that its counts read.
+CREATE INDEX inbox_of_member ON inbox_entries
+    (user_id, workspace_id, archived, (need IS NULL), updated_at DESC, id, snoozed_until, unread, need);
 CREATE UNIQUE INDEX inbox_topics ON inbox_entries (workspace_id, topic, user_id) WHERE topic IS NOT NULL;
 CREATE INDEX inbox_snoozed ON inbox_entries (snoozed_until) WHERE snoozed_until IS NOT NULL;
 CREATE INDEX inbox_to_mail ON inbox_entries (mail_at) WHERE mail_at IS NOT NULL;

@@ -39,10 +39,11 @@ CREATE TABLE issues (
     description TEXT,
     UNIQUE (workspace_id, number)
 );
+-- Each index of issues also has a row of statistics in only-sqlite.sql.
 CREATE INDEX issues_in_order ON issues (workspace_id, position, number);
-CREATE INDEX issues_by_status ON issues (workspace_id, status, position, number);
+CREATE INDEX issues_by_status ON issues (workspace_id, status, position, number, parent_id);
 CREATE INDEX issues_by_priority ON issues (workspace_id, priority DESC, status, position, number);
-CREATE INDEX issues_by_title ON issues (workspace_id, title_key);
+CREATE INDEX issues_by_title ON issues (workspace_id, title_key, number);
 CREATE INDEX issues_by_creation ON issues (workspace_id, created_at);
 CREATE INDEX issues_by_update ON issues (workspace_id, updated_at);
 CREATE INDEX issues_by_start ON issues (workspace_id, start_date, number) WHERE start_date IS NOT NULL;
@@ -53,6 +54,11 @@ CREATE INDEX issues_of_assignee ON issues (workspace_id, assignee_id, position, 
 CREATE INDEX issues_of_creator ON issues (workspace_id, creator_id, position, number);
 CREATE INDEX issues_of_project ON issues (workspace_id, project_id, position, number) WHERE project_id IS NOT NULL;
 CREATE INDEX issues_of_parent ON issues (workspace_id, parent_id, position, number) WHERE parent_id IS NOT NULL;
+CREATE INDEX issues_of_model ON issues (workspace_id, model, position, number) WHERE model IS NOT NULL;
+-- A query uses one of these only if it repeats the condition word for word.
+CREATE INDEX issues_unlabelled ON issues (workspace_id, status, position, number) WHERE labels = '[]';
+CREATE INDEX issues_needing_a_person ON issues (workspace_id, status, position, number)
+    WHERE category IN ('in_review', 'blocked') OR (notice IS NOT NULL AND category NOT IN ('done', 'cancelled'));
 
 -- A row for each label, property value and metadata value that an issue has.
 CREATE TABLE issue_values (

@@ -18,7 +18,7 @@ CREATE TABLE ledger (
     transcript_since BIGINT,
     models TEXT NOT NULL
 );
-CREATE INDEX ledger_by_time ON ledger (workspace_id, began_at, run_id);
+CREATE INDEX ledger_by_time ON ledger (workspace_id, began_at, run_id, agent_id, project_id, user_id);
 CREATE INDEX ledger_of_issue ON ledger (issue_id);
 CREATE INDEX ledger_running ON ledger (workspace_id) WHERE metered_at IS NOT NULL;
 CREATE INDEX ledger_transcripts ON ledger (workspace_id, transcript_since) WHERE transcript_since IS NOT NULL;

@@ -4,6 +4,7 @@
 //! comments and runs are written directly, as their commands would wake agents and fill inboxes. Every
 //! event is [marked](crate::events::EventRow::is_imported), so nothing that follows the log takes it for news.
 
+mod batch;
 mod fields;
 mod files;
 mod links;
@@ -12,6 +13,7 @@ mod projects;
 pub(crate) mod repeat;
 mod replay;
 mod team;
+mod unwritten;
 
 use diesel::prelude::*;
 use muster_api::{
@@ -20,13 +22,13 @@ use muster_api::{
     StartImport, StartedImport, SubjectType, UpdateWorkspace, UserId, WorkspaceId,
 };
 
-use self::repeat::Brought;
+use self::repeat::{Brought, Earlier};
 pub(crate) use self::replay::Replay;
 pub(crate) use self::team::absent_runtime;
 use crate::events::Change;
 use crate::sign_in::Site;
 use crate::store::schema::{imported, imports};
-use crate::{Actor, Db, Error, ErrorKind, Result, Tx, comments, input, issues, runs, workspaces};
+use crate::{Actor, Db, Error, Result, Tx, comments, input, issues, runs, workspaces};
 
 #[derive(Queryable, Insertable)]
 #[diesel(table_name = imports, treat_none_as_default_value = false)]
@@ -76,12 +78,14 @@ pub fn start(
     diesel::insert_into(imports::table).values(&row).execute(tx.db)?;
     row.audit(tx, actor, Action::ImportStarted)?;
 
-    let mut replay = Replay::new(actor, source.id, renumber);
+    let mut replay = Replay::new(actor, renumber);
+    replay.turn_to(source.id);
     match earlier {
         Some(earlier) => replay.remarks = earlier.remarks(),
         None => {
             adopt_settings(tx, &mut replay, source, has_had_issues)?;
-            replay.remember(tx, ImportKind::Workspace, &Brought::new(actor.workspace()))?;
+            replay.remember(ImportKind::Workspace, &Brought::new(actor.workspace()));
+            replay.write(tx)?;
         }
     }
     Ok(StartedImport { import_id: row.id, remarks: replay.remarks })
@@ -91,24 +95,20 @@ pub fn start(
 pub fn add(tx: &mut Tx, actor: &Actor, batch: ImportBatch) -> Result<Vec<ImportReceipt>> {
     let import = under_way(tx.db, actor, batch.import_id)?;
     input::at_most("records in one batch", batch.records.len(), MAX_IMPORT_RECORDS)?;
-    let receipt = |record: ImportRecord| {
-        let mut replay = Replay::new(actor, record.id, import.renumber);
-        match tx.savepoint(|tx| bring(tx, &mut replay, record)) {
-            Ok(fate) => Ok(ImportReceipt { fate, remarks: replay.remarks }),
-            Err(error) if error.kind == ErrorKind::Internal => Err(error),
-            Err(error) => Ok(ImportReceipt { fate: ImportFate::Refused, remarks: vec![error.to_string()] }),
-        }
-    };
-    batch.records.into_iter().map(receipt).collect()
+    batch::add(tx, Replay::new(actor, import.renumber), batch.records)
 }
 
 /// Those of the source's ids that have been brought.
 pub fn known(db: &mut Db, actor: &Actor, lookup: &ImportLookup) -> Result<Vec<AnyId>> {
     require_owner(actor)?;
     input::at_most("ids in one lookup", lookup.ids.len(), MAX_IMPORT_RECORDS)?;
+    brought_among(db, actor, lookup.kind, &lookup.ids)
+}
+
+fn brought_among(db: &mut Db, actor: &Actor, kind: ImportKind, ids: &[AnyId]) -> Result<Vec<AnyId>> {
     Ok(imported::table
-        .filter(imported::workspace_id.eq(actor.workspace()).and(imported::kind.eq(lookup.kind)))
-        .filter(imported::source_id.eq_any(&lookup.ids))
+        .filter(imported::workspace_id.eq(actor.workspace()).and(imported::kind.eq(kind)))
+        .filter(imported::source_id.eq_any(ids))
         .select(imported::source_id)
         .load(db)?)
 }
@@ -121,15 +121,20 @@ pub fn finish(tx: &mut Tx, actor: &Actor, site: &Site, finish: &FinishImport) ->
     people::invite(tx, actor, site, finish.send_invitations)
 }
 
-fn bring(tx: &mut Tx, replay: &mut Replay, record: ImportRecord) -> Result<ImportFate> {
+fn bring(
+    tx: &mut Tx,
+    replay: &mut Replay,
+    record: ImportRecord,
+    earlier: Option<Earlier>,
+) -> Result<ImportFate> {
     let kind = record.item.kind();
-    let earlier = repeat::find(tx.db, &replay.importer, kind, record.id)?;
     let follows_source =
         matches!(kind, ImportKind::Person | ImportKind::Property | ImportKind::Issue | ImportKind::Comment);
     if let Some(earlier) = earlier.as_ref().filter(|_| !follows_source) {
         replay.remarks = earlier.remarks();
         return Ok(ImportFate::Present);
     }
+    replay.is_repeat = earlier.is_some();
     replay.go_back(tx, record.author, record.created_at)?;
     let brought = match record.item {
         ImportItem::Person(person) => people::bring(tx, replay, &person, earlier.as_ref()),
@@ -162,7 +167,7 @@ fn bring(tx: &mut Tx, replay: &mut Replay, record: ImportRecord) -> Result<Impor
         diesel::delete(imported::table.find((replay.importer.workspace(), kind, record.id)))
             .execute(tx.db)?;
     }
-    replay.remember(tx, kind, &brought)?;
+    replay.remember(kind, &brought);
     Ok(brought.fate)
 }
 

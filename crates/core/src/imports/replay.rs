@@ -1,12 +1,19 @@
 //! One record on its way in: whose it is, what its ids are here, and what had to give.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
 use diesel::prelude::*;
-use muster_api::{ActorType, AgentId, AnyId, ImportKind, ImportedActor, IssueId, Timestamp, UserId};
+use muster_api::{
+    ActorType, AgentId, AnyId, ImportKind, ImportedActor, IssueId, RuntimeId, Timestamp, UserId,
+};
 use sha2::{Digest, Sha256};
 use uuid::{Builder, Uuid};
 
 use super::repeat::{self, Brought};
+use super::unwritten::Unwritten;
 use super::{links, people};
+use crate::issues::imported::Accepted;
 use crate::issues::{self, IssueRow};
 use crate::store::schema::imported;
 use crate::{Actor, Db, Error, ErrorKind, Result, Tx, input};
@@ -19,17 +26,43 @@ pub(crate) struct Replay {
     /// In whose name the record is written.
     pub author: Actor,
     pub source_id: AnyId,
+    /// The record has been brought before.
+    pub is_repeat: bool,
     pub may_renumber: bool,
     pub remarks: Vec<String>,
+    pub learnt: Learnt,
+    pub unwritten: Unwritten,
+}
+
+/// What one record has looked up and the next need not. It lasts no longer than a batch, which holds
+/// the workspace's lock.
+#[derive(Default)]
+pub(crate) struct Learnt {
+    ids: RefCell<HashMap<(ImportKind, AnyId), Uuid>>,
+    pub values: Accepted,
+    pub absent_runtime: Option<RuntimeId>,
 }
 
 impl Replay {
-    pub(super) fn new(actor: &Actor, source_id: AnyId, may_renumber: bool) -> Self {
-        let importer = actor.importing();
-        Self { author: importer.clone(), importer, source_id, may_renumber, remarks: Vec::new() }
+    pub(super) fn new(actor: &Actor, may_renumber: bool) -> Self {
+        Self {
+            importer: actor.importing(),
+            author: actor.importing(),
+            source_id: AnyId(Uuid::nil()),
+            is_repeat: false,
+            may_renumber,
+            remarks: Vec::new(),
+            learnt: Learnt::default(),
+            unwritten: Unwritten::default(),
+        }
     }
 
-    /// Sets the author and the clock. `tx` is the record's own savepoint.
+    /// Begins a record.
+    pub(super) fn turn_to(&mut self, source_id: AnyId) {
+        (self.author, self.source_id, self.remarks) = (self.importer.clone(), source_id, Vec::new());
+    }
+
+    /// Sets the author and the clock. The caller puts the clock back.
     pub(super) fn go_back(
         &mut self,
         tx: &mut Tx,
@@ -67,7 +100,13 @@ impl Replay {
 
     /// The id here of what has been brought. It may have been deleted since.
     pub fn local(&self, db: &mut Db, kind: ImportKind, source: AnyId) -> Result<Option<Uuid>> {
-        Ok(repeat::find(db, &self.importer, kind, source)?.map(|earlier| earlier.local_id.0))
+        let mut ids = self.learnt.ids.borrow_mut();
+        if let Some(id) = ids.get(&(kind, source)) {
+            return Ok(Some(*id));
+        }
+        let id = repeat::find(db, &self.importer, kind, source)?.map(|earlier| earlier.local_id.0);
+        ids.extend(id.map(|id| ((kind, source), id)));
+        Ok(id)
     }
 
     pub fn required(&self, db: &mut Db, kind: ImportKind, source: AnyId) -> Result<Uuid> {
@@ -81,8 +120,12 @@ impl Replay {
 
     /// `None` if it has been deleted here.
     pub fn issue(&self, db: &mut Db, source: AnyId) -> Result<Option<IssueRow>> {
-        let id = IssueId(self.required(db, ImportKind::Issue, source)?);
-        issues::unless_deleted(db, &self.importer, id)
+        let id = IssueId(self.foreseen(ImportKind::Issue, source));
+        let issue = issues::unless_deleted(db, &self.importer, id)?;
+        if issue.is_none() {
+            self.required(db, ImportKind::Issue, source)?;
+        }
+        Ok(issue)
     }
 
     /// Someone who had left the source gets a stand-in without a name.
@@ -200,9 +243,12 @@ impl Replay {
         Ok(())
     }
 
-    pub(super) fn remember(&self, tx: &mut Tx, kind: ImportKind, brought: &Brought) -> Result<()> {
+    pub(super) fn remember(&mut self, kind: ImportKind, brought: &Brought) {
         let row = repeat::Earlier::new(&self.importer, kind, self.source_id, brought, &self.remarks);
-        diesel::insert_into(imported::table).values(&row).execute(tx.db)?;
-        Ok(())
+        self.unwritten.imported.push(row);
+    }
+
+    pub(super) fn write(&mut self, tx: &mut Tx) -> Result<()> {
+        self.unwritten.write(tx, &self.importer)
     }
 }

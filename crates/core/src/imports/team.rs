@@ -164,6 +164,7 @@ fn avatar(tx: &mut Tx, replay: &mut Replay, url: Option<String>) -> Result<Optio
 
 /// Stands for the source's runtimes. Its machine counts as removed, so it is in no list, nothing runs on
 /// it, and whatever needs one of its agents says how to give that a real one.
+/// Its machine has the same id.
 pub(crate) fn absent_runtime(tx: &mut Tx, replay: &Replay) -> Result<RuntimeId> {
     let workspace_id = replay.importer.workspace();
     let id = replay.foreseen(ImportKind::Workspace, workspace_id.into());

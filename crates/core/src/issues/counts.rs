@@ -38,10 +38,20 @@ pub(super) fn add(tx: &mut Tx, issue: &IssueRow, change: i32) -> Result<()> {
     Ok(())
 }
 
+pub(super) fn add_all(tx: &mut Tx, issues: &[IssueRow]) -> Result<()> {
+    let mut cells = HashMap::new();
+    for issue in issues {
+        cells.entry(cell_of(issue)).or_insert((issue, 0)).1 += 1;
+    }
+    cells.into_values().try_for_each(|(example, count)| add(tx, example, count))
+}
+
+fn cell_of(issue: &IssueRow) -> (Option<ProjectId>, &str, i32) {
+    (issue.project_id, &issue.status, issue.priority)
+}
+
 pub(super) fn moved(tx: &mut Tx, before: &IssueRow, after: &IssueRow) -> Result<()> {
-    if (before.project_id, &before.status, before.priority)
-        != (after.project_id, &after.status, after.priority)
-    {
+    if cell_of(before) != cell_of(after) {
         add(tx, before, -1)?;
         add(tx, after, 1)?;
     }

@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use diesel::dsl::count_star;
 use diesel::prelude::*;
 use muster_api::{AnyId, Grouping, IssueGroup, IssueGroups, IssueQuery, Priority, ProjectId, Property};
 use serde_json::Value;
 
 use super::counts::{self, Cell};
 use super::filter::{Choice, Filter, Test};
+use super::frequencies::Frequencies;
 use super::teammates;
 use super::values::{Field, Key, label_key};
 use crate::store::schema::{issue_values as values, issues};
@@ -40,16 +40,14 @@ pub fn groups(db: &mut Db, actor: &Actor, by: Grouping, query: &IssueQuery) -> R
     Ok(IssueGroups { groups, total, seq })
 }
 
-/// How often each value of a column occurs. A boxed query cannot be grouped, so this counts here.
 macro_rules! tally {
     ($db:expr, $rows:expr, $column:expr, $kind:ty) => {
-        sum($rows.select($column).load::<$kind>($db)?.into_iter().map(|value| (value, 1)))
+        sum(Frequencies($rows.select($column)).load::<($kind, i64)>($db)?)
     };
 }
 
 /// The lanes that have issues, in order, with "none" last.
 pub(super) fn lanes(db: &mut Db, actor: &Actor, filter: &Filter, by: Grouping) -> Result<Vec<Lane>> {
-    let own = issues::table.filter(issues::workspace_id.eq(filter.workspace));
     let mut lanes = match by {
         Grouping::Status => {
             let totals = match counted(db, filter, |cell| cell.status.clone())? {
@@ -85,29 +83,23 @@ pub(super) fn lanes(db: &mut Db, actor: &Actor, filter: &Filter, by: Grouping) -
             by_name(totals, &projects::titles(db, actor)?, |id| Test::Project(Choice::exactly(id)))
         }
         Grouping::Assignee => {
-            let totals = if filter.tests.is_empty() {
-                sum(own.group_by(issues::assignee_id).select((issues::assignee_id, count_star())).load(db)?)
-            } else {
-                tally!(db, filter.rows(), issues::assignee_id, Option<AnyId>)
-            };
+            let totals = tally!(db, filter.rows(), issues::assignee_id, Option<AnyId>);
             by_name(totals, &teammates(db, actor)?, |id| Test::Assignee(Choice::exactly(id)))
         }
         Grouping::Creator => {
-            let totals = if filter.tests.is_empty() {
-                sum(own
-                    .group_by(issues::creator_id)
-                    .select((issues::creator_id.nullable(), count_star()))
-                    .load(db)?)
-            } else {
-                tally!(db, filter.rows(), issues::creator_id.nullable(), Option<AnyId>)
-            };
+            let totals = tally!(db, filter.rows(), issues::creator_id.nullable(), Option<AnyId>);
             by_name(totals, &teammates(db, actor)?, |id| Test::Creator(Vec::from_iter(id)))
         }
         Grouping::Label => {
             let labels = labels::list(db, actor)?.labels;
+            let totals = if filter.tests.is_empty() {
+                sum(labels.iter().map(|label| (label_key(label.id), label.usage_count)))
+            } else {
+                tally!(db, filter.values(&Field::Label), values::value, Key)
+            };
             let labels =
                 labels.into_iter().map(|label| (label_key(label.id), label.id.to_string(), label.name));
-            holding(db, filter, Field::Label, labels)?
+            holding(db, filter, Field::Label, &totals, labels)?
         }
     };
     lanes.retain(|lane| lane.group.total > 0);
@@ -135,7 +127,8 @@ pub(super) fn property_lanes(
     }
     let choices =
         choices.into_iter().map(|(text, name)| (field.key(&Value::from(text.as_str())), text, name));
-    let mut lanes = holding(db, filter, field.clone(), choices)?;
+    let totals = tally!(db, filter.values(&field), values::value, Key);
+    let mut lanes = holding(db, filter, field.clone(), &totals, choices)?;
     lanes.retain(|lane| lane.group.total > 0);
     Ok(lanes)
 }
@@ -144,9 +137,9 @@ fn holding(
     db: &mut Db,
     filter: &Filter,
     field: Field,
+    totals: &HashMap<Key, i64>,
     choices: impl Iterator<Item = (Key, String, String)>,
 ) -> Result<Vec<Lane>> {
-    let totals = tally!(db, filter.values(&field), values::value, Key);
     let holds = |key| Test::Holds(field.clone(), Choice::exactly(key));
     let rest = Lane::new(None, filter.clone().and(holds(None)).count(db)?, holds(None));
     let lanes = choices.map(|(key, id, name)| {

@@ -11,7 +11,7 @@ pub fn list(db: &mut Db, actor: &Actor, query: &IssueQuery) -> Result<IssueList>
     let (filter, sort) = (Filter::parse(db, actor, query)?, Sort::parse(db, actor, query)?);
     let seq = events::latest(db, actor)?;
     let (total, offset) = (filter.count(db)?, query.offset.unwrap_or(0).into());
-    let sort = if filter.is_plain() { sort } else { sort.of(total) };
+    let filter = filter.passed_by(total);
     // Looking for a page that is not there could read every issue.
     let rows = if offset < total {
         sort.page(db, actor, &filter, offset, page_size(query.limit))?

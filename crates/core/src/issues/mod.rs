@@ -5,6 +5,7 @@ pub(crate) mod counts;
 mod edit;
 pub mod export;
 pub(crate) mod filter;
+mod frequencies;
 mod groups;
 mod history;
 pub(crate) mod imported;
@@ -71,7 +72,7 @@ pub(crate) struct IssueRow {
     pub proof: Option<Json<ProofSummary>>,
     pub model: Option<String>,
     pub dependencies: Option<Json<Dependencies>>,
-    /// It can name a label that has since been deleted, as deleting one rewrites no issue.
+    /// It can name a label that has since been deleted, but only beside one that has not.
     labels: Json<BTreeSet<LabelId>>,
     properties: Json<JsonObject>,
     metadata: Json<JsonObject>,
@@ -220,10 +221,16 @@ pub(crate) fn unless_deleted(db: &mut Db, actor: &Actor, id: IssueId) -> Result<
 }
 
 pub(crate) fn many(db: &mut Db, actor: &Actor, ids: &[AnyId]) -> Result<Vec<Issue>> {
+    let rows = rows(db, actor, ids)?;
+    views(db, actor, rows)
+}
+
+/// Those of `ids` that have not been deleted.
+pub(crate) fn rows(db: &mut Db, actor: &Actor, ids: &[AnyId]) -> Result<Vec<IssueRow>> {
     let mut rows: Vec<IssueRow> = issues::table.filter(issues::id.eq_any(ids)).load(db)?;
     // Filtered here, as the planner would otherwise walk the workspace instead of the ids.
     rows.retain(|row| row.workspace_id == actor.workspace());
-    views(db, actor, rows)
+    Ok(rows)
 }
 
 /// In the order of `numbers`.

@@ -11,9 +11,6 @@ use super::{IssueRow, metadata, numbered};
 use crate::store::schema::{issue_values as values, issues};
 use crate::{Actor, Db, Error, Result, properties};
 
-/// So few issues are sorted sooner than they are found in an index of the order.
-const FEW: i64 = 1_000;
-
 pub(crate) struct Sort {
     by: By,
     direction: Direction,
@@ -29,8 +26,6 @@ enum By {
 #[derive(Clone, Copy)]
 enum Column {
     Position,
-    /// The same order, written so that no index can supply it.
-    PositionOfFew,
     Number,
     Title,
     Updated,
@@ -93,14 +88,6 @@ impl Sort {
             IssueSort::Label => By::Lanes(Grouping::Label),
         };
         Ok(Self { by, direction: query.direction.unwrap_or_default() })
-    }
-
-    /// The planner cannot know how few issues pass a filter, and would walk past all the others.
-    pub(super) fn of(mut self, total: i64) -> Self {
-        if total <= FEW && matches!(self.by, By::Column(Column::Position)) {
-            self.by = By::Column(Column::PositionOfFew);
-        }
-        self
     }
 
     pub(super) fn page(
@@ -235,10 +222,19 @@ impl Stretch {
 
     /// The number breaks ties, so that pages neither overlap nor skip.
     fn ordered(&self) -> Rows<'_> {
-        let (rows, direction) = (self.rows(), self.direction);
+        let (rows, direction, is_narrow) = (self.rows(), self.direction, self.filter.is_narrow());
         let rows = match self.order {
+            // Written so that no index can supply the order, which leaves the planner those of the filter.
+            Order::Column(Column::Position) if is_narrow && !self.filter.is_plain() => {
+                by!(rows, direction, (issues::position + 0.0))
+            }
+            Order::Column(Column::Number) if is_narrow => by!(rows, direction, (issues::number + 0)),
+            Order::Column(Column::Updated) if is_narrow => by!(rows, direction, (issues::updated_at + 0)),
+            Order::Column(Column::Active) if is_narrow => {
+                by!(rows, direction, (issues::last_activity_at + 0))
+            }
+            Order::Column(Column::Title) if is_narrow => by!(rows, direction, (issues::title_key.concat(""))),
             Order::Column(Column::Position) => by!(rows, direction, issues::position),
-            Order::Column(Column::PositionOfFew) => by!(rows, direction, (issues::position + 0.0)),
             Order::Column(Column::Title) => by!(rows, direction, issues::title_key),
             Order::Column(Column::Updated) => by!(rows, direction, issues::updated_at),
             Order::Column(Column::Active) => by!(rows, direction, issues::last_activity_at),

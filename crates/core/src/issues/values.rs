@@ -1,14 +1,17 @@
 //! The index of labels, property values and metadata, which filters and sorts read.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use diesel::dsl::{exists, not};
 use diesel::prelude::*;
-use muster_api::{AnyId, LabelId, PropertyId, value_items};
+use muster_api::{AnyId, LabelId, PropertyId, WorkspaceId, value_items};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::IssueRow;
-use crate::store::schema::{issue_values as values, labels, properties};
+use super::filter::own_values;
+use crate::store::Json;
+use crate::store::schema::{issue_values as values, issues, labels, properties};
 use crate::{Actor, Result, Tx};
 
 /// Longer text ends in its hash, as PostgreSQL limits the size of an index entry.
@@ -76,8 +79,37 @@ fn entries(issue: &IssueRow) -> Entries {
     issue.labels.iter().map(|label| (Field::Label, label_key(*label))).chain(values).collect()
 }
 
+#[derive(Insertable)]
+#[diesel(table_name = values, treat_none_as_default_value = false)]
+struct ValueRow {
+    workspace_id: WorkspaceId,
+    field: String,
+    value: Key,
+    number: i64,
+}
+
+fn row(issue: &IssueRow, (field, key): &(Field, Key)) -> ValueRow {
+    ValueRow {
+        workspace_id: issue.workspace_id,
+        field: field.name(),
+        value: key.clone(),
+        number: issue.number,
+    }
+}
+
 pub(super) fn added(tx: &mut Tx, issue: &IssueRow) -> Result<()> {
-    replace(tx, issue, &Entries::new(), &entries(issue))
+    all_added(tx, std::slice::from_ref(issue))
+}
+
+pub(super) fn all_added(tx: &mut Tx, issues: &[IssueRow]) -> Result<()> {
+    let held = Vec::from_iter(issues.iter().map(entries));
+    let (mut rows, mut counts) = (Vec::new(), BTreeMap::<Used, i64>::new());
+    for (issue, entries) in issues.iter().zip(&held) {
+        rows.extend(entries.iter().map(|entry| row(issue, entry)));
+        uses(entries).into_iter().for_each(|used| *counts.entry(used).or_default() += 1);
+    }
+    insert_all!(tx.db, values::table, rows)?;
+    counts.into_iter().try_for_each(|(used, count)| used.count(tx, count))
 }
 
 pub(super) fn removed(tx: &mut Tx, issue: &IssueRow) -> Result<()> {
@@ -97,15 +129,8 @@ fn replace(tx: &mut Tx, issue: &IssueRow, old: &Entries, new: &Entries) -> Resul
         diesel::delete(values::table.find((issue.workspace_id, field.name(), key, issue.number)))
             .execute(tx.db)?;
     }
-    for (field, key) in new.difference(old) {
-        let row = (
-            values::workspace_id.eq(issue.workspace_id),
-            values::field.eq(field.name()),
-            values::value.eq(key),
-            values::number.eq(issue.number),
-        );
-        diesel::insert_into(values::table).values(row).execute(tx.db)?;
-    }
+    let rows = Vec::from_iter(new.difference(old).map(|entry| row(issue, entry)));
+    insert_all!(tx.db, values::table, rows)?;
     let (old, new) = (uses(old), uses(new));
     old.difference(&new).try_for_each(|used| used.count(tx, -1))?;
     new.difference(&old).try_for_each(|used| used.count(tx, 1))
@@ -141,9 +166,18 @@ impl Used<'_> {
     }
 }
 
+/// Rewrites only the issues that have no other label, so that they are found as having none.
 pub(crate) fn forget_label(tx: &mut Tx, actor: &Actor, label: LabelId) -> Result<()> {
-    let labels = values::workspace_id.eq(actor.workspace()).and(values::field.eq(Field::Label.name()));
-    diesel::delete(values::table.filter(labels.and(values::value.eq(label_key(label))))).execute(tx.db)?;
+    let (workspace, key) = (actor.workspace(), label_key(label));
+    let labels = values::workspace_id.eq(workspace).and(values::field.eq(Field::Label.name()));
+    let held = || values::table.filter(labels.clone().and(values::value.eq(key.clone())));
+    let another = own_values(workspace, Field::Label.name()).filter(values::value.ne(key.clone()));
+    let bare = issues::table
+        .filter(issues::workspace_id.eq(workspace))
+        .filter(issues::number.eq_any(held().select(values::number)))
+        .filter(not(exists(another)));
+    diesel::update(bare).set(issues::labels.eq(Json::new(BTreeSet::<LabelId>::new()))).execute(tx.db)?;
+    diesel::delete(held()).execute(tx.db)?;
     Ok(())
 }
 

@@ -6,11 +6,12 @@ mod names;
 mod report;
 mod week;
 
+use std::collections::BTreeMap;
 use std::ops::{AddAssign, Sub};
 
 use diesel::prelude::*;
 use muster_api::{
-    AgentId, CostSource, FailureReason, IssueId, ModelUsage, ProjectId, RunId, RunStatus, Timestamp,
+    AgentId, AnyId, CostSource, FailureReason, IssueId, ModelUsage, ProjectId, RunId, RunStatus, Timestamp,
     UsageTotals, UserId, WorkspaceId,
 };
 
@@ -18,8 +19,8 @@ pub(crate) use self::calendar::utc_period;
 pub use self::report::{report, runs};
 pub use self::week::week;
 use crate::issues::{self, IssueRow};
-use crate::store::Json;
 use crate::store::schema::{daily_spending, ledger};
+use crate::store::{Backend, Json};
 use crate::{Actor, Db, Result, Tx};
 
 #[derive(Debug, Clone, Queryable, Insertable, AsChangeset)]
@@ -28,10 +29,13 @@ pub(crate) struct Entry {
     pub run_id: RunId,
     #[diesel(skip_update)]
     pub workspace_id: WorkspaceId,
+    #[diesel(skip_update)]
     pub agent_id: AgentId,
     #[diesel(skip_update)]
     pub issue_id: Option<IssueId>,
+    #[diesel(skip_update)]
     pub project_id: Option<ProjectId>,
+    #[diesel(skip_update)]
     pub user_id: UserId,
     pub is_chat: bool,
     #[diesel(skip_update)]
@@ -189,16 +193,41 @@ pub(crate) fn of_issue(db: &mut Db, issue: IssueId) -> Result<Vec<Entry>> {
     Ok(ledger::table.filter(ledger::issue_id.eq(issue)).load(db)?)
 }
 
+/// Stores the entries of runs that have ended, each booked on the day given with it.
+pub(crate) fn insert_past(tx: &mut Tx, past: Vec<(Entry, Timestamp)>) -> Result<()> {
+    let (entries, ends): (Vec<Entry>, Vec<Timestamp>) = past.into_iter().unzip();
+    insert_all!(tx.db, ledger::table, entries)?;
+    let mut days = BTreeMap::new();
+    for (entry, ended) in entries.iter().zip(ends) {
+        let (day, _) = utc_period(muster_api::BudgetPeriod::Day, ended)?;
+        days.entry((day, entry.agent_id.0)).or_insert((entry, day, Amount::default())).2 += entry.amount();
+    }
+    days.retain(|_, (.., amount)| *amount != Amount::default());
+    days.into_values().try_for_each(|(example, day, amount)| example.book(tx, day, amount))
+}
+
 /// The issue as it is, and with what its runs have cost. `None` while it is in the trash.
 pub(crate) fn costed(db: &mut Db, actor: &Actor, issue: IssueId) -> Result<Option<(IssueRow, IssueRow)>> {
-    let Some(before) = issues::unless_deleted(db, actor, issue)? else { return Ok(None) };
-    let (entries, mut after) = (of_issue(db, issue)?, before.clone());
-    let models = || entries.iter().flat_map(|entry| entry.models.iter());
-    after.cost_ticks = models().filter_map(|usage| usage.cost_usd_ticks).reduce(i64::saturating_add);
-    after.amend_badges(|badges| {
-        badges.cost_is_estimate = models().any(|it| it.cost_source == CostSource::Estimated)
-    });
-    Ok(Some((before, after)))
+    Ok(all_costed(db, actor, &[issue.into()])?.pop())
+}
+
+pub(crate) fn all_costed(db: &mut Db, actor: &Actor, ids: &[AnyId]) -> Result<Vec<(IssueRow, IssueRow)>> {
+    let spent: Vec<(Option<IssueId>, Json<Vec<ModelUsage>>)> = ledger::table
+        .filter(ledger::issue_id.eq_any(ids))
+        .select((ledger::issue_id, ledger::models))
+        .load(db)?;
+    let costed = |before: IssueRow| {
+        let mut after = before.clone();
+        let own = spent.iter().filter(|(issue, _)| *issue == Some(before.id));
+        let mut models = own.flat_map(|(_, models)| models.iter());
+        after.cost_ticks =
+            models.clone().filter_map(|usage| usage.cost_usd_ticks).reduce(i64::saturating_add);
+        after.amend_badges(|badges| {
+            badges.cost_is_estimate = models.any(|it| it.cost_source == CostSource::Estimated)
+        });
+        (before, after)
+    };
+    Ok(issues::rows(db, actor, ids)?.into_iter().map(costed).collect())
 }
 
 pub(crate) fn running(db: &mut Db, actor: &Actor) -> Result<Vec<Entry>> {
@@ -241,21 +270,33 @@ impl Cursor {
 
     /// Empty once there are no more.
     pub fn next(&mut self, db: &mut Db, actor: &Actor, limit: i64) -> Result<Vec<Entry>> {
-        let Some((time, run)) = self.before else { return Ok(Vec::new()) };
+        let entries = self.page(db, actor, 0, limit)?;
+        let last = entries.last().filter(|_| entries.len() as i64 == limit);
+        self.before = last.map(|entry| (entry.began_at, entry.run_id));
+        Ok(entries)
+    }
+
+    /// Some of the entries to come, without moving on.
+    fn page(&self, db: &mut Db, actor: &Actor, offset: i64, limit: i64) -> Result<Vec<Entry>> {
+        let Some(rest) = self.rest(actor) else { return Ok(Vec::new()) };
+        let newest_first = (ledger::began_at.desc(), ledger::run_id.desc());
+        Ok(rest.order(newest_first).offset(offset).limit(limit).load(db)?)
+    }
+
+    fn count(&self, db: &mut Db, actor: &Actor) -> Result<i64> {
+        Ok(self.rest(actor).map_or(Ok(0), |rest| rest.count().get_result(db))?)
+    }
+
+    fn rest(&self, actor: &Actor) -> Option<ledger::BoxedQuery<'_, Backend>> {
+        let (time, run) = self.before?;
         let mut query = ledger::table
             .filter(ledger::workspace_id.eq(actor.workspace()))
             .filter(ledger::began_at.ge(self.since).and(ledger::began_at.le(time)))
             .filter(ledger::began_at.lt(time).or(ledger::run_id.lt(run)))
-            .order((ledger::began_at.desc(), ledger::run_id.desc()))
-            .limit(limit)
             .into_boxed();
         query = any_of!(query, ledger::agent_id, self.agent.as_slice());
         query = any_of!(query, ledger::project_id, self.project.as_slice());
-        query = any_of!(query, ledger::user_id, self.user.as_slice());
-        let entries: Vec<Entry> = query.load(db)?;
-        let last = entries.last().filter(|_| entries.len() as i64 == limit);
-        self.before = last.map(|entry| (entry.began_at, entry.run_id));
-        Ok(entries)
+        Some(any_of!(query, ledger::user_id, self.user.as_slice()))
     }
 
     fn for_each(mut self, db: &mut Db, actor: &Actor, mut visit: impl FnMut(Entry)) -> Result<()> {

@@ -81,13 +81,9 @@ pub fn report(db: &mut Db, actor: &Actor, query: &UsageQuery) -> Result<UsageRep
 
 /// The runs that the report for the same query adds up.
 pub fn runs(db: &mut Db, actor: &Actor, query: &UsageQuery) -> Result<UsageRunList> {
-    let first = i64::from(query.offset.unwrap_or(0));
-    let page = first..first + i64::from(query.limit.unwrap_or(100).min(1_000));
-    let (mut entries, mut total) = (Vec::new(), 0);
-    Days::of(query)?.cursor(query).for_each(db, actor, |entry| {
-        entries.extend(page.contains(&total).then_some(entry));
-        total += 1;
-    })?;
+    let (offset, limit) = (query.offset.unwrap_or(0), query.limit.unwrap_or(100).min(1_000));
+    let cursor = Days::of(query)?.cursor(query);
+    let (entries, total) = (cursor.page(db, actor, offset.into(), limit.into())?, cursor.count(db, actor)?);
     Ok(UsageRunList { tasks: Names::load(db, actor)?.runs(db, actor, entries)?, total })
 }
 

@@ -7,7 +7,7 @@ use muster_api::{
 };
 
 use super::calendar::Days;
-use super::names::{Names, headings};
+use super::names::{Heading, Names, headings};
 use super::report::{Tally, rank};
 use crate::{Actor, Db, Result};
 
@@ -28,9 +28,10 @@ pub fn week(db: &mut Db, actor: &Actor, query: &WeekQuery) -> Result<WeekReport>
     })?;
 
     let names = Names::load(db, actor)?;
+    let headings = headings(db, actor, worked_on.values().flat_map(HashMap::keys).copied().collect())?;
     let mut agents = Vec::new();
     for (&agent_id, &totals) in &tally.by_agent {
-        let mut issues = listed(db, actor, &worked_on.remove(&agent_id).unwrap_or_default())?;
+        let mut issues = listed(actor, &headings, &worked_on.remove(&agent_id).unwrap_or_default());
         let done = issues.iter().filter(|issue| issue.status_category == StatusCategory::Done);
         let (issue_count, done_count) = (issues.len() as i64, done.count() as i64);
         issues.truncate(ISSUES_EACH);
@@ -54,16 +55,20 @@ pub fn week(db: &mut Db, actor: &Actor, query: &WeekQuery) -> Result<WeekReport>
     })
 }
 
-fn listed(db: &mut Db, actor: &Actor, sums: &HashMap<IssueId, UsageTotals>) -> Result<Vec<IssueWeek>> {
-    let mut headings = Vec::from_iter(headings(db, actor, sums.keys().copied().collect())?);
+fn listed(
+    actor: &Actor,
+    headings: &HashMap<IssueId, Heading>,
+    sums: &HashMap<IssueId, UsageTotals>,
+) -> Vec<IssueWeek> {
+    let mut headings = Vec::from_iter(sums.keys().filter_map(|id| Some((*id, headings.get(id)?))));
     headings.sort_by_cached_key(|(id, heading)| (rank(&sums[id]), heading.number));
     let issues = headings.into_iter().map(|(issue_id, heading)| IssueWeek {
         issue_id,
         identifier: actor.issue_key(heading.number),
-        title: heading.title,
-        status: heading.status,
+        title: heading.title.clone(),
+        status: heading.status.clone(),
         status_category: heading.category,
         totals: sums[&issue_id],
     });
-    Ok(issues.collect())
+    issues.collect()
 }

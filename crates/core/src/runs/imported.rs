@@ -2,16 +2,24 @@
 
 use diesel::prelude::*;
 use muster_api::{
-    Action, AnyId, CommentId, Failure, FailureReason, ImportKind, ImportedRun, ImportedStep, RunId, RunKind,
-    RunStatus,
+    Action, AnyId, CommentId, Failure, FailureReason, ImportKind, ImportedRun, ImportedStep, MachineId,
+    RunId, RunKind, RunStatus, Timestamp,
 };
 
+use super::recovery::Course;
 use super::{Reason, RunRow, Site, usage};
 use crate::imports::repeat::Brought;
 use crate::imports::{self, Replay};
 use crate::store::Json;
 use crate::store::schema::{messages, runs};
-use crate::{Error, Result, Tx, agents, inbox, input, issues, ledger, runtimes};
+use crate::{Actor, Error, Result, Tx, inbox, input, issues, ledger};
+
+/// A run whose rows are yet to be written.
+pub(crate) struct PastRun {
+    row: RunRow,
+    transcript: Vec<ImportedStep>,
+    spending: Option<(ledger::Entry, Timestamp)>,
+}
 
 pub(crate) fn run(tx: &mut Tx, replay: &mut Replay, given: ImportedRun) -> Result<Option<Brought>> {
     let ending = match given.status {
@@ -20,11 +28,11 @@ pub(crate) fn run(tx: &mut Tx, replay: &mut Replay, given: ImportedRun) -> Resul
         RunStatus::Cancelled => Action::TaskCancelled,
         _ => return Err(Error::invalid("it has not ended")),
     };
-    let (issue_id, errand_id) = match (given.kind, given.issue_id, given.firing_id) {
+    let (issue, errand_id) = match (given.kind, given.issue_id, given.firing_id) {
         (RunKind::Chat, ..) => return Err(Error::invalid("a chat's turn is private")),
         (_, Some(issue), _) => {
             let Some(issue) = replay.issue(tx.db, issue)? else { return Ok(None) };
-            (Some(issue.id), None)
+            (Some(issue), None)
         }
         (RunKind::Autopilot, None, Some(firing)) => {
             (None, Some(AnyId(replay.required(tx.db, ImportKind::Firing, firing)?)))
@@ -32,9 +40,9 @@ pub(crate) fn run(tx: &mut Tx, replay: &mut Replay, given: ImportedRun) -> Resul
         _ => return Err(Error::invalid("it has neither an issue nor a firing")),
     };
     let (id, importer) = (RunId(replay.own_id(ImportKind::Run)), &replay.importer.clone());
-    let agent = replay.agent(tx.db, given.agent_id)?;
-    let agent = agents::load(tx.db, importer, agent)?;
-    let runtime_id = imports::absent_runtime(tx, replay)?;
+    let (agent_id, requested_by) = (replay.agent(tx.db, given.agent_id)?, replay.owner().require_person()?);
+    let runtime_id = replay.learnt.absent_runtime.map_or_else(|| imports::absent_runtime(tx, replay), Ok)?;
+    replay.learnt.absent_runtime = Some(runtime_id);
     let path = |text: Option<String>| text.map(|text| input::clip(&text, input::URL_CHARS));
     let failure = (given.status == RunStatus::Failed).then(|| Failure {
         reason: given.failure_reason.unwrap_or(FailureReason::AgentError),
@@ -44,54 +52,78 @@ pub(crate) fn run(tx: &mut Tx, replay: &mut Replay, given: ImportedRun) -> Resul
     let output = given.output.filter(|_| given.status == RunStatus::Completed);
     let mut run = RunRow {
         id,
-        issue_id,
+        workspace_id: importer.workspace(),
+        issue_id: issue.as_ref().map(|issue| issue.id),
         errand_id,
+        project_id: None,
+        agent_id,
         runtime_id,
-        machine_id: runtimes::load(tx.db, importer, runtime_id)?.machine.id,
+        machine_id: MachineId(runtime_id.0),
         status: given.status,
         kind: given.kind,
         purpose: given.purpose,
         priority: given.priority.rank(),
         attempt: given.attempt.clamp(1, 1_000),
         max_attempts: given.max_attempts.clamp(1, 1_000),
+        course: Json::new(Course::default()),
+        requested_by,
         chain_id: id,
+        chain_depth: 0,
         reason: Json::new(Reason {
             summary: inbox::excerpt(&input::clip(&given.trigger_summary, 2_000)),
             comment: given.trigger_comment_id.map(|id| CommentId(replay.foreseen(ImportKind::Comment, id))),
             ..Reason::default()
         }),
         moves_issue: false,
+        claim: None,
+        statement: None,
         site: Json::new(Site {
             work_dir: path(given.work_dir),
             branch: path(given.branch_name),
             ..Site::default()
         }),
         failure: failure.map(Json::new),
+        seq: 0,
+        created_at: tx.now,
         dispatched_at: given.dispatched_at,
         started_at: given.started_at,
         completed_at: Some(given.completed_at),
         summary: output.map(|text| replay.text("result", &text, input::BODY_CHARS)),
-        ..RunRow::queued(tx, importer, &agent, replay.owner().require_person()?)?
+        work: None,
     };
+    let spending =
+        usage::past_entry(tx, importer, &run, issue.and_then(|issue| issue.project_id), given.usage)?;
     tx.now = given.completed_at;
-    run.seq = run.change(ending).record(tx, &importer.keeping_books_for(agent.id))?;
-    diesel::insert_into(runs::table).values(&run).execute(tx.db)?;
-    for (seq, ImportedStep { step, created_at }) in (1_i64..).zip(given.transcript) {
-        let row = (
-            messages::run_id.eq(id),
-            messages::seq.eq(seq),
-            messages::attempt.eq(run.attempt),
-            messages::number.eq(seq),
-            messages::created_at.eq(created_at),
-            messages::step.eq(Json::new(step)),
-        );
-        diesel::insert_into(messages::table).values(row).execute(tx.db)?;
-    }
-    usage::record_past(tx, importer, &run, given.usage)?;
-    if let Some((before, after)) =
-        issue_id.map(|id| ledger::costed(tx.db, importer, id)).transpose()?.flatten()
-    {
-        issues::save_quietly(tx, importer, &before, &after)?;
-    }
+    let event = run.change(ending).numbered(tx, &importer.keeping_books_for(agent_id))?;
+    run.seq = event.seq;
+    replay.unwritten.events.push(event);
+    replay.unwritten.runs.push(PastRun { row: run, transcript: given.transcript, spending });
     Ok(Some(Brought::new(id)))
+}
+
+pub(crate) fn write(tx: &mut Tx, importer: &Actor, past: Vec<PastRun>) -> Result<()> {
+    let (mut rows, mut steps, mut entries) = (Vec::new(), Vec::new(), Vec::new());
+    for PastRun { row, transcript, spending } in past {
+        steps.extend((1_i64..).zip(transcript).map(|(seq, ImportedStep { step, created_at })| {
+            (
+                messages::run_id.eq(row.id),
+                messages::seq.eq(seq),
+                messages::attempt.eq(row.attempt),
+                messages::number.eq(seq),
+                messages::created_at.eq(created_at),
+                messages::step.eq(Json::new(step)),
+            )
+        }));
+        entries.extend(spending);
+        rows.push(row);
+    }
+    insert_all!(tx.db, runs::table, rows)?;
+    insert_all!(tx.db, messages::table, steps)?;
+    ledger::insert_past(tx, entries)?;
+    let worked_on = Vec::from_iter(rows.iter().filter_map(|run| run.issue_id.map(AnyId::from)));
+    if worked_on.is_empty() {
+        return Ok(());
+    }
+    let costed = ledger::all_costed(tx.db, importer, &worked_on)?;
+    costed.iter().try_for_each(|(before, after)| issues::save_quietly(tx, importer, before, after))
 }

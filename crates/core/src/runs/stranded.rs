@@ -13,16 +13,19 @@ use crate::{Actor, Db, Result, Tx, agents, inbox, runtimes, squads};
 
 /// Marks the issues that wait for an agent that cannot run. One that is marked already is left alone.
 pub(crate) fn flag_stranded(tx: &mut Tx, actor: &Actor) -> Result<()> {
+    let squads = squads::all(tx.db, actor)?;
     for id in agents::names(tx.db, actor)?.into_keys() {
         let agent = agents::load(tx.db, actor, id)?;
         let Some(text) = obstacle(tx.db, actor, &agent)? else { continue };
-        let led = squads::all(tx.db, actor)?.into_iter().filter(|squad| squad.leader_id == id);
+        let led = squads.iter().filter(|squad| squad.leader_id == id);
         let assignees: Vec<AnyId> = led.map(|squad| squad.id.into()).chain([id.into()]).collect();
+        let mark = Json::new(Notice { kind: NoticeKind::Blocked, text: text.clone(), task_id: None });
         let waiting: Vec<IssueRow> = table::table
             .filter(table::workspace_id.eq(actor.workspace()).and(table::assignee_id.eq_any(assignees)))
             .filter(
                 table::category.eq(StatusCategory::Todo).or(table::category.eq(StatusCategory::InProgress)),
             )
+            .filter(table::notice.is_null().or(table::notice.ne(mark)))
             .load(tx.db)?;
         for issue in waiting {
             if active_on(tx.db, issue.id)?.iter().all(|run| run.agent_id != id) {

@@ -7,7 +7,7 @@ use jiff::ToSpan;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use muster_api::{
-    Action, CostSource, IssueId, IssueUsage, ModelUsage, PeriodQuery, RunId, RunKind, RunStatus,
+    Action, CostSource, IssueId, IssueUsage, ModelUsage, PeriodQuery, ProjectId, RunId, RunKind, RunStatus,
     RuntimeActivity, RuntimeId, RuntimeUsage, Timestamp, Tokens, UsageTotals,
 };
 
@@ -145,16 +145,22 @@ pub(super) fn record(tx: &mut Tx, actor: &Actor, run: &RunRow, models: Vec<Model
     run.issue_id.map_or(Ok(()), |issue| show_cost(tx, actor, issue))
 }
 
-/// For a run that ended elsewhere. It is booked on the day on which it ended, and alarms no budget.
-pub(super) fn record_past(tx: &mut Tx, actor: &Actor, run: &RunRow, reported: Vec<ModelUsage>) -> Result<()> {
+/// For a run that ended elsewhere, and when. It alarms no budget.
+pub(super) fn past_entry(
+    tx: &mut Tx,
+    actor: &Actor,
+    run: &RunRow,
+    project: Option<ProjectId>,
+    reported: Vec<ModelUsage>,
+) -> Result<Option<(Entry, Timestamp)>> {
     if run.started_at.is_none() && run.status == RunStatus::Cancelled {
-        return Ok(());
+        return Ok(None);
     }
     let reported = reported.into_iter().take(MODELS_PER_ATTEMPT).filter_map(believable);
     let models = Json::new(summed_and_priced(tx.db, actor, [reported.collect()])?);
     let ended = run.completed_at.unwrap_or(tx.now);
     let millis = ended.since(run.started_at.unwrap_or(ended)).as_millis() as i64;
-    open(tx, run)?.amend(tx, ended, |entry| (entry.models, entry.millis) = (models, millis)).map(drop)
+    Ok(Some((Entry { models, millis, ..blank(run, project, ended) }, ended)))
 }
 
 /// A row per model for each of these runs that has an entry.
@@ -168,15 +174,22 @@ pub(crate) fn by_run(db: &mut Db, ids: Vec<RunId>) -> Result<HashMap<RunId, Vec<
 fn open(tx: &mut Tx, run: &RunRow) -> Result<Entry> {
     let project =
         |issue| schema::issues::table.find(issue).select(schema::issues::project_id).get_result(tx.db);
+    let entry = blank(run, run.issue_id.map(project).transpose()?.flatten(), tx.now);
+    entry.insert(tx)?;
+    Ok(entry)
+}
+
+/// `project` is its issue's.
+fn blank(run: &RunRow, project: Option<ProjectId>, now: Timestamp) -> Entry {
     let mut entry = Entry {
         run_id: run.id,
         workspace_id: run.workspace_id,
         agent_id: run.agent_id,
         issue_id: run.issue_id,
-        project_id: run.issue_id.map(project).transpose()?.flatten().or(run.project_id),
+        project_id: project.or(run.project_id),
         user_id: run.requested_by,
         is_chat: run.kind == RunKind::Chat,
-        began_at: run.started_at.unwrap_or(tx.now),
+        began_at: run.started_at.unwrap_or(now),
         started: false,
         status: run.status,
         failure_reason: None,
@@ -185,9 +198,8 @@ fn open(tx: &mut Tx, run: &RunRow) -> Result<Entry> {
         transcript_since: None,
         models: Json::new(Vec::new()),
     };
-    follow(&mut entry, run, tx.now);
-    entry.insert(tx)?;
-    Ok(entry)
+    follow(&mut entry, run, now);
+    entry
 }
 
 fn follow(entry: &mut Entry, run: &RunRow, now: Timestamp) {

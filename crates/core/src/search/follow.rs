@@ -35,8 +35,11 @@ pub fn workspaces_behind(db: &mut Db) -> Result<Vec<WorkspaceId>> {
 /// Whether a change that could alter a search's result has yet to reach the index.
 pub(super) fn is_behind(db: &mut Db, workspace: WorkspaceId) -> Result<bool> {
     let reached = search_progress::table.find(workspace).select(search_progress::seq).get_result(db);
-    let events = following(db, workspace, reached.optional()?.unwrap_or(0))?;
-    Ok(events.len() as i64 == STEP || events.iter().any(|event| work_for(event).is_some()))
+    let reached = reached.optional()?.unwrap_or(0);
+    let latest = latest(db, workspace)?;
+    Ok(latest > reached + STEP
+        || (latest > reached
+            && between(db, workspace, reached, latest)?.iter().any(|it| work_for(it).is_some())))
 }
 
 /// Takes in the next events, and returns the number of the last one if more may follow.
@@ -49,8 +52,10 @@ pub fn advance(tx: &mut Tx, workspace: WorkspaceId) -> Result<Option<i64>> {
     .execute(tx.db)?;
     let progress = search_progress::table.find(workspace);
     let before: i64 = progress.select(search_progress::seq).get_result(tx.db)?;
-    let events = following(tx.db, workspace, before)?;
-    let reached = before + events.len() as i64;
+    let latest = latest(tx.db, workspace)?;
+    // Not by counting events, as a purged issue leaves gaps among them.
+    let reached = latest.min(before + STEP);
+    let events = between(tx.db, workspace, before, reached)?;
     diesel::update(progress).set(search_progress::seq.eq(reached)).execute(tx.db)?;
 
     let mut seen = HashSet::new();
@@ -79,11 +84,15 @@ pub fn advance(tx: &mut Tx, workspace: WorkspaceId) -> Result<Option<i64>> {
             Work::Add | Work::Replace => add_comment(tx.db, issue, subject)?,
         }
     }
-    Ok((events.len() as i64 == STEP).then_some(reached))
+    Ok((reached < latest).then_some(reached))
 }
 
-fn following(db: &mut Db, workspace: WorkspaceId, seq: i64) -> Result<Vec<Event>> {
-    let next = events::seq.gt(seq).and(events::seq.le(seq + STEP));
+fn latest(db: &mut Db, workspace: WorkspaceId) -> Result<i64> {
+    Ok(counters::table.find(workspace).select(counters::last_event).get_result(db)?)
+}
+
+fn between(db: &mut Db, workspace: WorkspaceId, after: i64, until: i64) -> Result<Vec<Event>> {
+    let next = events::seq.gt(after).and(events::seq.le(until));
     Ok(events::table
         .filter(events::workspace_id.eq(workspace).and(next))
         .order(events::seq)

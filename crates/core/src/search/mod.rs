@@ -10,7 +10,7 @@ use diesel::prelude::*;
 use muster_api::{AnyId, CommentId, FoundIssue, Issue, MatchSource, SearchQuery, SearchResults};
 
 pub use self::follow::{advance, workspaces_behind};
-use self::index::{COMMENTS, DESCRIPTION, TITLE, Wanted};
+use self::index::{COMMENTS, DESCRIPTION, Hit, TITLE, Wanted};
 use crate::store::schema::comments;
 use crate::{Actor, Db, Error, Result, events, input, issues};
 
@@ -46,10 +46,11 @@ pub fn issues(db: &mut Db, actor: &Actor, query: &SearchQuery) -> Result<SearchR
 
     let ids: Vec<AnyId> = hits.iter().map(|hit| hit.issue_id.into()).collect();
     let mut by_id: HashMap<_, _> = issues::many(db, actor, &ids)?.into_iter().map(|it| (it.id, it)).collect();
-    let found = hits.iter().filter_map(|hit| Some((by_id.remove(&hit.issue_id)?, hit.place)));
-    let issues =
-        found.map(|(issue, place)| with_passage(db, issue, place, &wanted)).collect::<Result<_>>()?;
-    Ok(SearchResults { issues, total: total.unwrap_or(0) })
+    let mut said = matched_comments(db, &hits)?;
+    let found = |hit: &Hit| {
+        Some(with_passage(by_id.remove(&hit.issue_id)?, hit.place, said.remove(&hit.place), &wanted))
+    };
+    Ok(SearchResults { issues: hits.iter().filter_map(found).collect(), total: total.unwrap_or(0) })
 }
 
 fn number_in_key(db: &mut Db, actor: &Actor, text: &str) -> Option<i64> {
@@ -59,20 +60,35 @@ fn number_in_key(db: &mut Db, actor: &Actor, text: &str) -> Option<i64> {
         .then_some(number)
 }
 
-fn with_passage(db: &mut Db, issue: Issue, place: i64, wanted: &Wanted) -> Result<FoundIssue> {
+/// By their places.
+fn matched_comments(db: &mut Db, hits: &[Hit]) -> Result<HashMap<i64, (CommentId, String)>> {
+    let in_comments = hits.iter().filter(|hit| hit.place >= COMMENTS);
+    let (issues, seqs): (Vec<_>, Vec<_>) =
+        in_comments.map(|hit| (hit.issue_id, hit.place - COMMENTS)).unzip();
+    if issues.is_empty() {
+        return Ok(HashMap::new());
+    }
+    let rows: Vec<(i64, (CommentId, String))> = comments::table
+        .filter(comments::issue_id.eq_any(issues).and(comments::seq.eq_any(seqs)))
+        .select((comments::seq, (comments::id, comments::content)))
+        .load(db)?;
+    Ok(rows.into_iter().map(|(seq, comment)| (COMMENTS + seq, comment)).collect())
+}
+
+fn with_passage(
+    issue: Issue,
+    place: i64,
+    comment: Option<(CommentId, String)>,
+    wanted: &Wanted,
+) -> FoundIssue {
     let snippet = |text: &str| terms::snippet(text, &wanted.terms);
     let (match_source, matched_snippet, matched_comment_id) = match place {
         TITLE => (MatchSource::Title, snippet(&issue.title), None),
         DESCRIPTION => (MatchSource::Description, snippet(issue.description.as_deref().unwrap_or("")), None),
         _ => {
-            let comment: Option<(CommentId, String)> = comments::table
-                .filter(comments::issue_id.eq(issue.id).and(comments::seq.eq(place - COMMENTS)))
-                .select((comments::id, comments::content))
-                .get_result(db)
-                .optional()?;
             let (id, content) = comment.unzip();
             (MatchSource::Comment, snippet(&content.unwrap_or_default()), id)
         }
     };
-    Ok(FoundIssue { issue, match_source, matched_snippet, matched_comment_id })
+    FoundIssue { issue, match_source, matched_snippet, matched_comment_id }
 }

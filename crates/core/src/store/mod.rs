@@ -8,6 +8,7 @@ pub(crate) mod schema;
 mod signals;
 mod statements;
 pub(crate) mod tables;
+mod tally;
 mod upgrade;
 mod writer;
 
@@ -26,6 +27,7 @@ pub use self::db::Db;
 pub(crate) use self::json::Json;
 use self::signals::Bus;
 pub use self::signals::Signal;
+pub use self::tally::Tally;
 pub use self::writer::Tx;
 use crate::{Error, Key, Result};
 
@@ -58,6 +60,7 @@ impl Store {
         key: Key,
         on_signal: impl Fn(Signal) + Send + Sync + 'static,
     ) -> Result<Self> {
+        tally::instrument_connections()?;
         migrations::run(&location)?;
         let bus = Bus::start(&location, Box::new(on_signal))?;
         let cores = thread::available_parallelism().map_or(2, usize::from);

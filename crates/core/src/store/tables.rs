@@ -69,7 +69,8 @@ struct Named {
 pub(crate) fn all(version: usize) -> Result<Vec<Table>> {
     let model = &mut model(version)?;
     let names = "SELECT name FROM sqlite_master
-                 WHERE type = 'table' AND name <> 'migrations' AND name NOT GLOB 'search_*' ORDER BY rowid";
+                 WHERE type = 'table' AND name <> 'migrations' AND name NOT GLOB 'search_*'
+                 AND name NOT GLOB 'sqlite_*' ORDER BY rowid";
     let tables = sql_query(names).load::<Named>(model)?.into_iter().map(|Named { name }| {
         let columns = sql_query("SELECT name, type AS kind FROM pragma_table_info($1) ORDER BY cid");
         Ok(Table { columns: columns.bind::<Text, _>(&name).load(model)?, name })
@@ -136,15 +137,22 @@ impl Table {
 
     pub fn insert(&self, db: &mut Db, rows: Vec<Vec<Cell>>) -> Result<()> {
         let columns = self.list(|column| format!(r#""{}""#, column.name));
+        // Nulls are bound too, so that each full batch is the same statement and is prepared once.
         let mut places = (1..).map(|number| format!("${number}"));
-        let mut place =
-            |cell: &Cell| if *cell == Cell::Null { Some("NULL".to_owned()) } else { places.next() };
-        let values: Vec<_> =
-            rows.iter().map(|row| Vec::from_iter(row.iter().filter_map(&mut place)).join(", ")).collect();
+        let values = rows.iter().map(|row| Vec::from_iter(places.by_ref().take(row.len())).join(", "));
+        let values = Vec::from_iter(values);
         let insert = format!(r#"INSERT INTO "{}" ({columns}) VALUES ({})"#, self.name, values.join("), ("));
         let insert = sql_query(insert).into_boxed::<Backend>();
-        let insert = rows.into_iter().flatten().fold(insert, |insert, cell| match cell {
-            Cell::Null => insert,
+        let cells = rows.into_iter().flat_map(|row| row.into_iter().zip(&self.columns));
+        let insert = cells.fold(insert, |insert, (cell, column)| match cell {
+            Cell::Null => match column.kind.as_str() {
+                "BYTEA" => insert.bind::<Nullable<Binary>, _>(None::<Vec<u8>>),
+                "BIGINT" => insert.bind::<Nullable<BigInt>, _>(None::<i64>),
+                "INTEGER" => insert.bind::<Nullable<Integer>, _>(None::<i32>),
+                "BOOLEAN" => insert.bind::<Nullable<Bool>, _>(None::<bool>),
+                "DOUBLE PRECISION" => insert.bind::<Nullable<Double>, _>(None::<f64>),
+                _ => insert.bind::<Nullable<Text>, _>(None::<String>),
+            },
             Cell::Bytes(value) => insert.bind::<Binary, _>(value),
             Cell::Text(value) => insert.bind::<Text, _>(value),
             Cell::BigInt(value) => insert.bind::<BigInt, _>(value),

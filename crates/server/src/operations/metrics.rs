@@ -30,6 +30,7 @@ type Labels = Vec<(&'static str, String)>;
 pub struct Metrics {
     token: Secret,
     requests: Family<Labels, Counter>,
+    queries: Family<Labels, Counter>,
     durations: Family<Labels, Histogram, fn() -> Histogram>,
     pub sockets: Gauge,
 }
@@ -39,14 +40,16 @@ impl Metrics {
         Self {
             token,
             requests: Family::default(),
+            queries: Family::default(),
             durations: Family::new_with_constructor(|| Histogram::new(SECONDS)),
             sockets: Gauge::default(),
         }
     }
 
-    pub fn count_request(&self, method: &str, route: &str, status: StatusCode, took: Duration) {
+    pub fn count_request(&self, method: &str, route: &str, status: StatusCode, took: Duration, queries: u64) {
         let mut labels = vec![("method", method.to_owned()), ("route", route.to_owned())];
         self.durations.get_or_create(&labels).observe(took.as_secs_f64());
+        self.queries.get_or_create(&labels).inc_by(queries);
         labels.push(("status", status.as_str().to_owned()));
         self.requests.get_or_create(&labels).inc();
     }
@@ -63,6 +66,11 @@ impl Metrics {
     fn register(&self, registry: &mut Registry) {
         registry.register("build", "The version", Info::new([("version", env!("CARGO_PKG_VERSION"))]));
         registry.register("http_requests", "Requests that this server answered", self.requests.clone());
+        registry.register(
+            "http_request_queries",
+            "Database queries that requests made",
+            self.queries.clone(),
+        );
         registry.register(
             "http_request_duration_seconds",
             "Time until a reply began",

@@ -6,6 +6,7 @@ use axum::extract::{MatchedPath, Request, State};
 use axum::http::{HeaderName, HeaderValue};
 use axum::middleware::Next;
 use axum::response::Response;
+use muster_core::Tally;
 
 use super::probes;
 use crate::app::App;
@@ -20,11 +21,17 @@ const OTHER: &str = "other";
 
 tokio::task_local! {
     static ID: HeaderValue;
+    static TALLY: Option<Tally>;
 }
 
 /// Of the request that this task is answering.
 pub fn request_id() -> Option<String> {
     ID.try_with(|id| id.to_str().ok().map(str::to_owned)).ok().flatten()
+}
+
+/// Where the queries of the request that this task is answering are counted, if there are metrics.
+pub fn tally() -> Option<Tally> {
+    TALLY.try_with(Clone::clone).ok().flatten()
 }
 
 pub async fn observe(State(app): State<App>, request: Request, next: Next) -> Response {
@@ -33,7 +40,8 @@ pub async fn observe(State(app): State<App>, request: Request, next: Next) -> Re
     let method = METHODS.into_iter().find(|known| request.method() == *known).unwrap_or(OTHER);
     let (route, began) = (request.extensions().get::<MatchedPath>().cloned(), Instant::now());
 
-    let mut response = ID.scope(id.clone(), next.run(request)).await;
+    let tally = app.metrics.as_ref().map(|_| Tally::default());
+    let mut response = ID.scope(id.clone(), TALLY.scope(tally.clone(), next.run(request))).await;
     let (route, status) = (route.as_ref().map_or(OTHER, MatchedPath::as_str), response.status());
     if !probes::PATHS.contains(&route) {
         let took = began.elapsed();
@@ -46,8 +54,8 @@ pub async fn observe(State(app): State<App>, request: Request, next: Next) -> Re
             duration_ms = took.as_micros() as f64 / 1e3,
             "request"
         );
-        if let Some(metrics) = &app.metrics {
-            metrics.count_request(method, route, status, took);
+        if let Some((metrics, tally)) = app.metrics.as_ref().zip(tally) {
+            metrics.count_request(method, route, status, took, tally.queries());
         }
     }
     response.headers_mut().insert(HEADER, id);

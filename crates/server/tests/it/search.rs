@@ -9,6 +9,7 @@ on_both_databases!(
     titles_come_before_descriptions_and_comments,
     chinese_text_identifiers_and_keys_are_found,
     results_follow_each_change_at_once,
+    an_index_is_built_past_what_has_been_purged,
     pages_add_up_to_the_total,
     a_query_is_only_ever_text,
     another_workspace_finds_nothing,
@@ -88,6 +89,28 @@ async fn results_follow_each_change_at_once(world: World) {
 
     world.owner.delete_comment(comment.id).await.unwrap();
     assert!(!found("cherry").await && found("damson").await);
+}
+
+/// As after a restore, the index starts from the first event. The purge leaves more than one step's gap.
+async fn an_index_is_built_past_what_has_been_purged(world: World) {
+    use muster_core::issues::trash;
+
+    use crate::imports::{Import, comment, issue};
+    let import = Import::start(&world).await;
+    import.send([issue(1, None)]).await;
+    for _ in 0..2 {
+        import.send((0..150).map(|_| comment(1, "Noted"))).await;
+    }
+    assert_eq!(world.send(Method::DELETE, "/api/issues/OLD-1", "").await.0, 204);
+    let later = world.issue("Refunds").await;
+    let workspace = world.workspace;
+    let purge = move |tx: &mut muster_core::Tx| {
+        trash::age(tx, std::time::Duration::from_hours(31 * 24))?;
+        trash::purge(tx, workspace)?;
+        muster_core::fixtures::empty_search_index(tx)
+    };
+    world.behind_its_back(purge).await;
+    assert_eq!(numbers(&world.owner, &query("refunds")).await, [later.number]);
 }
 
 async fn pages_add_up_to_the_total(world: World) {

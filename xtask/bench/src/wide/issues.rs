@@ -15,6 +15,7 @@ use crate::connection::{Api, items, parse, text};
 const PAGE: usize = 50;
 /// The most that one change may name.
 const BULK: usize = 200;
+const VIEWS: usize = 50;
 
 impl History {
     fn shown(&self, issue: &Value) -> &PastIssue {
@@ -61,6 +62,8 @@ impl Wide<'_> {
         list("by project", format!("project_id={project_id}"), &|issue| issue.project == *project).await;
         list("by assignee", format!("assignee_id={agent_id}"), &|issue| issue.agent == *agent).await;
         list("by title", format!("title={word}"), &|issue| issue.title.contains(word)).await;
+        list("by a model", "model=model-0".into(), &|_| false).await;
+        list("without a parent", "parent_issue_id=none".into(), &|_| true).await;
         // An imported agent has no runtime, so its active issues have a notice.
         let is_active = |issue: &PastIssue| !["backlog", "done"].contains(&issue.status);
         list("what needs a person", "needs_person=true".into(), &is_active).await;
@@ -89,6 +92,17 @@ impl Wide<'_> {
         let sort = format!("property&sort_key={property}");
         sorted("a property", sort, &|issue| format!("{:03}", history.shown(issue).points)).await;
 
+        let path =
+            format!("/api/issues?limit={PAGE}&sort=last_activity_at&direction=desc&assignee_id={agent_id}");
+        let check = history.check_page(|issue| issue.agent == *agent);
+        self.get("List an assignee's by last activity", &path, check).await;
+
+        let theirs = history.count(|issue| issue.agent == *agent);
+        let path = format!("/api/issues/groups/status?assignee_id={agent_id}");
+        self.get("Count an assignee's by status", &path, |reply| {
+            assert_eq!(sum(&reply["groups"], "total"), theirs)
+        })
+        .await;
         for (by, groups) in
             [("status", 5), ("label", LABELS), ("project", PROJECTS), ("assignee", self.sizes.agents)]
         {
@@ -111,6 +125,20 @@ impl Wide<'_> {
         let check = history.check_page(|issue| issue.label == *label && issue.points >= 50);
         let command = format!("issue list --label label-{label} --property points=50..");
         self.cli("list by label and a property's range", &command, check).await;
+    }
+
+    pub async fn views(&self, history: &History) {
+        let label = history.issues[0].label;
+        let filter =
+            json!({"label_id": self.id_of("labels", &format!("label-{label}")).await, "status": "todo"});
+        for number in 0..VIEWS {
+            let view = json!({"name": format!("view-{number}"), "shared": number % 2 == 0, "filter": filter});
+            self.api.post("/api/views", view).await;
+        }
+        let check = |reply: &Value| assert_eq!(items(&reply["views"]).len(), VIEWS);
+        self.get(&format!("List {VIEWS} saved views"), "/api/views", check).await;
+        let check = history.check_page(|issue| issue.label == label && issue.status == "todo");
+        self.cli("list a saved view's issues", "issue list --view view-0", check).await;
     }
 
     /// Each sample looks for another word.

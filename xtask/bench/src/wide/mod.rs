@@ -96,6 +96,7 @@ pub async fn measure(binary: &Path, setup: Setup) -> Table {
     // What only reads goes first, while the history is all that there is.
     let history = wide.import().await;
     wide.lists(&history).await;
+    wide.views(&history).await;
     wide.search(&history).await;
     wide.long_issue().await;
     wide.directories().await;

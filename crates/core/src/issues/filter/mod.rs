@@ -2,13 +2,15 @@
 
 mod among;
 mod parse;
+#[cfg(test)]
+mod plans;
 
 use std::ops::Range;
 
-use diesel::dsl::{exists, not};
+use diesel::dsl::{exists, not, sql};
 use diesel::prelude::*;
 use diesel::sql_types::Bool;
-use muster_api::{ActorType, AnyId, IssueId, ProjectId, RunStatus, StatusCategory, Timestamp, WorkspaceId};
+use muster_api::{ActorType, AnyId, IssueId, ProjectId, RunStatus, Timestamp, WorkspaceId};
 
 use self::among::Among;
 use super::counts;
@@ -20,10 +22,20 @@ use crate::{Actor, Db, Result};
 pub(super) type Rows<'a> = issues::BoxedQuery<'a, Backend>;
 type Condition<'a> = Box<dyn BoxableExpression<issues::table, Backend, SqlType = Bool> + 'a>;
 
+/// So few issues are sorted sooner than they are found in an index of the order.
+const FEW: i64 = 1_000;
+
+/// The conditions of two partial indexes, which a bound value would not match.
+const UNLABELLED: &str = "labels = '[]'";
+const NEEDS_PERSON: &str = "(category IN ('in_review', 'blocked') \
+    OR (notice IS NOT NULL AND category NOT IN ('done', 'cancelled')))";
+
 #[derive(Debug, Clone)]
 pub(crate) struct Filter {
     pub(super) workspace: WorkspaceId,
     pub(super) tests: Vec<Test>,
+    /// How many pass, once they have been counted. The planner cannot know.
+    total: Option<i64>,
 }
 
 #[derive(Debug, Clone)]
@@ -90,7 +102,7 @@ macro_rules! dated {
 
 impl Filter {
     pub fn everything(actor: &Actor) -> Self {
-        Self { workspace: actor.workspace(), tests: Vec::new() }
+        Self { workspace: actor.workspace(), tests: Vec::new(), total: None }
     }
 
     pub fn and(mut self, test: Test) -> Self {
@@ -98,14 +110,26 @@ impl Filter {
         self
     }
 
-    /// Whether it asks for nothing but a status and a priority, which an index has in the manual order.
+    pub(super) fn passed_by(self, total: i64) -> Self {
+        Self { total: Some(total), ..self }
+    }
+
+    /// Whether to find all that pass and sort them, as walking in order would pass many that do not.
+    pub(super) fn is_narrow(&self) -> bool {
+        !self.tests.is_empty() && self.total.is_some_and(|total| total <= FEW)
+    }
+
+    fn is_broad(&self) -> bool {
+        self.total.is_some_and(|total| total > FEW)
+    }
+
+    /// Whether it asks for one status, and at most one priority, which an index has in the manual order.
     pub(super) fn is_plain(&self) -> bool {
-        let is_single = |test: &Test| match test {
-            Test::Status(keys) => keys.len() == 1,
-            Test::Priority(ranks) => ranks.len() == 1,
+        match &self.tests[..] {
+            [Test::Status(keys)] => keys.len() == 1,
+            [Test::Status(keys), Test::Priority(ranks)] => keys.len() == 1 && ranks.len() == 1,
             _ => false,
-        };
-        self.tests.iter().all(is_single)
+        }
     }
 
     pub fn count(&self, db: &mut Db) -> Result<i64> {
@@ -116,8 +140,11 @@ impl Filter {
     }
 
     pub(super) fn rows(&self) -> Rows<'_> {
-        let all = issues::table.filter(issues::workspace_id.eq(self.workspace)).into_boxed();
-        self.tests.iter().fold(all, |rows, test| self.narrow(rows, test))
+        self.tests.iter().fold(self.all(), |rows, test| self.narrow(rows, test))
+    }
+
+    fn all<'a>(&self) -> Rows<'a> {
+        issues::table.filter(issues::workspace_id.eq(self.workspace)).into_boxed()
     }
 
     /// The index's rows for one field, of the issues that pass.
@@ -142,7 +169,15 @@ impl Filter {
             Test::Parent(choice) => chosen!(rows, issues::parent_id, choice),
             Test::Stage(choice) => chosen!(rows, issues::stage, choice),
             Test::Model(choice) => chosen!(rows, issues::model, choice),
-            Test::Title(pattern) => rows.filter(issues::title_key.like(pattern).escape('\\')),
+            Test::Title(pattern) => {
+                let titled = issues::title_key.like(pattern).escape('\\');
+                // With nothing else to go by, the index of titles is less to read than the issues are.
+                if self.tests.len() == 1 && self.is_narrow() {
+                    rows.filter(Among(issues::number, self.all().filter(titled).select(issues::number)))
+                } else {
+                    rows.filter(titled)
+                }
+            }
             Test::Start(range) => dated!(rows, issues::start_date, range),
             Test::Due(range) => dated!(rows, issues::due_date, range),
             Test::Created(range) => {
@@ -152,12 +187,12 @@ impl Filter {
                 rows.filter(issues::updated_at.ge(range.start).and(issues::updated_at.lt(range.end)))
             }
             Test::Working(wanted) => rows.filter(when(*wanted, self.is_worked_on())),
-            Test::NeedsPerson(wanted) => rows.filter(when(*wanted, needs_person())),
+            Test::NeedsPerson(wanted) => rows.filter(when(*wanted, Box::new(sql::<Bool>(NEEDS_PERSON)))),
             Test::Holds(field, choice) => rows.filter(self.holds(field, choice)),
             Test::HoldsBetween(field, low, high) => {
                 let between =
                     self.all_values(field).filter(values::value.ge(low).and(values::value.le(high)));
-                rows.filter(Among(issues::number, between.select(values::number)))
+                rows.filter(self.has_one_of(between))
             }
             Test::Lacks(field, keys) => {
                 let held = own_values(self.workspace, field.name()).filter(values::value.eq_any(keys));
@@ -168,12 +203,25 @@ impl Filter {
 
     fn holds<'a>(&self, field: &Field, choice: &'a Choice<Key>) -> Condition<'a> {
         let holders = any_of!(self.all_values(field), values::value, choice.values);
-        let some: Condition = Box::new(Among(issues::number, holders.select(values::number)));
-        let none: Condition = Box::new(not(exists(own_values(self.workspace, field.name()))));
+        let some = self.has_one_of(holders);
+        let none: Condition = match field {
+            Field::Label => Box::new(sql::<Bool>(UNLABELLED)),
+            _ => Box::new(not(exists(own_values(self.workspace, field.name())))),
+        };
         match (choice.none, choice.values.is_empty()) {
             (false, _) => some,
             (true, true) => none,
             (true, false) => Box::new(some.or(none)),
+        }
+    }
+
+    fn has_one_of<'a>(&self, held: values::BoxedQuery<'a, Backend>) -> Condition<'a> {
+        let numbers = held.select(values::number);
+        if self.is_broad() {
+            // No index serves a sum, so the planner walks in order instead of fetching every holder.
+            Box::new(Among(issues::number + 0, numbers))
+        } else {
+            Box::new(Among(issues::number, numbers))
         }
     }
 
@@ -197,16 +245,10 @@ impl Filter {
 
 /// For a subquery: what the outer query's issue holds in a field.
 #[diesel::dsl::auto_type]
-fn own_values(workspace: WorkspaceId, name: String) -> _ {
+pub(super) fn own_values(workspace: WorkspaceId, name: String) -> _ {
     values::table.filter(
         values::workspace_id.eq(workspace).and(values::number.eq(issues::number)).and(values::field.eq(name)),
     )
-}
-
-fn needs_person() -> Condition<'static> {
-    use StatusCategory::{Blocked, Cancelled, Done, InReview};
-    let flagged = issues::notice.is_not_null().and(issues::category.ne_all([Done, Cancelled]));
-    Box::new(issues::category.eq_any([InReview, Blocked]).or(flagged))
 }
 
 fn when(wanted: bool, condition: Condition<'_>) -> Condition<'_> {

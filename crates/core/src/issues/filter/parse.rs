@@ -71,7 +71,7 @@ impl Filter {
             let field = Field::Property(property.id);
             tests.push(holding("properties", field, &wanted, |value| properties::item(&property, value))?);
         }
-        Ok(Self { workspace: actor.workspace(), tests })
+        Ok(Self { tests, ..Self::everything(actor) })
     }
 }
 

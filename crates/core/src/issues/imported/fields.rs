@@ -1,5 +1,7 @@
 //! An imported issue's fields, each set by the rules for any edit.
 
+use std::collections::{BTreeSet, HashMap};
+
 use diesel::prelude::*;
 use muster_api::{
     Action, ActorType, AnyId, ImportKind, ImportedActor, ImportedIssue, IssueId, JsonObject, LabelId,
@@ -9,15 +11,20 @@ use serde_json::{Value, json};
 
 use crate::imports::{Replay, repeat};
 use crate::issues::IssueRow;
-use crate::issues::edit::apply;
+use crate::issues::edit::{apply, blank};
 use crate::store::Json;
 use crate::store::schema::{self, subscribers};
+use crate::subscribers::SubscriberRow;
 use crate::{Db, Error, Result, Tx, input, labels};
 
 /// Holds the key that an issue had, where it could not keep it.
 const FORMER_KEY: &str = "imported_key";
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// For a field and a value as the source gives it, an issue that shows what came of it.
+#[derive(Default)]
+pub(crate) struct Accepted(HashMap<(Field, String), IssueRow>);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Field {
     Title,
     Description,
@@ -78,6 +85,20 @@ impl Field {
         }
     }
 
+    /// For those that take queries to check, and come out the same for every issue.
+    fn copier(self) -> Option<fn(&IssueRow, &mut IssueRow)> {
+        Some(match self {
+            Self::Status => |from, to| (to.status, to.category) = (from.status.clone(), from.category),
+            Self::Assignee => {
+                |from, to| (to.assignee_type, to.assignee_id) = (from.assignee_type, from.assignee_id)
+            }
+            Self::Project => |from, to| to.project_id = from.project_id,
+            Self::Labels => |from, to| to.labels = from.labels.clone(),
+            Self::Properties => |from, to| to.properties = from.properties.clone(),
+            _ => return None,
+        })
+    }
+
     pub fn of(self, issue: &ImportedIssue) -> Value {
         match self {
             Self::Title => json!(issue.title),
@@ -108,6 +129,13 @@ pub(super) fn take(
     given: &ImportedIssue,
     field: Field,
 ) -> Result<Option<Field>> {
+    let shared = field.copier().map(|copy| (copy, (field, field.of(given).to_string())));
+    if let Some((copy, value)) = &shared
+        && let Some(example) = replay.learnt.values.0.get(value)
+    {
+        copy(example, issue);
+        return Ok(None);
+    }
     let (what, said) = (format!("its {}", field.describe().0), replay.remarks.len());
     let edits = edits(tx, replay, issue, given, field);
     for edit in replay.tolerate(&what, edits)?.unwrap_or_default() {
@@ -115,6 +143,11 @@ pub(super) fn take(
         if let Some(edited) = replay.tolerate(&what, edited)? {
             *issue = edited;
         }
+    }
+    if let Some((copy, value)) = shared.filter(|_| replay.remarks.len() == said) {
+        let mut example = blank(&replay.importer, 0, tx.now);
+        copy(issue, &mut example);
+        replay.learnt.values.0.insert(value, example);
     }
     Ok(replay.remarks[said..].iter().any(|remark| repeat::is_omission(remark)).then_some(field))
 }
@@ -158,7 +191,7 @@ fn edits(
         Field::StartDate => edit.start_date = Some(given.start_date.clone()),
         Field::DueDate => edit.due_date = Some(given.due_date.clone()),
         Field::Labels => {
-            let mut wanted = std::collections::BTreeSet::new();
+            let mut wanted = BTreeSet::new();
             for &label in &given.label_ids {
                 let label = replay.required(tx.db, ImportKind::Label, label);
                 wanted.extend(replay.tolerate("a label", label)?.map(LabelId));
@@ -223,7 +256,7 @@ fn property_value(tx: &mut Tx, replay: &Replay, property: &str, value: &Value) -
 }
 
 /// Whoever has a row here has chosen for themselves, or is following already.
-fn subscribe(tx: &mut Tx, replay: &Replay, issue: &IssueRow, given: &ImportedIssue) -> Result<()> {
+fn subscribe(tx: &mut Tx, replay: &mut Replay, issue: &IssueRow, given: &ImportedIssue) -> Result<()> {
     let mut wanted = Vec::new();
     for subscriber in &given.subscribers {
         let who = replay.actor(tx, subscriber.who)?;
@@ -239,20 +272,20 @@ fn subscribe(tx: &mut Tx, replay: &Replay, issue: &IssueRow, given: &ImportedIss
         ));
     }
     let rows = subscribers::table.filter(subscribers::issue_id.eq(issue.id));
-    let mut settled: Vec<AnyId> = rows.select(subscribers::user_id).load(tx.db)?;
+    let mut settled: Vec<AnyId> =
+        if replay.is_repeat { rows.select(subscribers::user_id).load(tx.db)? } else { Vec::new() };
     for ((kind, id), reason, subscribed, created_at) in wanted {
         if !settled.contains(&id) {
             settled.push(id);
-            let row = (
-                subscribers::issue_id.eq(issue.id),
-                subscribers::user_id.eq(id),
-                subscribers::user_type.eq(kind),
-                subscribers::workspace_id.eq(issue.workspace_id),
-                subscribers::reason.eq(reason),
-                subscribers::subscribed.eq(subscribed),
-                subscribers::created_at.eq(created_at),
-            );
-            diesel::insert_into(subscribers::table).values(row).execute(tx.db)?;
+            replay.unwritten.subscribers.push(SubscriberRow {
+                issue_id: issue.id,
+                user_id: id,
+                user_type: kind,
+                workspace_id: issue.workspace_id,
+                reason,
+                subscribed,
+                created_at,
+            });
         }
     }
     Ok(())

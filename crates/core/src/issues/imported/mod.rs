@@ -7,6 +7,7 @@ use diesel::prelude::*;
 use muster_api::{Action, ImportKind, ImportedIssue, IssueId, SubjectType};
 
 pub(crate) use self::activity::activity;
+pub(crate) use self::fields::Accepted;
 use self::fields::{Field, take};
 use super::edit::blank;
 use super::save::differ;
@@ -18,7 +19,7 @@ use crate::imports::repeat::{self, Acts, Brought, Earlier, Fingerprints};
 use crate::runs::wake;
 use crate::store::Json;
 use crate::store::schema::issues;
-use crate::{Actor, Db, Error, Result, Tx, input};
+use crate::{Db, Error, Result, Tx, input};
 
 pub(crate) fn issue(
     tx: &mut Tx,
@@ -55,11 +56,19 @@ fn create(
     }
     (issue.updated_at, issue.last_activity_at) = (given.updated_at, given.last_activity_at);
     explain_standstill(tx.db, replay, &mut issue)?;
-    diesel::insert_into(issues::table).values(&issue).execute(tx.db)?;
-    counts::add(tx, &issue, 1)?;
-    values::added(tx, &issue)?;
-    Change::new(SubjectType::Issue, issue.id, Action::Created).record(tx, &replay.author)?;
-    Ok(Brought::new(issue.id))
+    let id = issue.id;
+    replay
+        .unwritten
+        .events
+        .push(Change::new(SubjectType::Issue, id, Action::Created).numbered(tx, &replay.author)?);
+    replay.unwritten.issues.push(issue);
+    Ok(Brought::new(id))
+}
+
+pub(crate) fn write(tx: &mut Tx, new: &[IssueRow]) -> Result<()> {
+    insert_all!(tx.db, issues::table, new)?;
+    counts::add_all(tx, new)?;
+    values::all_added(tx, new)
 }
 
 /// Takes those of the `changed` fields that nobody has changed here.
@@ -105,11 +114,10 @@ fn update(
 /// An agent's issue that looks active says why it is not, or the sweep would alert a person to each.
 fn explain_standstill(db: &mut Db, replay: &Replay, issue: &mut IssueRow) -> Result<()> {
     issue.notice = None;
-    if issue.is_with_agents() {
-        let system = &Actor::system(db, replay.importer.workspace())?;
-        if let Some(agent) = wake::responsible(db, system, issue)? {
-            issue.notice = wake::unstarted(db, system, &agent, issue)?.map(Json::new);
-        }
+    if !issue.category.is_closed()
+        && let Some(agent) = wake::responsible(db, &replay.importer, issue)?
+    {
+        issue.notice = wake::unstarted(db, &replay.importer, &agent, issue)?.map(Json::new);
     }
     Ok(())
 }
@@ -120,7 +128,8 @@ fn free_number(tx: &mut Tx, replay: &Replay, given: &ImportedIssue) -> Result<i6
     let holders = issues::table
         .filter(issues::workspace_id.eq(workspace).or(issues::workspace_id.eq(trash_of(workspace))))
         .filter(issues::number.eq(i64::from(number)));
-    let is_taken = holders.count().get_result::<i64>(tx.db)? > 0;
+    let is_taken = holders.count().get_result::<i64>(tx.db)? > 0
+        || replay.unwritten.issues.iter().any(|issue| issue.number == i64::from(number));
     if is_taken && !replay.may_renumber {
         let key = replay.importer.issue_key(number.into());
         return Err(Error::invalid(format_args!(

@@ -8,6 +8,7 @@ use crate::world::*;
 
 on_both_databases!(
     a_deleted_label_leaves_its_issues_but_not_their_history,
+    an_issue_whose_labels_are_all_deleted_has_none,
     each_type_of_property_takes_only_its_own_values,
     options_keep_their_ids_and_stay_while_held,
     metadata_holds_only_small_scalars,
@@ -16,6 +17,17 @@ on_both_databases!(
     only_admins_define_and_a_run_only_applies,
     definitions_have_limits,
 );
+
+async fn an_issue_whose_labels_are_all_deleted_has_none(world: World) {
+    let (bug, docs) = (label(&world, "Bug").await, label(&world, "Docs").await);
+    for (title, labels) in [("A", vec![bug]), ("B", vec![bug, docs]), ("C", vec![docs])] {
+        world.owner.create_issue(&from(json!({ "title": title, "label_ids": labels }))).await.unwrap();
+    }
+    for (deleted, bare) in [(bug, &[1][..]), (docs, &[3, 2, 1])] {
+        world.owner.delete_label(deleted).await.unwrap();
+        assert_eq!(numbers(&world, json!({ "label_id": "none" })).await, bare);
+    }
+}
 
 async fn a_deleted_label_leaves_its_issues_but_not_their_history(world: World) {
     let (bug, docs) = (label(&world, "Bug").await, label(&world, "文档").await);
