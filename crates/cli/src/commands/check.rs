@@ -11,7 +11,6 @@ use crate::session::Session;
 
 /// `Owner` is the argument that names the project or the issue.
 #[derive(Subcommand)]
-#[command(defer = true)]
 pub enum Command<Owner: clap::Args> {
     /// List the checks
     List {

@@ -14,7 +14,6 @@ use crate::session::Session;
 use crate::{env, text_flags};
 
 #[derive(Subcommand)]
-#[command(defer = true)]
 pub enum Command {
     /// List the secrets' names, and the agents that may use each
     List(TableByDefault),

@@ -11,7 +11,6 @@ use crate::resolve::{Named, pick_exactly};
 use crate::session::Session;
 
 #[derive(Subcommand)]
-#[command(defer = true)]
 pub enum Command {
     /// List the profiles
     List(TableByDefault),
