@@ -12,6 +12,8 @@ use crate::Config;
 
 pub const KEY_FILE: &str = "secret.key";
 const DATABASE_FILE: &str = "muster.db";
+/// In a home whose server has used PostgreSQL.
+const POSTGRES_MARK: &str = "uses-postgresql";
 
 impl Config {
     /// `None` if the database is PostgreSQL.
@@ -19,14 +21,37 @@ impl Config {
         self.database_url.is_none().then(|| self.home.join(DATABASE_FILE))
     }
 
-    /// One that is still in the home, although the database is PostgreSQL.
-    pub fn superseded_sqlite_file(&self) -> Option<PathBuf> {
-        Some(self.home.join(DATABASE_FILE)).filter(|file| self.database_url.is_some() && file.exists())
+    /// `None` if the key is given as a setting.
+    pub fn key_file(&self) -> Option<PathBuf> {
+        self.operations.key.is_none().then(|| self.home.join(KEY_FILE))
     }
+}
+
+/// Call once the database has been opened, so that a URL that never worked leaves no trace.
+pub fn remember_database(config: &Config) -> Result<()> {
+    if config.database_url.is_none() {
+        return Ok(());
+    }
+    let text = "While this file is here, Muster does not start on SQLite in this home.\n";
+    let marked = create_private(&config.home.join(POSTGRES_MARK), text);
+    // A home that cannot be written gets no new database either.
+    if config.home.join(DATABASE_FILE).exists() { marked } else { Ok(()) }
+}
+
+/// Or a job that lacks the variable would go on with the data from before a move, or with none.
+fn require_same_database(config: &Config) -> Result<()> {
+    let mark = config.home.join(POSTGRES_MARK);
+    ensure!(
+        config.database_url.is_some() || !mark.exists(),
+        "this home's data is in PostgreSQL; set MUSTER_DATABASE_URL, or delete {} to use SQLite",
+        mark.display()
+    );
+    Ok(())
 }
 
 /// So that a mistaken home is an error, and not a new, empty server.
 pub fn require_existing(config: &Config) -> Result<()> {
+    require_same_database(config)?;
     let file = match (&config.database_url, &config.operations.key) {
         (None, _) => DATABASE_FILE,
         (Some(_), None) => KEY_FILE,
@@ -42,6 +67,7 @@ pub fn require_existing(config: &Config) -> Result<()> {
 
 /// The database and the text of the key. Files that are missing are made.
 pub fn locate(config: &Config) -> Result<(Location, Secret)> {
+    require_same_database(config)?;
     fs::create_dir_all(&config.home).with_context(|| format!("cannot create {}", config.home.display()))?;
     let location = match &config.database_url {
         Some(url) => {

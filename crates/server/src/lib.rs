@@ -39,6 +39,7 @@ use ipnet::IpNet;
 use muster_api::{ChannelPlatform, Secret, SignInLink, WorkspaceId};
 pub use muster_core::accounts::Founder;
 pub use muster_core::archive::backup::Manifest;
+pub use muster_core::archive::restore::OldSecrets;
 use muster_core::{Key, Lock, Store, accounts};
 pub use muster_integrations::bucket;
 pub use muster_integrations::mail::Smtp;
@@ -202,5 +203,6 @@ async fn open(config: Config, local_url: Url) -> Result<App> {
     let store =
         tokio::task::spawn_blocking(move || Store::open(place, key, move |signal| listening.hear(signal)))
             .await??;
+    home::remember_database(&config)?;
     Ok(App::new(store, location, hub, config.public_url.clone().unwrap_or(local_url), config)?)
 }

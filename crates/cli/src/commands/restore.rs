@@ -1,10 +1,11 @@
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, IsTerminal, Read, stdin};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use muster_server::OldSecrets;
 
-use super::backup::{contents, warn_of_missing};
+use super::backup::{contents, key_beside, warn_of_missing};
 use crate::host::{ServerFlags, claim_home};
 use crate::output::{self, human};
 use crate::settings::Settings;
@@ -13,7 +14,10 @@ use crate::settings::Settings;
 pub struct Args {
     /// A file that `muster backup` wrote; - for stdin
     file: PathBuf,
-    /// Go on although the backup has no key and this server's is another; secrets must then be set again
+    /// The old server's encryption key, if it is not in the backup, in FILE.key or this server's too
+    #[arg(long, value_name = "PATH")]
+    key_file: Option<PathBuf>,
+    /// Go on although no key at hand opens the secrets; they must then be set again
     #[arg(long)]
     lose_secrets: bool,
 }
@@ -23,18 +27,16 @@ pub async fn run(args: Args, settings: &Settings) -> Result<()> {
     let _lock = claim_home(&settings.home).context("the server must be stopped first")?;
     let file =
         open(&args.file, &settings.home).with_context(|| format!("cannot read {}", args.file.display()))?;
-    let superseded = config.superseded_sqlite_file();
-    let restored = muster_server::restore(config, file, args.lose_secrets).await;
+    let key_file = args.key_file.or(Some(key_beside(&args.file)).filter(|file| file.exists()));
+    let read =
+        |file: PathBuf| fs::read_to_string(&file).with_context(|| format!("cannot read {}", file.display()));
+    let key = key_file.map(read).transpose()?.map(|key| key.trim_start_matches('\u{feff}').into());
+    let restored =
+        muster_server::restore(config, file, OldSecrets { key, may_be_lost: args.lose_secrets }).await;
     let manifest = restored.with_context(|| format!("nothing was restored from {}", args.file.display()))?;
     output::note(format!("Restored {}, backed up {}.", contents(&manifest), human::when(manifest.taken_at)));
     warn_of_missing(&manifest);
     output::note("Start the server with the same MUSTER_* variables. Keep the old one stopped.");
-    if let Some(file) = superseded {
-        output::warn(format!(
-            "move {} away, or a server or backup that lacks MUSTER_DATABASE_URL will use its old data",
-            file.display()
-        ));
-    }
     Ok(())
 }
 

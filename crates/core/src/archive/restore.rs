@@ -26,8 +26,16 @@ pub struct Target<'a> {
     pub location: &'a Location,
     /// The secrets are sealed with it, whichever key sealed them before.
     pub key: &'a Secret,
-    /// Goes on even if no key at hand opens the secrets.
-    pub may_lose_secrets: bool,
+    pub old_secrets: &'a OldSecrets,
+}
+
+/// What to do about the secrets of a backup that does not hold their key.
+#[derive(Default)]
+pub struct OldSecrets {
+    /// The key that was kept beside it.
+    pub key: Option<Secret>,
+    /// Goes on even if no key at hand opens them.
+    pub may_be_lost: bool,
 }
 
 impl<R: Read + Seek> Backup<R> {
@@ -53,7 +61,7 @@ impl<R: Read + Seek> Backup<R> {
         target: &Target,
         store_files: impl FnOnce(&mut Self, AnyId) -> Result<()>,
     ) -> Result<()> {
-        let key = self.keys_after(target.key)?;
+        let key = self.keys(target)?;
         Db::open(target.location)?.writing(|db| {
             db.take_time()?;
             // Also keeps a server that is starting from making an owner meanwhile.
@@ -68,12 +76,12 @@ impl<R: Read + Seek> Backup<R> {
             }
             migrations::apply(db, migrations::LATEST)?;
 
-            if target.may_lose_secrets {
+            if target.old_secrets.may_be_lost {
                 installation::prove(db, &key)?;
             }
             let id = installation::verify(db, &key).map_err(|error| {
                 error.hint(
-                    "Give the old server's key as MUSTER_SECRET_KEY or secret.key in MUSTER_HOME. \
+                    "Put the backup's .key file beside it, or give the old server's key with --key-file. \
                      If it is lost, pass --lose-secrets and set the secrets again.",
                 )
             })?;
@@ -88,8 +96,9 @@ impl<R: Read + Seek> Backup<R> {
         self.zip.by_name(&attachment_entry(id)).map_err(damaged)
     }
 
-    fn keys_after(&mut self, current: &Secret) -> Result<Key> {
-        let mut keys = format!("{}\n", current.expose());
+    fn keys(&mut self, target: &Target) -> Result<Key> {
+        let old = target.old_secrets.key.as_ref().map_or("", Secret::expose);
+        let mut keys = format!("{}\n{old}\n", target.key.expose());
         if self.manifest.has_key {
             self.zip.by_name(KEY).map_err(damaged)?.read_to_string(&mut keys).map_err(damaged)?;
         }

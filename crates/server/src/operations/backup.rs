@@ -7,7 +7,7 @@ use anyhow::Result;
 use bytes::Bytes;
 use muster_api::{AnyId, AttachmentId};
 use muster_core::archive::backup::{self, Manifest};
-use muster_core::archive::restore::{Backup, Target, damaged};
+use muster_core::archive::restore::{Backup, OldSecrets, Target, damaged};
 use muster_core::{Key, installation};
 use tokio::io::AsyncReadExt;
 use tokio::runtime::Handle;
@@ -48,13 +48,13 @@ impl Read for Blocking {
 }
 
 /// If it fails, the database and the attachments are as they were.
-pub async fn restore(config: Config, from: File, may_lose_secrets: bool) -> Result<Manifest> {
+pub async fn restore(config: Config, from: File, old_secrets: OldSecrets) -> Result<Manifest> {
     let mut backup = Backup::open(BufReader::new(from))?;
     let (files, (location, key)) = (Files::new(&config)?, home::locate(&config)?);
     let (store, target) = (files.clone(), (location, key));
     let (restored, added) = spawn_blocking(move || {
         let (target, mut added) =
-            (Target { location: &target.0, key: &target.1, may_lose_secrets }, Vec::new());
+            (Target { location: &target.0, key: &target.1, old_secrets: &old_secrets }, Vec::new());
         let restored = backup.restore(&target, |backup, id| {
             Handle::current().block_on(store_files(&store, backup, id, &mut added))
         });
@@ -67,6 +67,7 @@ pub async fn restore(config: Config, from: File, may_lose_secrets: bool) -> Resu
         }
     }
     let manifest = restored?;
+    home::remember_database(&config)?;
 
     let indexed = async { anyhow::Ok(indexer::catch_up(&Operator::open(config).await?.0).await?) };
     if let Err(error) = indexed.await {

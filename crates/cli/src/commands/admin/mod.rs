@@ -12,9 +12,9 @@ use crate::settings::Settings;
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum Command {
-    /// End someone's password, sessions and personal tokens, and print a link that lets them in again
+    /// End someone's password, sessions, personal tokens and chat links, and print a link that lets them in again
     ///
-    /// It opens the database itself, so give it the server's MUSTER_HOME and MUSTER_DATABASE_URL.
+    /// Their machines stay connected. It opens the database itself, so give it the server's MUSTER_* variables.
     /// The server may be running.
     ResetAccess {
         /// Their email address, or their user id
@@ -46,7 +46,9 @@ async fn reset_access(email: String, settings: &Settings) -> Result<()> {
     let profile = settings.profile()?;
     config.public_url = config.public_url.or(profile.app_url.filter(|_| profile.own_server));
     let link = Operator::open(config).await?.reset_access(email).await?;
-    output::note("Their password, sessions and personal tokens have ended; their machines stay connected.");
+    output::note(
+        "Their password, sessions, personal tokens and chat links have ended; their machines stay connected.",
+    );
     output::note("This link signs them in once, within a day. They can then set a password in Settings.");
     output::print(link.url.expose())
 }

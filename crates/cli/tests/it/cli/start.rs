@@ -70,6 +70,10 @@ async fn a_home_can_change_its_database_and_back() {
     let (computer, database) = (computer(), Postgres::database().unwrap());
     computer.add_script("noop", "true");
     for (flags, has_agent) in [(&[][..], false), (&["--database-url", database.url()], false), (&[], true)] {
+        if has_agent {
+            assert_fails(&computer.try_run(&["server", "--port", "0"]).await, 1, "uses-postgresql");
+            std::fs::remove_file(computer.muster_home().join("uses-postgresql")).unwrap();
+        }
         let mut up = computer.up(flags).await;
         let created = computer.try_run(&["agent", "create", "--name", "Builder", "--runtime", "noop"]).await;
         assert_eq!(created.code, Some(i32::from(has_agent)), "{created:#?}");

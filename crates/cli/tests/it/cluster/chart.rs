@@ -145,7 +145,8 @@ async fn a_laptops_backup_is_restored_into_a_release_under_maintenance() {
     let (port, laptop) = (namespace.expose("server").await, Computer::new(MUSTER));
     let _serving = laptop.server(&[]).await;
     let attachment = upload(&laptop).await;
-    laptop.run(&["backup", namespace.claim("muster-server").join("muster.zip").to_str().unwrap()]).await;
+    let backup = namespace.claim("muster-server").join("muster.zip");
+    laptop.run(&["backup", backup.to_str().unwrap(), "--with-key"]).await;
 
     let mut values = json!({
         "server": {"image": "muster", "port": port, "maintenance": true},

@@ -73,6 +73,7 @@ async fn backups_taken_under_load_move_a_team_to_postgresql_and_back() {
 #[tokio::test]
 async fn a_backup_without_the_key_needs_it_or_leave_to_lose_the_secrets() {
     let (shop, _, path) = stocked().await;
+    assert_refused(&shop.computer, &["backup", "-"], "--without-key").await;
     let mut to_stdout = shop.computer.command(&["backup", "-", "--without-key"]);
     assert!(to_stdout.stdout(File::create(&path).unwrap()).output().unwrap().status.success());
     assert!(ZipArchive::new(File::open(&path).unwrap()).unwrap().by_name("secret.key").is_err());
@@ -84,6 +85,27 @@ async fn a_backup_without_the_key_needs_it_or_leave_to_lose_the_secrets() {
     assert_eq!(secret(&with_key, shop.builder.id).await.as_deref(), Some("sealed"));
     without.run(&["restore", &path, "--lose-secrets"]).await;
     assert_eq!(secret(&without, shop.builder.id).await, None);
+}
+
+#[tokio::test]
+async fn the_key_goes_beside_a_backup_and_not_into_it() {
+    let (shop, _, path) = stocked().await;
+    shop.computer.run(&["backup", &path]).await;
+    assert!(ZipArchive::new(File::open(&path).unwrap()).unwrap().by_name("secret.key").is_err());
+    let (key, apart) = (format!("{path}.key"), format!("{path}.apart"));
+    assert_eq!(fs::metadata(&key).unwrap().permissions().mode() & 0o777, 0o600);
+
+    fs::rename(&key, &apart).unwrap();
+    let to = Computer::new(MUSTER);
+    assert_refused(&to, &["restore", &path], "--key-file").await;
+    to.run(&["restore", &path, "--key-file", &apart]).await;
+    assert_eq!(secret(&to, shop.builder.id).await.as_deref(), Some("sealed"));
+
+    let mut given = Computer::new(MUSTER);
+    given.home.set_env("MUSTER_SECRET_KEY_FILE", &apart);
+    given.run(&["restore", &path]).await;
+    given.run(&["backup", &path, "--force"]).await;
+    assert!(!fs::exists(&key).unwrap());
 }
 
 #[tokio::test]
@@ -111,14 +133,14 @@ async fn archives_pass_through_pipes() {
     let export = piped(from.command(&["export", "workspace", "-"]), to.command(&["restore", "/dev/stdin"]));
     assert!(export.await.stderr.contains("not a backup"));
     assert!(!from.home.path().join("-").exists());
-    let restored = piped(from.command(&["backup", "-"]), to.command(&["restore", "-"])).await;
+    let restored = piped(from.command(&["backup", "-", "--with-key"]), to.command(&["restore", "-"])).await;
     assert_eq!(restored.code, Some(0), "{restored:#?}");
     assert_eq!(secret(&to, shop.builder.id).await.as_deref(), Some("sealed"));
 }
 
 /// An import and `apply` give many things one time, and PostgreSQL usually sorts text as a dictionary does.
 #[tokio::test]
-async fn a_move_to_postgresql_keeps_the_order_of_lists_and_names_the_database_left_behind() {
+async fn a_move_to_postgresql_keeps_the_order_of_lists_and_retires_the_database_left_behind() {
     let mut computer = Computer::new(MUSTER);
     let (mut server, client) = (computer.server(&[]).await, computer.client());
     let source = json!({"id": WorkspaceId::random(), "name": "Old", "issue_prefix": "OLD", "highest_number": 0, "repos": []});
@@ -143,8 +165,16 @@ async fn a_move_to_postgresql_keeps_the_order_of_lists_and_names_the_database_le
     psql(database.url(), create);
     let (cluster, _) = database.url().rsplit_once('/').unwrap();
     computer.home.set_env("MUSTER_DATABASE_URL", format!("{cluster}/english"));
-    let restored = computer.try_run(&["restore", "backup.zip"]).await;
-    assert!(restored.code == Some(0) && restored.stderr.contains("muster.db away"), "{restored:#?}");
+    computer.run(&["restore", "backup.zip"]).await;
+    for arguments in [&["server", "--port", "0"][..], &["backup", "stale.zip"]] {
+        let mut forgetful = computer.command(arguments);
+        forgetful.env_remove("MUSTER_DATABASE_URL");
+        let refusal = Output::of(forgetful).await;
+        assert!(
+            refusal.code != Some(0) && refusal.stderr.contains("set MUSTER_DATABASE_URL"),
+            "{refusal:#?}"
+        );
+    }
     let _server = computer.server(&[]).await;
     assert_eq!(names(computer.client()).await, before);
     assert!(computer.try_run(&["backup", "again.zip"]).await.stderr.contains("from PostgreSQL."));
@@ -186,7 +216,7 @@ fn altered(path: &str, change: impl Fn(&str, String) -> Option<String>) -> Strin
 #[tokio::test]
 async fn a_bad_backup_restores_nothing() {
     let (shop, _, path) = stocked().await;
-    shop.computer.run(&["backup", &path]).await;
+    shop.computer.run(&["backup", &path, "--with-key"]).await;
     let mut manifest = String::new();
     ZipArchive::new(File::open(&path).unwrap())
         .unwrap()

@@ -138,7 +138,7 @@ async fn every_read_is_the_same_on_the_other_database(world: World) {
         ..source.clone()
     };
     let (file, tables) = back_up(&source).await;
-    muster_server::restore(target.clone(), file.reopen().unwrap(), false).await.unwrap();
+    muster_server::restore(target.clone(), file.reopen().unwrap(), Default::default()).await.unwrap();
     assert_eq!(back_up(&target).await.1, tables);
     assert!(tables.values().filter(|rows| !rows.is_empty()).count() >= 45);
 
