@@ -3,7 +3,7 @@
 use diesel::prelude::*;
 use diesel::sql_types::{Binary, Text};
 use muster_api::{
-    Action, CreateInvitation, FinishedImport, ImportKind, ImportedPerson, InvitationStatus, Role,
+    Action, CreateInvitation, FinishedImport, ImportKind, ImportedPerson, InvitationStatus, Member, Role,
     SubjectType, UserId, WorkspaceId,
 };
 
@@ -55,7 +55,12 @@ pub(super) fn bring(
     let (actor, email) = (&replay.importer.clone(), accounts::email(&person.email)?);
     let mut namesakes = workspaces::members(tx.db, actor)?;
     namesakes.retain(|member| member.email == email);
-    let member = namesakes.iter().find(|member| member.email_verified).or(namesakes.first());
+    namesakes.sort_by_key(|member| !member.email_verified);
+    // Anyone can give themselves an address, to get the work and the agents.
+    let is_vouched_for = |member: &Member| {
+        member.email_verified || person.is_address_chosen || actor.author().1 == Some(member.user_id.into())
+    };
+    let member = namesakes.into_iter().find(is_vouched_for);
     let mut expected = all(tx.db, actor)?.into_iter();
     let Some(holder) = earlier.map(|earlier| UserId(earlier.local_id.0)) else {
         let known = member.map(|member| member.user_id);
@@ -72,8 +77,7 @@ pub(super) fn bring(
     if has_joined || (row.is_some() && !person.is_address_chosen) {
         return Ok(None);
     }
-    // By now anyone could have given themselves the address, to get the work.
-    if let Some(member) = member.filter(|member| member.email_verified || person.is_address_chosen) {
+    if let Some(member) = member {
         hand_over(tx, actor, holder, member.user_id)?;
         return Ok(Some(Brought::again(member.user_id, true)));
     }
@@ -114,7 +118,15 @@ pub(super) fn invite(tx: &mut Tx, actor: &Actor, site: &Site, by_mail: bool) -> 
     let site = &Site { sends_mail: site.sends_mail && by_mail, ..site.clone() };
     let (mut finished, open) =
         (FinishedImport { invitations: Vec::new(), remarks: Vec::new() }, invitations::list(tx.db, actor)?);
+    let members = workspaces::members(tx.db, actor)?;
     for person in all(tx.db, actor)? {
+        if let Some(Member { name, email, .. }) = members.iter().find(|member| member.email == person.email) {
+            finished.remarks.push(format!(
+                "The member {name} has not proven {email}, so its work waits. If it is theirs, import again \
+                 with --person {email}={email}"
+            ));
+            continue;
+        }
         let is_due = match open.iter().find(|invitation| invitation.invitee_email == person.email) {
             Some(invitation) => site.sends_mail || invitation.status == InvitationStatus::Expired,
             None => !person.invited,

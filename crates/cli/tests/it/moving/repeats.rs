@@ -154,3 +154,21 @@ async fn only_the_importer_says_who_someone_is() {
     assert_eq!(author(2).await, author(0).await);
     assert_eq!(place.try_import(&["--person", "nobody@acme.example=bo@acme.example"]).await.code, Some(5));
 }
+
+#[tokio::test]
+async fn a_member_with_an_unproven_address_gets_its_work_only_at_the_importers_word() {
+    let place = Move::of(acme::full()).await;
+    let invite = ["workspace", "member", "invite", "eve@acme.example"];
+    let invitation: serde_json::Value = place.computer.json(&invite).await;
+    let eve = place.join(&super::Report(json!({"invitations": [invitation]})), "eve").await;
+    let taken = serde_json::from_value(json!({"email": "bo@acme.example"})).unwrap();
+    let eve = eve.update_me(&taken).await.unwrap().id;
+    let author = async || place.muster.comments("ACME-1").await.unwrap().items[0].author_id;
+
+    let output = place.try_import(&[]).await;
+    let advice = "--person bo@acme.example=bo@acme.example";
+    assert!(output.stdout.contains(advice) || output.stderr.contains(advice), "{output:#?}");
+    assert_ne!(author().await, eve.into());
+    place.import(&["--person", "bo@acme.example=bo@acme.example"]).await;
+    assert_eq!(author().await, eve.into());
+}
