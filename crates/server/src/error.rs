@@ -20,7 +20,7 @@ impl Refusal {
         Self { status, body: Box::new(ErrorBody { error: sentence.to_string(), ..ErrorBody::default() }) }
     }
 
-    fn disk_full() -> Self {
+    pub fn disk_full() -> Self {
         let mut refusal =
             Self::new(StatusCode::INSUFFICIENT_STORAGE, "the server's disk is full, so this was not saved");
         refusal.body.code = Some("disk_full".to_owned());

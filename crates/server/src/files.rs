@@ -22,6 +22,8 @@ use crate::app::App;
 
 /// An upload that has not grown for this long was cut off by a crash.
 const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
+/// Uploads leave this much of the disk to the database.
+const RESERVE_BYTES: u64 = 256 << 20;
 const CHUNK_BYTES: usize = 64 << 10;
 
 pub type Chunks = BoxStream<'static, io::Result<Bytes>>;
@@ -66,6 +68,12 @@ impl Files {
         let (file, path) =
             NamedTempFile::new_in(&self.incoming).map_err(failed(&self.incoming))?.into_parts();
         Ok(Incoming { file: file.into(), path })
+    }
+
+    /// Whether what has come in so far can be kept. A disk that tells no size is taken to have room.
+    pub fn has_room(&self) -> bool {
+        self.bucket.is_some()
+            || muster_platform::free_bytes(&self.folder).is_none_or(|free| free >= RESERVE_BYTES)
     }
 
     /// Once this returns, the file would survive a power cut.

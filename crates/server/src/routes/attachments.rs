@@ -47,6 +47,9 @@ async fn upload_file(State(app): State<App>, actor: Actor, request: Request) -> 
         form.map_err(|_| Error::invalid("an upload must be multipart/form-data, with a part named file"))?;
     let files = Files::of(&app);
     let (incoming, upload) = receive(form, &files).await?;
+    if !files.has_room() {
+        return Err(Refusal::disk_full());
+    }
     // In a task of its own, so that a caller who hangs up now leaves no file without a row.
     let stored = app.tasks.clone().spawn(async move {
         let id = upload.id;

@@ -81,6 +81,8 @@ async fn a_server_refuses_clearly_still_reads_and_keeps_what_it_acknowledged() {
         client.create_issue(&issue).await
     };
     let mut kept = vec![create("Before".into()).await.unwrap()];
+    let upload = client.upload("log.txt", "Trace", 5, None).await;
+    assert!(matches!(upload, Err(Error::Refused { status: 507, .. })), "the last room is the database's");
     office.fill();
     let refusal = loop {
         match create(format!("Number {}", kept.len())).await {
