@@ -1,7 +1,7 @@
 //! Asks a daemon something and waits for its reply, whichever replica holds its link.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use axum::body::Body;
@@ -12,15 +12,19 @@ use muster_api::daemon::{Reply, Request, Source};
 use muster_api::{MachineId, RequestId};
 use muster_core::{Error, Result};
 use serde::{Deserialize, Serialize};
-use tokio::sync::{Notify, mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::{Instant, sleep_until};
 
 use crate::app::App;
 use crate::hub::locked;
 
+/// How long a machine whose link has dropped is waited for. A daemon tries again within half of it.
+const RELINKING: Duration = Duration::from_secs(10);
+
 /// The daemon's reply, or its account of what went wrong.
 pub type Answer = Result<Reply, String>;
 pub type Requests = mpsc::UnboundedReceiver<(RequestId, Request)>;
+type LinkId = RequestId;
 
 #[derive(Serialize, Deserialize)]
 enum Envelope {
@@ -34,7 +38,8 @@ enum Envelope {
         answer: Answer,
     },
     /// What was sent to the machine before may have been lost with its last link.
-    Linked(MachineId),
+    Linked(MachineId, LinkId),
+    Unlinked(MachineId, LinkId),
 }
 
 /// This replica's links, and its callers who wait for an answer.
@@ -42,12 +47,14 @@ enum Envelope {
 pub struct Switchboard {
     links: Mutex<HashMap<MachineId, mpsc::UnboundedSender<(RequestId, Request)>>>,
     waiting: Mutex<HashMap<RequestId, Caller>>,
+    /// On whichever replica. An older link can close after the newest has opened.
+    newest: Mutex<HashMap<MachineId, LinkId>>,
 }
 
 struct Caller {
     machine: MachineId,
     answer: oneshot::Sender<Answer>,
-    relinked: Arc<Notify>,
+    is_linked: watch::Sender<bool>,
 }
 
 impl Switchboard {
@@ -77,11 +84,23 @@ impl Switchboard {
                 Some(caller) => caller.answer.send(answer).ok().and(None),
                 None => Some(Envelope::Answer { id, answer }),
             },
-            Envelope::Linked(machine) => {
-                let waiting = locked(&self.waiting);
-                waiting.values().filter(|it| it.machine == machine).for_each(|it| it.relinked.notify_one());
+            Envelope::Linked(machine, link) => {
+                locked(&self.newest).insert(machine, link);
+                self.tell_callers(machine, true);
                 Some(envelope)
             }
+            Envelope::Unlinked(machine, link) => {
+                if locked(&self.newest).get(&machine).is_none_or(|newest| *newest == link) {
+                    self.tell_callers(machine, false);
+                }
+                Some(envelope)
+            }
+        }
+    }
+
+    fn tell_callers(&self, machine: MachineId, is_linked: bool) {
+        for caller in locked(&self.waiting).values().filter(|caller| caller.machine == machine) {
+            caller.is_linked.send_replace(is_linked);
         }
     }
 }
@@ -92,30 +111,49 @@ pub async fn ask(app: &App, machine: MachineId, request: Request) -> Result<Answ
         Request::CheckOut { .. } => 1_800,
         _ => 300,
     });
-    let (id, (caller, mut answer), relinked) =
-        (RequestId::random(), oneshot::channel(), Arc::new(Notify::new()));
+    let (id, (caller, mut answer), (is_linked, mut link)) =
+        (RequestId::random(), oneshot::channel(), watch::channel(true));
     {
         let mut waiting = locked(&app.hub.switchboard.waiting);
         waiting.retain(|_, caller| !caller.answer.is_closed());
-        waiting.insert(id, Caller { machine, answer: caller, relinked: relinked.clone() });
+        waiting.insert(id, Caller { machine, answer: caller, is_linked });
     }
-    let deadline = Instant::now() + patience;
+    let (deadline, mut is_linked) = (Instant::now() + patience, true);
     loop {
-        send(app, Envelope::Ask { machine, id, request: request.clone() }).await?;
+        if is_linked {
+            send(app, Envelope::Ask { machine, id, request: request.clone() }).await?;
+        }
+        let until = if is_linked { deadline } else { deadline.min(Instant::now() + RELINKING) };
         tokio::select! {
             biased;
             Ok(answer) = &mut answer => return Ok(answer),
-            () = sleep_until(deadline) => {
-                return Ok(Err(format!("the machine did not answer within {} seconds", patience.as_secs())));
-            }
-            // Only a read can safely be made twice.
-            () = relinked.notified(), if matches!(request, Request::Read { .. }) => {}
+            () = sleep_until(until) => break,
+            Ok(()) = link.changed() => is_linked = *link.borrow_and_update(),
+        }
+        // Anything else can be asked for twice.
+        if matches!(request, Request::Merge(_)) {
+            is_linked = false;
+            break;
         }
     }
+    Ok(Err(if is_linked {
+        format!("the machine did not answer within {} seconds", patience.as_secs())
+    } else {
+        "the machine's link dropped before it answered, so it may or may not have done it".to_owned()
+    }))
 }
 
+/// Of the link that has just connected. Its end is announced in turn.
 pub async fn announce_link(app: &App, machine: MachineId) -> Result<()> {
-    send(app, Envelope::Linked(machine)).await
+    let (id, link) = (LinkId::random(), locked(&app.hub.switchboard.links).get(&machine).cloned());
+    send(app, Envelope::Linked(machine, id)).await?;
+    let watcher = app.clone();
+    app.tasks.spawn(async move {
+        link?.closed().await;
+        // If this is lost, the callers still have their deadlines.
+        send(&watcher, Envelope::Unlinked(machine, id)).await.ok()
+    });
+    Ok(())
 }
 
 pub async fn answer(app: &App, id: RequestId, answer: Answer) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use muster_api::daemon::Outcome;
+use muster_api::daemon::{FromDaemon, Outcome, PROTOCOL, ToDaemon};
 use muster_api::*;
 use muster_core::{fixtures, link};
 
@@ -15,6 +15,7 @@ on_both_databases!(
     a_daemon_that_keeps_dying_fails_the_run,
     a_cancelled_run_keeps_its_work_and_usage,
     a_machine_that_stays_away_loses_its_runs,
+    a_daemon_with_another_protocol_is_told_to_upgrade,
 );
 
 async fn transcript(world: &World, run: RunId) -> Vec<(i64, String)> {
@@ -120,4 +121,14 @@ async fn a_machine_that_stays_away_loses_its_runs(world: World) {
     assert_eq!(world.owner.machines().await.unwrap()[0].status, Presence::Offline);
     assert_eq!(after(3_600, 60).await, None, "the server's own downtime does not count");
     assert_eq!(after(400, 3_600).await, Some(FailureReason::RuntimeOffline));
+}
+
+async fn a_daemon_with_another_protocol_is_told_to_upgrade(world: World) {
+    let (mut daemon, mut usual) = (Daemon::join(&world.owner, 1).await, None);
+    daemon.offer(|offer| usual = Some(offer.clone())).await;
+    let mut socket = world.client(&daemon.enrolment.credential).link().await.unwrap();
+    let hello = FromDaemon::Hello { protocol: PROTOCOL - 1, offer: usual.unwrap(), held: Vec::new() };
+    socket.send(&hello).await.unwrap();
+    let Some(ToDaemon::Refused { reason }) = socket.next().await.unwrap() else { panic!("not refused") };
+    assert!(reason.contains("upgrade the older one"), "{reason}");
 }

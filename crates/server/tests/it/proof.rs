@@ -13,6 +13,7 @@ on_both_databases!(
     overlaps_patches_and_reviews_follow_a_branch,
     a_person_who_is_named_as_reviewer_is_told_once_the_checks_pass,
     bad_checks_and_paths_are_refused_by_name,
+    a_push_is_asked_for_again_after_a_dropped_link_and_not_awaited_without_one,
 );
 
 fn check(command: &str) -> CheckSettings {
@@ -206,4 +207,28 @@ async fn bad_checks_and_paths_are_refused_by_name(world: World) {
             world.owner.update_agent(agent.id, &settings).await.unwrap_err().to_string().contains(pattern)
         );
     }
+}
+
+async fn a_push_is_asked_for_again_after_a_dropped_link_and_not_awaited_without_one(world: World) {
+    let (mut daemon, agent, project_id) = shop(&world).await;
+    let issue = CreateIssue { project_id, ..for_agent("Fix", &agent) };
+    let key = world.owner.create_issue(&issue).await.unwrap().identifier;
+    let order = daemon.begin().await;
+    hand_in(&mut daemon, &order, "a", &[]).await;
+    let push = async || world.owner.push_branch(&key, &BranchQuery::default()).await;
+
+    let relinking = async {
+        daemon.request().await;
+        let mut daemon = daemon.reconnect(&world.owner, Vec::new()).await;
+        daemon.answer(|_| Ok(Reply::Pushed { commit: "a".repeat(40) })).await;
+        daemon
+    };
+    let (pushed, mut daemon) = tokio::join!(push(), relinking);
+    assert!(pushed.unwrap().published);
+
+    let leaving = async move {
+        daemon.request().await;
+    };
+    let error = tokio::join!(push(), leaving).0.unwrap_err().to_string();
+    assert!(error.contains("link dropped"), "{error}");
 }
