@@ -223,7 +223,7 @@ pub struct Work {
     pub evidence: Option<crate::Evidence>,
     /// The machine that holds it, which the run may since have left.
     pub machine_id: Option<MachineId>,
-    /// The branches with commits in repositories that it got with `muster repo checkout`.
+    /// The branches that have had commits, in repositories that it got with `muster repo checkout`.
     pub other_repositories: Vec<OtherWork>,
 }
 
@@ -237,6 +237,10 @@ pub struct OtherWork {
     pub changed_file_count: i64,
     pub published: bool,
     pub publish_error: Option<String>,
+    /// Only in a daemon's report. The server keeps it with the branch.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(ignore)]
+    pub evidence: Option<crate::Evidence>,
 }
 
 impl Work {
@@ -246,7 +250,7 @@ impl Work {
         self.commit == self.base_commit
             && !changed_in_place
             && self.outputs.is_empty()
-            && self.other_repositories.is_empty()
+            && self.other_repositories.iter().all(|other| other.base_commit.as_ref() == Some(&other.commit))
     }
 }
 

@@ -21,6 +21,7 @@ const SEALED: &[(&str, &str, &str)] = &[
     ("installation", "sealed_proof", "id"),
     ("bots", "sealed_credentials", "id"),
     ("bot_threads", "sealed_place", "id"),
+    ("webhooks", "sealed_url", "id"),
     ("webhooks", "sealed_secret", "id"),
     ("webhooks", "sealed_former_secret", "id"),
     ("mcp_servers", "sealed_config", "id"),

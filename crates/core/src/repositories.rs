@@ -17,7 +17,7 @@ use crate::input::{self, set};
 use crate::machines::{self, MachineRow};
 use crate::store::Json;
 use crate::store::schema::resources;
-use crate::{Actor, Db, Error, Result, Tx, projects};
+use crate::{Actor, Db, Error, Result, Tx, projects, workspaces};
 
 const MAX_PER_PROJECT: usize = 20;
 
@@ -272,6 +272,18 @@ pub fn remove(tx: &mut Tx, actor: &Actor, (project, id): (ProjectId, ResourceId)
     load(tx.db, actor, project, id)?;
     diesel::delete(resources::table.find(id)).execute(tx.db)?;
     announce(tx, actor, project)
+}
+
+/// Those that a run may have: the project's, then the workspace's.
+pub(crate) fn within_reach(
+    db: &mut Db,
+    actor: &Actor,
+    project: Option<ProjectId>,
+) -> Result<Vec<ResourceRef>> {
+    let linked = project.map(|project| list(db, actor, project)).transpose()?;
+    let linked = linked.into_iter().flat_map(|list| list.resources).map(|resource| resource.resource_ref);
+    let listed = workspaces::get(db, actor)?.repos.into_iter();
+    Ok(linked.chain(listed.map(|listed| ResourceRef { url: listed.url, ..ResourceRef::default() })).collect())
 }
 
 /// Each project's resources, in order.

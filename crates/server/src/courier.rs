@@ -78,7 +78,7 @@ async fn send_all_due(app: &App, lock: Lock, webhook: WebhookId) -> Result<()> {
 }
 
 async fn post(app: &App, Parcel { url, message_id, body, secrets, .. }: Parcel) -> anyhow::Result<Answer> {
-    let (url, secrets) = (url.parse()?, secrets?);
+    let (url, secrets) = (url?.expose().parse()?, secrets?);
     let sender = Sender::new(&app.config.allowed_webhook_hosts);
     let reply = timeout(TIME_LIMIT, sender.post(&url, &message_id, body, &secrets)).await.ok();
     let Reply { status, body, retry_after } = reply

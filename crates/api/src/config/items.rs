@@ -41,6 +41,9 @@ pub struct CheckSpec {
     pub command: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timeout_seconds: Option<i32>,
+    /// The URL of the one repository that it is for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repository: Option<String>,
 }
 
 impl CheckSpec {

@@ -50,6 +50,9 @@ pub struct Order {
     pub is_read_only: bool,
     #[serde(default)]
     pub demands: Demands,
+    /// What its budgets have left. The daemon holds it to that only while the server cannot.
+    #[serde(default)]
+    pub allowance: crate::Limits,
     /// What it can get with `muster repo checkout`.
     pub other_repositories: Vec<Checkout>,
 }

@@ -14,6 +14,8 @@ pub struct Check {
     /// Run by `sh -c` at the repository's root. It passes by exiting with 0.
     pub command: String,
     pub timeout_seconds: i32,
+    /// The one repository that it is for. Null for every repository that the work changes.
+    pub repository_url: Option<String>,
     /// Who last set the command.
     pub author_id: UserId,
     pub created_at: Timestamp,
@@ -28,6 +30,8 @@ pub struct CheckSettings {
     pub command: Option<String>,
     /// 1 to 14,400; 1,800 for a new check.
     pub timeout_seconds: Option<i32>,
+    /// One of the project's or the workspace's repositories. Empty for all, as a new check has it.
+    pub repository_url: Option<String>,
 }
 
 keyword! {

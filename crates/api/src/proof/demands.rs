@@ -1,5 +1,7 @@
 //! The part of the daemon protocol that asks for evidence and brings it.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{ChangedFile, CheckId, CheckResult, Flag};
@@ -13,15 +15,22 @@ pub struct Demands {
     pub trusts_checks: bool,
     /// Empty for anywhere.
     pub allowed_paths: Vec<String>,
-    /// A commit of this branch on which all of that has passed.
+    /// By URL, for each repository in which the issue has an open branch.
+    pub footings: BTreeMap<String, Footing>,
+    pub update_from_base: bool,
+    /// The agent is started only for a conflict or a failure.
+    pub is_upkeep: bool,
+}
+
+/// What is known of the issue's work in one repository.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Footing {
+    /// A commit of the agent's branch that has met the demands.
     pub proven: Option<String>,
     /// The heads of the branches to merge with, temporarily.
     pub others: Vec<String>,
     /// The checks have passed on the merge of `proven` with `others`.
     pub merge_is_proven: bool,
-    pub update_from_base: bool,
-    /// The agent is started only for a conflict or a failure.
-    pub is_upkeep: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,6 +39,19 @@ pub struct OrderedCheck {
     pub name: String,
     pub command: String,
     pub timeout_seconds: i32,
+    /// `None` for every repository.
+    pub repository_url: Option<String>,
+}
+
+impl Demands {
+    pub fn checks_in(&self, url: &str) -> Vec<OrderedCheck> {
+        let applies = |check: &&OrderedCheck| check.repository_url.as_ref().is_none_or(|own| own == url);
+        self.checks.iter().filter(applies).cloned().collect()
+    }
+
+    pub fn footing_in(&self, url: &str) -> Footing {
+        self.footings.get(url).cloned().unwrap_or_default()
+    }
 }
 
 /// What the daemon found out about the commit that a run left.

@@ -9,9 +9,11 @@ use crate::{AgentId, ChangeKind};
 pub struct DiffQuery {
     /// Whose branch; the last to move if absent.
     pub agent_id: Option<AgentId>,
+    /// The repository's URL; that of the last branch to move if absent.
+    pub repository: Option<String>,
     /// Only what changed after the branch's `last_reviewed_commit`, less what came from the base.
     pub since_review: Option<bool>,
-    /// The temporary merge of the open branches, with markers where they conflict.
+    /// The temporary merge of the repository's open branches, with markers where they conflict.
     pub combined: Option<bool>,
 }
 

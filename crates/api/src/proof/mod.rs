@@ -21,9 +21,9 @@ pub struct Proof {
     pub summary: Option<ProofSummary>,
     /// The project's, then the issue's own.
     pub checks: Vec<Check>,
-    /// Those with commits of their own, the last to move first.
+    /// Those with commits of their own, one for each agent and repository, the last to move first.
     pub branches: Vec<BranchProof>,
-    /// The temporary merge, if several branches are open.
+    /// The temporary merge, if several branches are open in one repository. Of several such, the worst.
     pub combined: Option<CombinedProof>,
     pub reviewers: Vec<Reviewer>,
     /// The newest 100, oldest first.
@@ -83,6 +83,7 @@ pub struct BranchProof {
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct CombinedProof {
+    pub repository_url: String,
     pub checks: CheckState,
     pub results: Vec<CheckReport>,
     /// The files that keep the branches from merging.
@@ -142,7 +143,7 @@ pub struct MergeBranches {
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct Merged {
-    /// The branch that was updated.
+    /// The branch that was updated; with several repositories, the last.
     pub base: String,
     pub commit: String,
     /// False while the issue has another branch to merge, or a run at work.

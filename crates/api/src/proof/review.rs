@@ -53,6 +53,7 @@ pub struct Review {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct ReviewedCommit {
     pub agent_id: AgentId,
+    pub repository_url: String,
     pub branch: String,
     pub commit: String,
 }

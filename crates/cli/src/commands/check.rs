@@ -60,11 +60,19 @@ pub struct Fields {
     /// How long it may take; 1800 unless set
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<i32>,
+    /// Only for this repository; unless set, or if empty, for each that the work changes
+    #[arg(long, value_name = "URL")]
+    repo: Option<String>,
 }
 
 impl From<Fields> for CheckSettings {
     fn from(fields: Fields) -> Self {
-        Self { name: fields.name, command: fields.run, timeout_seconds: fields.timeout }
+        Self {
+            name: fields.name,
+            command: fields.run,
+            timeout_seconds: fields.timeout,
+            repository_url: fields.repo,
+        }
     }
 }
 
@@ -137,12 +145,13 @@ pub async fn run<Owner: clap::Args>(
 }
 
 async fn table(checks: &[Check]) -> Result<()> {
-    let mut table = Table::new(["ID", "NAME", "OF", "LIMIT", "COMMAND"]);
+    let mut table = Table::new(["ID", "NAME", "OF", "REPOSITORY", "LIMIT", "COMMAND"]);
     for check in checks {
         table.row([
             IdStyle::default().of(check.id),
             check.name.clone(),
             if check.issue_id.is_some() { "issue" } else { "project" }.to_owned(),
+            check.repository_url.clone().unwrap_or_else(|| "all".to_owned()),
             human::duration(std::time::Duration::from_secs(check.timeout_seconds.unsigned_abs().into())),
             check.command.clone(),
         ]);

@@ -27,7 +27,7 @@ fn item() -> impl Strategy<Value = ConfigItem> {
             ConfigItem::Label(LabelSpec { name, color: Some("#00ff00".into()), description })
         }),
         (awkward(), awkward(), awkward()).prop_map(|(project, name, command)| {
-            ConfigItem::Check(CheckSpec { project, name, command, timeout_seconds: None })
+            ConfigItem::Check(CheckSpec { project, name, command, ..CheckSpec::default() })
         }),
         (awkward(), awkward(), awkward(), files).prop_map(move |(name, description, content, files)| {
             let content = file((SKILL_MD.to_owned(), (content.into_bytes(), false)));
@@ -160,7 +160,7 @@ fn comments_and_quoted_marks_are_no_faults() {
         "#Ours\n- project: C# # A language\n  #name: old\n  name: '! #1' #Quoted\n  command: |\n    ! a #b\n";
     let tree = read(directory_with("checks.yaml", text).path()).unwrap();
     let (project, name, command) = ("C#".into(), "! #1".into(), "! a #b\n".into());
-    let expected = ConfigItem::Check(CheckSpec { project, name, command, timeout_seconds: None });
+    let expected = ConfigItem::Check(CheckSpec { project, name, command, ..CheckSpec::default() });
     assert_eq!(Vec::from_iter(tree.found.into_iter().map(|it| it.item)), [expected], "{:?}", tree.faults);
 }
 

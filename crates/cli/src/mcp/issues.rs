@@ -244,6 +244,7 @@ fn branches(proof: &Proof) -> Vec<Value> {
         });
         json!({
             "name": branch.name,
+            "repository": branch.repository_url,
             "agent": branch.agent_name,
             "state": branch.state,
             "files_changed": branch.file_count,

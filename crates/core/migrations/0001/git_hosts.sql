@@ -66,7 +66,7 @@ CREATE TABLE proposals (
     waits_for_review BOOLEAN NOT NULL,
     due_at BIGINT NOT NULL,
     problem TEXT,
-    PRIMARY KEY (issue_id, branch)
+    PRIMARY KEY (issue_id, branch, host_id, repository)
 );
 
 CREATE TABLE pull_request_settings (

@@ -6,6 +6,8 @@ CREATE TABLE checks (
     name TEXT NOT NULL,
     command TEXT NOT NULL,
     timeout_seconds INTEGER NOT NULL,
+    -- Without one it is for every repository.
+    repository_url TEXT,
     author_id BYTEA NOT NULL,
     seq BIGINT NOT NULL,
     created_at BIGINT NOT NULL
@@ -19,7 +21,7 @@ CREATE TABLE review_settings (
     store_patches BOOLEAN NOT NULL
 );
 
--- An agent's branch of an issue, once it has commits of its own, with the evidence about them.
+-- An agent's branch of an issue in one repository, once it has commits of its own, with the evidence about them.
 CREATE TABLE branches (
     id BYTEA PRIMARY KEY,
     workspace_id BYTEA NOT NULL,
@@ -48,7 +50,7 @@ CREATE TABLE branches (
     flags TEXT NOT NULL,
     results TEXT NOT NULL,
     merge_test TEXT,
-    UNIQUE (issue_id, agent_id)
+    UNIQUE (issue_id, agent_id, repository_url)
 );
 CREATE INDEX live_branches ON branches (workspace_id, is_live, repository_url, moved_at);
 

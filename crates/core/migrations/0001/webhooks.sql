@@ -2,7 +2,7 @@ CREATE TABLE webhooks (
     id BYTEA PRIMARY KEY,
     workspace_id BYTEA NOT NULL,
     name TEXT NOT NULL,
-    url TEXT NOT NULL,
+    sealed_url BYTEA NOT NULL,
     filters TEXT NOT NULL,
     project_id BYTEA,
     enabled BOOLEAN NOT NULL,

@@ -100,8 +100,8 @@ pub fn shows(table: &str, column: &Column) -> bool {
         ("users", _) => ["id", "name", "email"].contains(&name),
         // A digest of its model keys.
         ("agents", "account") => false,
-        // A receiver's address is often its password too.
-        ("webhooks", "url" | "last_error") => false,
+        // It can name the receiver.
+        ("webhooks", "last_error") => false,
         (_, "id" | "acts_as" | "replay_of") => true,
         _ => column.kind != "BYTEA" || name.ends_with("_id") || name.ends_with("_by"),
     }

@@ -1,6 +1,7 @@
 //! Limits on what runs spend, in money, tokens or time.
 
 mod allowance;
+mod remainder;
 mod standing;
 mod watch;
 
@@ -10,6 +11,7 @@ use muster_api::{
     Spent, SubjectType, Timestamp, WorkspaceId,
 };
 
+pub(crate) use self::remainder::left_for;
 pub(crate) use self::standing::Holds;
 use self::standing::{Accounts, Spender};
 pub(crate) use self::watch::{charged, enforce};

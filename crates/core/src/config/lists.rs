@@ -127,6 +127,7 @@ impl Item for CheckSpec {
                     name: check.name,
                     command: check.command,
                     timeout_seconds,
+                    repository: check.repository_url,
                 };
                 Stored::new(check.id, spec)
             }));
@@ -139,6 +140,7 @@ impl Item for CheckSpec {
             name: Some(self.name.clone()),
             command: Some(self.command.clone()),
             timeout_seconds: self.timeout_seconds.or(Some(DEFAULT_SECONDS)),
+            repository_url: Some(self.repository.clone().unwrap_or_default()),
         };
         if let Some(old) = old {
             return Ok(checks::update(tx, job.actor, old.id, settings)?.id);

@@ -20,6 +20,7 @@ pub(super) fn describe(
     actor: &Actor,
     issue: &IssueRow,
     branch: &str,
+    is_its_repository: impl Fn(&str) -> bool,
     server: &Url,
 ) -> Result<(String, String)> {
     let (key, slug) = (actor.issue_key(issue.number), workspaces::get(db, actor)?.slug);
@@ -29,7 +30,9 @@ pub(super) fn describe(
         parts.push(format!("### The agent's summary\n\n{}", block(&input::clip(&summary, SUMMARY_CHARS))));
     }
     let proof = proof::of_issue(db, actor, issue)?;
-    if let Some(branch) = proof.branches.iter().find(|it| it.name == branch) {
+    if let Some(branch) =
+        proof.branches.iter().find(|it| it.name == branch && is_its_repository(&it.repository_url))
+    {
         parts.push(section(
             &format!("Checks on {}", short(&branch.commit)),
             checks(branch),

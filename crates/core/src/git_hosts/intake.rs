@@ -195,14 +195,21 @@ fn tell(
         pull.entry(issue.id, action).record(tx, actor)?;
     }
     // A fork's branch can have any name, that of an agent's too.
-    if pull.details.from_fork || !is_home_of(tx.db, actor, host, &pull.repository, issue)? {
+    if pull.details.from_fork {
         return Ok(());
     }
-    match pull.state {
-        PullRequestState::Merged => proof::merged_at_host(tx, actor, issue, &pull.branch, &pull.head_commit),
-        PullRequestState::Closed => Ok(()),
-        _ => proof::seen_at_host(tx, actor, issue.id, &pull.branch, &pull.head_commit),
+    for repository in repositories::within_reach(tx.db, actor, issue.project_id)? {
+        if host.repository(&repository.url).as_ref() != Some(&pull.repository) {
+            continue;
+        }
+        let branch = (repository.url.as_str(), pull.branch.as_str());
+        match pull.state {
+            PullRequestState::Merged => proof::merged_at_host(tx, actor, issue, branch, &pull.head_commit)?,
+            PullRequestState::Closed => {}
+            _ => proof::seen_at_host(tx, actor, issue.id, branch, &pull.head_commit)?,
+        }
     }
+    Ok(())
 }
 
 fn row(visit: &Visit, host: &HostRow, known: Option<&PullRow>, seen: &Snapshot, now: Timestamp) -> PullRow {

@@ -63,7 +63,7 @@ pub(crate) fn branch_pushed(
         due_at: tx.now,
         problem: None,
     };
-    diesel::delete(proposals::table.find((issue.id, branch))).execute(tx.db)?;
+    diesel::delete(proposals::table.find((issue.id, branch, row.host_id, &row.repository))).execute(tx.db)?;
     diesel::insert_into(proposals::table).values(&row).execute(tx.db)?;
     pulls::changed(tx, actor, issue.id)
 }
@@ -87,7 +87,10 @@ pub fn ready(tx: &mut Tx, visit: &Visit, server: &Url) -> Result<Vec<(IssueId, P
         let is_reviewed =
             issue.category == StatusCategory::InReview && runs::at_work_on(tx.db, issue_id)?.is_empty();
         if is_reviewed || !waits_for_review {
-            let (title, body) = evidence::describe(tx.db, actor, &issue, &branch, server)?;
+            let host = all(tx.db, actor)?.into_iter().find(|host| host.id == visit.host);
+            let is_here =
+                |url: &str| host.as_ref().and_then(|host| host.repository(url)).as_ref() == Some(&visit.path);
+            let (title, body) = evidence::describe(tx.db, actor, &issue, &branch, is_here, server)?;
             ready.push((issue_id, Proposal { branch, base, title, body }));
         }
     }
@@ -101,7 +104,7 @@ pub fn sent(
     branch: &str,
     outcome: Result<(), Trouble>,
 ) -> Result<()> {
-    let row = proposals::table.find((issue, branch));
+    let row = proposals::table.find((issue, branch, visit.host, &visit.path));
     match outcome {
         Ok(()) => diesel::delete(row).execute(tx.db)?,
         Err(trouble) => {

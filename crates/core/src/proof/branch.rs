@@ -1,8 +1,8 @@
-//! An agent's branch of an issue, as its last run left it.
+//! An agent's branch of an issue in one repository, as its last run left it.
 
 use diesel::prelude::*;
 use muster_api::{
-    AgentId, BranchId, BranchState, ChangedFile, Flag, IssueId, MachineId, MergeTest, ProjectId,
+    AgentId, Branch, BranchId, BranchState, ChangedFile, Flag, IssueId, MachineId, MergeTest, ProjectId,
     ReviewedCommit, Tested, Timestamp, WorkspaceId,
 };
 
@@ -60,7 +60,12 @@ impl BranchRow {
     }
 
     pub fn reviewed(&self) -> ReviewedCommit {
-        ReviewedCommit { agent_id: self.agent_id, branch: self.name.clone(), commit: self.head.clone() }
+        ReviewedCommit {
+            agent_id: self.agent_id,
+            repository_url: self.repository_url.clone(),
+            branch: self.name.clone(),
+            commit: self.head.clone(),
+        }
     }
 
     pub fn save(&self, tx: &mut Tx) -> Result<()> {
@@ -79,7 +84,15 @@ impl BranchRow {
 
 /// The last to move comes first.
 pub(super) fn of_issue(db: &mut Db, issue: IssueId) -> Result<Vec<BranchRow>> {
-    Ok(branches::table.filter(branches::issue_id.eq(issue)).order(branches::moved_at.desc()).load(db)?)
+    let mut rows: Vec<BranchRow> = branches::table.filter(branches::issue_id.eq(issue)).load(db)?;
+    // A run's branches move at one time.
+    rows.sort_by(|a, b| (b.moved_at, &a.repository_url).cmp(&(a.moved_at, &b.repository_url)));
+    Ok(rows)
+}
+
+pub(crate) fn is_merged(db: &mut Db, issue: IssueId, branch: &Branch) -> Result<bool> {
+    let is_it = |row: &BranchRow| row.repository_url == branch.repository_url && row.name == branch.name;
+    Ok(of_issue(db, issue)?.iter().any(|row| is_it(row) && row.state == BranchState::Merged))
 }
 
 pub(super) fn live_in(db: &mut Db, actor: &Actor, project: ProjectId) -> Result<Vec<BranchRow>> {

@@ -15,7 +15,7 @@ use crate::events::Change;
 use crate::input::{self, set};
 use crate::issues::IssueRow;
 use crate::store::schema::checks;
-use crate::{Actor, Db, Error, Result, Tx, issues, projects, runs};
+use crate::{Actor, Db, Error, Result, Tx, issues, projects, repositories, runs};
 
 const PER_LIST: usize = 20;
 const COMMAND_CHARS: usize = 10_000;
@@ -23,7 +23,7 @@ pub(crate) const DEFAULT_SECONDS: i32 = 30 * 60;
 const MAX_SECONDS: i32 = 4 * 60 * 60;
 
 #[derive(Debug, Clone, Queryable, Insertable, AsChangeset)]
-#[diesel(table_name = checks, treat_none_as_default_value = false)]
+#[diesel(table_name = checks, treat_none_as_default_value = false, treat_none_as_null = true)]
 pub(super) struct CheckRow {
     pub id: CheckId,
     workspace_id: WorkspaceId,
@@ -32,6 +32,7 @@ pub(super) struct CheckRow {
     pub name: String,
     pub command: String,
     timeout_seconds: i32,
+    repository_url: Option<String>,
     pub author_id: UserId,
     seq: i64,
     pub created_at: Timestamp,
@@ -44,9 +45,13 @@ impl CheckRow {
         self.issue_id.is_none() || agent.admits(self.author_id)
     }
 
+    pub fn covers(&self, url: &str) -> bool {
+        self.repository_url.as_ref().is_none_or(|own| own == url)
+    }
+
     pub fn ordered(&self) -> OrderedCheck {
-        let Self { id, name, command, timeout_seconds, .. } = self.clone();
-        OrderedCheck { id, name, command, timeout_seconds }
+        let Self { id, name, command, timeout_seconds, repository_url, .. } = self.clone();
+        OrderedCheck { id, name, command, timeout_seconds, repository_url }
     }
 
     fn change(&self, action: Action) -> Change {
@@ -58,9 +63,28 @@ impl CheckRow {
 impl From<CheckRow> for Check {
     fn from(row: CheckRow) -> Self {
         let CheckRow {
-            id, project_id, issue_id, name, command, timeout_seconds, author_id, created_at, ..
+            id,
+            project_id,
+            issue_id,
+            name,
+            command,
+            timeout_seconds,
+            repository_url,
+            author_id,
+            created_at,
+            ..
         } = row;
-        Self { id, project_id, issue_id, name, command, timeout_seconds, author_id, created_at }
+        Self {
+            id,
+            project_id,
+            issue_id,
+            name,
+            command,
+            timeout_seconds,
+            repository_url,
+            author_id,
+            created_at,
+        }
     }
 }
 
@@ -104,6 +128,7 @@ pub(crate) fn add(
         name: String::new(),
         command: String::new(),
         timeout_seconds: DEFAULT_SECONDS,
+        repository_url: None,
         author_id,
         seq: 0,
         created_at: tx.now,
@@ -163,12 +188,32 @@ fn apply(db: &mut Db, actor: &Actor, row: &mut CheckRow, changes: CheckSettings)
             }
         }
     }
+    if let Some(typed) = changes.repository_url {
+        row.repository_url = repository(db, actor, row, &typed)?;
+    }
     let (id, siblings) = (row.id, rows(db, row.project_id, row.issue_id)?);
     let taken = siblings.iter().filter(|other| other.id != id).map(|other| other.name.as_str());
     set(&mut row.name, changes.name, |name| input::unused_name("check", &name, taken))?;
     set(&mut row.timeout_seconds, changes.timeout_seconds, |seconds| {
         input::within("timeout_seconds", seconds, 1..=MAX_SECONDS)
     })
+}
+
+/// A check for a misspelt repository would never run.
+fn repository(db: &mut Db, actor: &Actor, row: &CheckRow, typed: &str) -> Result<Option<String>> {
+    if typed.trim().is_empty() {
+        return Ok(None);
+    }
+    let typed = input::line("repository_url", typed, input::URL_CHARS)?;
+    let issue = row.issue_id.map(|issue| issues::load(db, actor, issue)).transpose()?;
+    let project = row.project_id.or(issue.and_then(|issue| issue.project_id));
+    let known = Vec::from_iter(repositories::within_reach(db, actor, project)?.into_iter().map(|it| it.url));
+    // `apply` makes a project before anyone can link its repositories.
+    if known.is_empty() || known.contains(&typed) || row.repository_url.as_ref() == Some(&typed) {
+        return Ok(Some(typed));
+    }
+    Err(Error::invalid("repository_url is none of the project's or the workspace's repositories")
+        .hint(format_args!("They are: {}", known.join(", "))))
 }
 
 /// The start of the command, numbered if another check starts alike.

@@ -119,7 +119,8 @@ impl Glance {
             return Ok(());
         }
         let actor = &Actor::system(tx.db, self.0.workspace())?;
-        seen_at_host(tx, actor, self.0.0.issue_id, &self.0.0.name, &input::clip(tip, 64))
+        let row = &self.0.0;
+        seen_at_host(tx, actor, row.issue_id, (&row.repository_url, &row.name), &input::clip(tip, 64))
     }
 }
 

@@ -3,7 +3,7 @@
 use diesel::prelude::*;
 use muster_api::{
     Action, AgentId, BranchId, BranchState, CheckState, CommentType, Evidence, IssueId, MachineId,
-    SubjectType, Timestamp, Work,
+    SubjectType, Timestamp,
 };
 
 use super::branch::{self, BranchRow, short};
@@ -14,7 +14,7 @@ use crate::events::Change;
 use crate::issues::IssueRow;
 use crate::store::Json;
 use crate::store::schema::branches;
-use crate::{Actor, ErrorKind, Result, Tx, issues, machines, runs};
+use crate::{Actor, ErrorKind, Result, Tx, issues, machines, repositories, runs};
 
 const PAST_HEADS: usize = 50;
 
@@ -29,25 +29,28 @@ pub(crate) struct Left<'a> {
     pub repository_url: &'a str,
     pub branch: &'a str,
     pub terms: &'a Terms,
-    pub work: &'a Work,
+    pub head: &'a str,
+    pub base_commit: Option<&'a str>,
     pub evidence: Evidence,
 }
 
 /// Only a daemon's report leads here: no route takes a result.
 pub(crate) fn record(tx: &mut Tx, actor: &Actor, left: Left<'_>) -> Result<()> {
-    let Some(head) = &left.work.commit else { return Ok(()) };
+    let head = &left.head.to_owned();
     let issue = match issues::load(tx.db, actor, left.issue) {
         Err(error) if error.kind == ErrorKind::NotFound => return Ok(()),
         loaded => loaded?,
     };
     let mut others = if issue.proof.is_some() { branch::of_issue(tx.db, issue.id)? } else { Vec::new() };
-    let known = others.extract_if(.., |row| row.agent_id == left.agent).next();
+    let known = others
+        .extract_if(.., |row| row.agent_id == left.agent && row.repository_url == left.repository_url)
+        .next();
     if known.as_ref().zip(left.ended_at).is_some_and(|(row, ended_at)| row.moved_at > ended_at) {
         // A later run has overtaken it.
         return Ok(());
     }
-    let is_same = |row: &BranchRow| (&*row.repository_url, &*row.name) == (left.repository_url, left.branch);
-    if left.work.commit == left.work.base_commit {
+    let is_same = |row: &BranchRow| row.name == left.branch;
+    if left.base_commit == Some(left.head) {
         // The base now holds all of it: someone has merged it by hand.
         return match known.filter(|row| is_same(row) && row.state != BranchState::Merged) {
             Some(row) => close_merged(tx, actor, row, false),
@@ -65,15 +68,19 @@ pub(crate) fn record(tx: &mut Tx, actor: &Actor, left: Left<'_>) -> Result<()> {
             row
         }
     };
-    let base_commit = left.work.base_commit.clone().unwrap_or_default();
+    let base_commit = left.base_commit.unwrap_or_default().to_owned();
     let has_moved = (&row.head, &row.base_commit) != (head, &base_commit);
     // A host can tell of the run's own push before this report arrives.
-    let taken_in = row
-        .foreign_commit
-        .take_if(|commit| commit == head || left.terms.foreign_commit.as_ref() == Some(commit));
+    let taken_in =
+        row.foreign_commit.take_if(|commit| commit == head || left.terms.foreign_commits.contains(commit));
     let past = [head].into_iter().filter(|_| has_moved).chain(&taken_in).chain(row.past_heads.iter());
     row.past_heads = Json::new(past.take(PAST_HEADS).cloned().collect());
-    row.base.clone_from(&left.terms.base);
+    row.base = if left.terms.repository.as_deref() == Some(left.repository_url) {
+        left.terms.base.clone()
+    } else {
+        let mut reachable = repositories::within_reach(tx.db, actor, issue.project_id)?.into_iter();
+        reachable.find(|it| it.url == left.repository_url).and_then(|it| it.base)
+    };
     (row.machine_id, row.by_assignee) = (left.machine, left.by_assignee);
     take_evidence(&mut row, left.evidence);
     if has_moved {
@@ -88,9 +95,9 @@ pub(crate) fn record(tx: &mut Tx, actor: &Actor, left: Left<'_>) -> Result<()> {
     if has_results || (has_moved && !others.is_empty()) {
         let standing = Standing::load(tx.db, actor, &issue)?;
         if has_moved {
-            set_superseded_aside(tx, actor, &standing, &row, is_open)?;
+            set_superseded_aside(tx, actor, &standing, &row, &issue)?;
         }
-        if let Some(judged) = standing.open_of(left.agent).filter(|_| has_results) {
+        if let Some(judged) = standing.open().find(|it| it.row.id == row.id).filter(|_| has_results) {
             let action = match judged.state() {
                 CheckState::Passed => Some(Action::ChecksPassed),
                 CheckState::Failed => Some(Action::ChecksFailed),
@@ -154,16 +161,17 @@ fn set_superseded_aside(
     actor: &Actor,
     standing: &Standing,
     by: &BranchRow,
-    issue_is_open: bool,
+    issue: &IssueRow,
 ) -> Result<()> {
+    let reachable = repositories::within_reach(tx.db, actor, issue.project_id)?;
     for other in standing.open().filter(|other| other.row.id != by.id) {
-        let was_given_up = by.by_assignee && other.row.by_assignee && !other.state().is_clear();
-        if was_given_up || other.row.repository_url != by.repository_url {
-            BranchRow { state: BranchState::SetAside, ..other.row.clone() }.moved(
-                tx,
-                actor,
-                issue_is_open,
-            )?;
+        let (row, url) = (&other.row, &other.row.repository_url);
+        let was_given_up =
+            by.by_assignee && row.by_assignee && row.agent_id != by.agent_id && !other.state().is_clear();
+        let was_left = *url != by.repository_url && reachable.iter().all(|it| it.url != *url);
+        if was_given_up || was_left {
+            let mut row = BranchRow { state: BranchState::SetAside, ..row.clone() };
+            row.moved(tx, actor, !issue.category.is_closed())?;
         }
     }
     Ok(())
@@ -174,7 +182,7 @@ pub(super) fn close_merged(tx: &mut Tx, actor: &Actor, mut row: BranchRow, retir
     (row.state, row.foreign_commit) = (BranchState::Merged, None);
     row.moved(tx, actor, false)?;
     if retire {
-        runs::retire_branch(tx, row.issue_id, row.agent_id, &row.name)?;
+        runs::retire_branch(tx, row.issue_id, row.agent_id, &row.repository_url, &row.name)?;
     }
     standing::refresh(tx, actor, row.issue_id).map(drop)
 }
@@ -184,10 +192,10 @@ pub(crate) fn merged_at_host(
     tx: &mut Tx,
     actor: &Actor,
     issue: &IssueRow,
-    name: &str,
+    (url, name): (&str, &str),
     commit: &str,
 ) -> Result<()> {
-    let Some(row) = unmerged(tx, issue.id, name)? else { return Ok(()) };
+    let Some(row) = unmerged(tx, issue.id, url, name)? else { return Ok(()) };
     if row.head != commit && row.foreign(commit).is_none() {
         let (merged, head, machine) =
             (short(commit), short(&row.head), machines::load(tx.db, actor, row.machine_id)?.name);
@@ -205,10 +213,10 @@ pub(crate) fn seen_at_host(
     tx: &mut Tx,
     actor: &Actor,
     issue: IssueId,
-    name: &str,
+    (url, name): (&str, &str),
     commit: &str,
 ) -> Result<()> {
-    let Some(mut row) = unmerged(tx, issue, name)? else { return Ok(()) };
+    let Some(mut row) = unmerged(tx, issue, url, name)? else { return Ok(()) };
     let foreign_commit = row.foreign(commit);
     if row.foreign_commit == foreign_commit {
         return Ok(());
@@ -218,9 +226,9 @@ pub(crate) fn seen_at_host(
     standing::refresh(tx, actor, issue).map(drop)
 }
 
-fn unmerged(tx: &mut Tx, issue: IssueId, name: &str) -> Result<Option<BranchRow>> {
+fn unmerged(tx: &mut Tx, issue: IssueId, url: &str, name: &str) -> Result<Option<BranchRow>> {
     let mut rows = branch::of_issue(tx.db, issue)?.into_iter();
-    Ok(rows.find(|row| row.name == name && row.state != BranchState::Merged))
+    Ok(rows.find(|row| row.repository_url == url && row.name == name && row.state != BranchState::Merged))
 }
 
 /// After an issue was saved. Gives it as it now is.

@@ -1,16 +1,19 @@
 //! A person's merge into a local repository. Muster never merges by itself.
 
+use std::collections::BTreeMap;
+
 use muster_api::daemon::Request;
 use muster_api::{
     Action, BranchState, IssueId, MachineId, MergeBranches, MergeOrder, Merged, ReviewedCommit, SubjectType,
 };
 
+use super::branch::BranchRow;
 use super::standing::Standing;
 use super::{branch, intake, require_open};
 use crate::events::Change;
 use crate::{Actor, Db, Error, Result, Tx, issues, machines, runs};
 
-/// A merge that the caller may ask for.
+/// A merge in one repository that the caller may ask for.
 pub struct Plan {
     pub machine: MachineId,
     pub request: Request,
@@ -18,30 +21,37 @@ pub struct Plan {
     heads: Vec<ReviewedCommit>,
 }
 
-pub fn plan(db: &mut Db, actor: &Actor, issue: &str, wish: &MergeBranches) -> Result<Plan> {
+/// At least one. Branches in remote repositories are left for their hosts.
+pub fn plan(db: &mut Db, actor: &Actor, issue: &str, wish: &MergeBranches) -> Result<Vec<Plan>> {
     let person = actor.require_person()?;
     let issue = issues::resolve(db, actor, issue)?;
     require_open(actor, &issue)?;
     let (key, standing) = (actor.issue_key(issue.number), Standing::load(db, actor, &issue)?);
     let branches = standing.named(&wish.commits)?;
-    let Some(first) = branches.first().map(|branch| &branch.row) else {
+    if branches.is_empty() {
         return Err(Error::conflict("no_changes", format_args!("{key} has nothing to merge"))
             .hint(format_args!("`muster issue approve {key}` closes it.")));
-    };
-    if !first.is_local() {
+    }
+    let mut local = BTreeMap::<&str, Vec<&BranchRow>>::new();
+    for row in branches.iter().map(|branch| &branch.row).filter(|row| row.is_local()) {
+        local.entry(&row.repository_url).or_default().push(row);
+    }
+    if local.is_empty() {
         return Err(Error::conflict(
             "not_local",
             "Muster merges only into a repository that is linked by its path",
         )
         .hint(format_args!("`muster issue approve {key}` pushes the branch; merge it at its host.")));
     }
-    let machine = machines::load(db, actor, first.machine_id)?;
-    if machine.owner_id != person {
-        let sentence =
-            format!("a merge changes files on {}, so only its owner may ask for one", machine.name);
-        return Err(Error::forbidden(sentence));
+    for rows in local.values() {
+        let machine = machines::load(db, actor, rows[0].machine_id)?;
+        if machine.owner_id != person {
+            let sentence =
+                format!("a merge changes files on {}, so only its owner may ask for one", machine.name);
+            return Err(Error::forbidden(sentence));
+        }
+        machine.require_online()?;
     }
-    machine.require_online()?;
     let at_work = runs::at_work_on(db, issue.id)?;
     if let Some(busy) = branches.iter().find(|branch| at_work.contains(&branch.agent.id)) {
         return Err(Error::conflict(
@@ -56,15 +66,18 @@ pub fn plan(db: &mut Db, actor: &Actor, issue: &str, wish: &MergeBranches) -> Re
         return Err(Error::conflict("checks_not_passed", obstacle)
             .hint(format_args!("Run `muster issue recheck {key}`, or merge with --despite-checks.")));
     }
-    let heads: Vec<_> = branches.iter().rev().map(|branch| branch.row.reviewed()).collect();
-    let order = MergeOrder {
-        url: first.repository_url.clone(),
-        base: first.base.clone(),
-        heads: heads.iter().map(|head| (head.branch.clone(), head.commit.clone())).collect(),
-        starts: branches.iter().map(|branch| branch.row.base_commit.clone()).collect(),
-        message: format!("Merge {key}: {}", issue.title.replace(char::is_control, " ")),
+    let plan = |rows: Vec<&BranchRow>| {
+        let heads: Vec<_> = rows.iter().rev().map(|row| row.reviewed()).collect();
+        let order = MergeOrder {
+            url: rows[0].repository_url.clone(),
+            base: rows[0].base.clone(),
+            heads: heads.iter().map(|head| (head.branch.clone(), head.commit.clone())).collect(),
+            starts: rows.iter().map(|row| row.base_commit.clone()).collect(),
+            message: format!("Merge {key}: {}", issue.title.replace(char::is_control, " ")),
+        };
+        Plan { machine: rows[0].machine_id, request: Request::Merge(order), issue: issue.id, heads }
     };
-    Ok(Plan { machine: machine.id, request: Request::Merge(order), issue: issue.id, heads })
+    Ok(local.into_values().map(plan).collect())
 }
 
 /// `base` is now at `commit`. A branch that has moved on meanwhile stays open, and so does its issue.

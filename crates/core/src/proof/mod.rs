@@ -19,10 +19,11 @@ mod terms;
 mod way;
 
 use muster_api::{
-    AgentId, Branch, BranchProof, BranchQuery, BranchState, Check, IssueId, Proof, Run, StatusCategory,
-    UpdateBranch, UpdateIssue,
+    BranchProof, BranchQuery, BranchState, Check, IssueId, Proof, Run, StatusCategory, UpdateBranch,
+    UpdateIssue,
 };
 
+pub(crate) use self::branch::is_merged;
 pub(crate) use self::intake::{
     Left, follow_agent, follow_issue, follow_trash, merged_at_host, record, seen_at_host,
 };
@@ -87,14 +88,15 @@ pub fn send(tx: &mut Tx, actor: &Actor, issue: &str, query: &BranchQuery, upkeep
     let issue = issues::resolve(tx.db, actor, issue)?;
     require_open(actor, &issue)?;
     let standing = Standing::load(tx.db, actor, &issue)?;
-    let branch = unmerged(&standing, query.agent_id)?;
-    branch.agent.require_runnable_by(tx.db, actor)?;
-    if upkeep == Upkeep::Check && branch.reports.is_empty() {
+    let branches = unmerged(&standing, query)?;
+    let agent = &branches[0].agent;
+    agent.require_runnable_by(tx.db, actor)?;
+    if upkeep == Upkeep::Check && branches.iter().all(|branch| branch.reports.is_empty()) {
         return Err(Error::conflict("no_checks", "the issue has no checks to run")
             .hint("Add one with `muster project check add` or `muster issue check add`."));
     }
     let trigger = Trigger::new(Cause::Upkeep(upkeep), Origin::person(person));
-    let (run, _) = runs::fire(tx, actor, issue, &branch.agent, trigger)?;
+    let (run, _) = runs::fire(tx, actor, issue, agent, trigger)?;
     runs::get(tx.db, actor, run)
 }
 
@@ -107,21 +109,28 @@ pub fn update_branch(
 ) -> Result<Proof> {
     actor.require_person()?;
     let issue = issues::resolve(tx.db, actor, issue)?;
-    let mut row = unmerged(&Standing::load(tx.db, actor, &issue)?, query.agent_id)?.row.clone();
-    row.state = if changes.set_aside { BranchState::SetAside } else { BranchState::Open };
-    row.moved(tx, actor, !issue.category.is_closed())?;
+    let state = if changes.set_aside { BranchState::SetAside } else { BranchState::Open };
+    for branch in unmerged(&Standing::load(tx.db, actor, &issue)?, query)? {
+        branch::BranchRow { state, ..branch.row.clone() }.moved(tx, actor, !issue.category.is_closed())?;
+    }
     let issue = standing::refresh(tx, actor, issue.id)?;
     let issue = way::release(tx, actor, issue)?;
     let issue = reviewers::call(tx, actor, issue, Origin::of(actor)?)?;
     of_issue(tx.db, actor, &issue)
 }
 
-fn unmerged(standing: &Standing, agent: Option<AgentId>) -> Result<&standing::Judged> {
-    let branch = standing.chosen(agent)?;
-    if branch.row.state == BranchState::Merged {
-        return Err(Error::conflict("merged", format_args!("{} has been merged", branch.row.name)));
+/// At least one, and all of one agent: those in every repository, unless the query names one.
+fn unmerged<'a>(standing: &'a Standing, query: &BranchQuery) -> Result<Vec<&'a standing::Judged>> {
+    let chosen = standing.chosen(query.agent_id, query.repository.as_deref())?;
+    let is_meant = |branch: &&standing::Judged| {
+        let is_beside = query.repository.is_none() && branch.agent.id == chosen.agent.id;
+        (is_beside || branch.row.id == chosen.row.id) && branch.row.state != BranchState::Merged
+    };
+    let branches: Vec<_> = standing.branches.iter().filter(is_meant).collect();
+    if branches.is_empty() {
+        return Err(Error::conflict("merged", format_args!("{} has been merged", chosen.row.name)));
     }
-    Ok(branch)
+    Ok(branches)
 }
 
 /// Closes an issue that has no open branch, as the person would by hand, so that whatever waits for it
@@ -130,25 +139,11 @@ fn close(tx: &mut Tx, actor: &Actor, issue: IssueId) -> Result<Option<String>> {
     if !runs::at_work_on(tx.db, issue)?.is_empty() {
         return Ok(Some("The issue stays open, as an agent is still at work on it.".to_owned()));
     }
-    if let Some(Branch { name, repository_url, .. }) = elsewhere(tx.db, issue)?.first() {
-        return Ok(Some(format!(
-            "The issue stays open, as {name} is still to be merged in {repository_url}."
-        )));
-    }
     if let Some(number) = crate::git_hosts::still_open(tx.db, issue)? {
         return Ok(Some(format!("The issue stays open, as pull request #{number} is.")));
     }
     let changes = UpdateIssue { status: Some(StatusCategory::Done.to_string()), ..UpdateIssue::default() };
     issues::update(tx, actor, &issue.to_string(), changes).map(|_| None)
-}
-
-/// Work in the project's other repositories, which no check or diff covers.
-fn elsewhere(db: &mut Db, issue: IssueId) -> Result<Vec<Branch>> {
-    let known = branch::of_issue(db, issue)?;
-    let is_elsewhere = |it: &Branch| {
-        it.commit != it.base_commit && known.iter().all(|row| row.repository_url != it.repository_url)
-    };
-    Ok(runs::branches::of_issue(db, issue)?.into_iter().map(|it| it.branch).filter(is_elsewhere).collect())
 }
 
 fn require_open(actor: &Actor, issue: &IssueRow) -> Result<()> {

@@ -27,12 +27,13 @@ pub enum Patch {
 pub fn locate(db: &mut Db, actor: &Actor, issue: &str, query: &DiffQuery) -> Result<Located> {
     let issue = issues::resolve(db, actor, issue)?;
     let standing = Standing::load(db, actor, &issue)?;
-    let mut shown = vec![&standing.chosen(query.agent_id)?.row];
+    let chosen = &standing.chosen(query.agent_id, query.repository.as_deref())?.row;
+    let mut shown = vec![chosen];
     if query.combined == Some(true) {
         if query.agent_id.is_some() {
             return Err(Error::invalid("combined shows every open branch, so it takes no agent_id"));
         }
-        shown.extend(standing.open().skip(1).map(|branch| &branch.row));
+        shown.extend(standing.open_in(&chosen.repository_url).into_iter().skip(1).map(|branch| &branch.row));
     }
     let mut reviewed = Vec::new();
     if query.since_review == Some(true) {

@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use diesel::prelude::*;
 use muster_api::{
-    Action, ActorType, AgentId, InboxKind, ProjectId, ReviewSettings, Reviewer, StatusCategory, SubjectType,
-    SubscriberReason, UpdateReviewSettings, UserId, Verdict,
+    Action, ActorType, AgentId, CheckState, InboxKind, ProjectId, ReviewSettings, Reviewer, StatusCategory,
+    SubjectType, SubscriberReason, UpdateReviewSettings, UserId, Verdict,
 };
 
 use super::standing::Standing;
@@ -156,11 +156,21 @@ fn wake(
 }
 
 fn request(key: &str, standing: &Standing) -> String {
-    let checks = if standing.checks.is_empty() { "It has no checks." } else { "Its checks have passed." };
+    let checks = match standing.state() {
+        CheckState::Passed => "Its checks have passed.",
+        _ if standing.checks.is_empty() => "It has no checks.",
+        _ => "Not all of it has checks.",
+    };
+    let place = match &Vec::from_iter(standing.repositories())[..] {
+        [_] => format!("which your checkout holds; `muster issue diff {key} --combined` shows it"),
+        urls => format!(
+            "which your checkouts hold; `muster issue diff {key} --combined --repo URL` shows it for each of {}",
+            urls.join(", ")
+        ),
+    };
     let mut text = format!(
-        "Review the work on {key}, which this checkout holds; `muster issue diff {key} --combined` shows it. \
-         {checks} Give your verdict with `muster issue approve {key}` or `muster issue request-changes {key} \
-         --body \"what to change\"`."
+        "Review the work on {key}, {place}. {checks} Give your verdict with `muster issue approve {key}` or \
+         `muster issue request-changes {key} --body \"what to change\"`."
     );
     for flag in standing.open().flat_map(|branch| branch.row.flags.iter()).take(FLAGS_IN_PROMPT) {
         let _ = write!(text, "\n- Look at {:?}: the work {}.", flag.path, flag.text);

@@ -1,6 +1,6 @@
 //! Verdicts. Each names the commits that it is about, and says nothing of later ones.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 
 use diesel::prelude::*;
@@ -113,15 +113,7 @@ pub fn create(tx: &mut Tx, actor: &Actor, issue: &str, new: CreateReview) -> Res
             warnings.extend(super::close(tx, actor, issue.id)?);
             closed = warnings.is_empty();
         }
-        None => {
-            warnings.extend(branches.iter().filter_map(|branch| branch.obstacle()).map(|it| it + "."));
-            for branch in super::elsewhere(tx.db, issue.id)?.iter().filter(|branch| !branch.published) {
-                let (name, url) = (&branch.name, &branch.repository_url);
-                warnings.push(format!(
-                    "{name} in {url} is no part of this review; `muster issue push` pushes it."
-                ));
-            }
-        }
+        None => warnings.extend(branches.iter().filter_map(|branch| branch.obstacle()).map(|it| it + ".")),
     }
     let review = views(tx.db, actor, &[row], &standing)?.remove(0);
     Ok(Reviewed { review, pushed: Vec::new(), warnings, closed })
@@ -243,13 +235,18 @@ fn authors(
     let is_commented = |branch: &&&Judged| {
         branch.row.files.iter().any(|file| comments.iter().any(|comment| comment.path == file.path))
     };
+    let has_one_author =
+        branches.first().is_some_and(|first| branches.iter().all(|it| it.agent.id == first.agent.id));
     let commented: Vec<_> = branches.iter().filter(is_commented).map(|it| it.agent.clone()).collect();
-    Ok(match responsible {
+    let mut authors = match responsible {
         Some(leader) if issue.assigned_agent().is_none() => vec![leader],
         _ if !commented.is_empty() => commented,
-        Some(assignee) if branches.len() != 1 => vec![assignee],
+        Some(assignee) if !has_one_author => vec![assignee],
         _ => branches.iter().map(|branch| branch.agent.clone()).collect(),
-    })
+    };
+    let mut seen = HashSet::new();
+    authors.retain(|author| seen.insert(author.id));
+    Ok(authors)
 }
 
 /// Gives a sentence for each author that could not be resumed.
@@ -301,7 +298,9 @@ pub(super) fn last_commit(reviews: &[ReviewRow], actor: &Actor, branch: &BranchR
     let newest_first = reviews.iter().rev();
     let own = newest_first.clone().filter(|review| Some(review.reviewer_id) == actor.author().1);
     let mut commits = own.chain(newest_first).flat_map(|review| review.commits.iter());
-    commits.find(|it| it.branch == branch.name).map(|it| it.commit.clone())
+    commits
+        .find(|it| it.branch == branch.name && it.repository_url == branch.repository_url)
+        .map(|it| it.commit.clone())
 }
 
 pub(super) fn views(

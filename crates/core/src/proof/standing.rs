@@ -30,6 +30,8 @@ pub(super) struct Judged {
     pub row: BranchRow,
     pub agent: AgentRow,
     pub reports: Vec<CheckReport>,
+    /// Its name, and its repository if the issue has branches in several.
+    title: String,
 }
 
 impl Judged {
@@ -42,7 +44,7 @@ impl Judged {
     }
 
     pub fn obstacle(&self) -> Option<String> {
-        (!self.state().is_clear()).then(|| shortfall(&self.reports, &self.row.name))
+        (!self.state().is_clear()).then(|| shortfall(&self.reports, &self.title))
     }
 }
 
@@ -50,9 +52,13 @@ impl Standing {
     pub fn load(db: &mut Db, actor: &Actor, issue: &IssueRow) -> Result<Self> {
         let checks = checks::applying_to(db, issue)?;
         let mut branches = Vec::new();
-        for row in branch::of_issue(db, issue.id)? {
+        let rows = branch::of_issue(db, issue.id)?;
+        let is_spread = rows.iter().any(|row| row.repository_url != rows[0].repository_url);
+        for row in rows {
             let agent = agents::load(db, actor, row.agent_id)?;
-            branches.push(Judged { reports: judge(&checks, &row, &agent), row, agent });
+            let title =
+                if is_spread { format!("{} in {}", row.name, row.repository_url) } else { row.name.clone() };
+            branches.push(Judged { reports: judge(&checks, &row, &agent), row, agent, title });
         }
         Ok(Self { checks, branches })
     }
@@ -61,19 +67,36 @@ impl Standing {
         self.branches.iter().filter(|branch| branch.row.is_open())
     }
 
-    pub fn open_of(&self, agent: AgentId) -> Option<&Judged> {
-        self.open().find(|branch| branch.agent.id == agent)
+    /// One in each repository that the agent has changed.
+    pub fn open_of(&self, agent: AgentId) -> Vec<&Judged> {
+        self.open().filter(|branch| branch.agent.id == agent).collect()
+    }
+
+    pub fn open_in(&self, url: &str) -> Vec<&Judged> {
+        self.open().filter(|branch| branch.row.repository_url == url).collect()
+    }
+
+    /// Those with an open branch.
+    pub fn repositories(&self) -> BTreeSet<&str> {
+        self.open().map(|branch| branch.row.repository_url.as_str()).collect()
     }
 
     pub fn is_author(&self, agent: AgentId) -> bool {
         self.branches.iter().any(|branch| branch.agent.id == agent)
     }
 
-    /// An agent's branch, or else the open one that moved last.
-    pub fn chosen(&self, agent: Option<AgentId>) -> Result<&Judged> {
-        let mut candidates = self.open().chain(&self.branches);
-        candidates.find(|branch| agent.is_none_or(|agent| agent == branch.agent.id)).ok_or_else(|| {
-            let names: Vec<_> = self.branches.iter().map(|branch| branch.agent.name.as_str()).collect();
+    /// Of those that are the agent's and in the repository, the open one that moved last.
+    pub fn chosen(&self, agent: Option<AgentId>, repository: Option<&str>) -> Result<&Judged> {
+        let is_wanted = |branch: &&Judged| {
+            agent.is_none_or(|agent| agent == branch.agent.id)
+                && repository.is_none_or(|url| url == branch.row.repository_url)
+        };
+        self.open().chain(&self.branches).find(is_wanted).ok_or_else(|| {
+            let named = |branch: &Judged| match repository {
+                Some(_) => format!("{} in {}", branch.agent.name, branch.row.repository_url),
+                None => branch.agent.name.clone(),
+            };
+            let names = Vec::from_iter(BTreeSet::from_iter(self.branches.iter().map(named)));
             Error::not_found("branch").hint(match &names[..] {
                 [] => "An issue has one once a run has left commits in its repository.".to_owned(),
                 names => format!("The issue has only the work of {}.", names.join(", ")),
@@ -100,13 +123,20 @@ impl Standing {
         Ok(self.open().filter(is_named).collect())
     }
 
-    /// `None` unless several branches are open.
+    /// The worst among the repositories' temporary merges.
     pub fn combined(&self) -> Option<CombinedProof> {
-        let heads: BTreeSet<&String> = self.open().map(|branch| &branch.row.head).collect();
-        if self.open().count() < 2 {
+        let all = self.repositories().into_iter().filter_map(|url| self.combined_in(url));
+        all.max_by_key(|combined| combined.checks)
+    }
+
+    /// `None` unless several branches are open there.
+    pub fn combined_in(&self, url: &str) -> Option<CombinedProof> {
+        let open = self.open_in(url);
+        if open.len() < 2 {
             return None;
         }
-        let tests = self.open().filter_map(|branch| branch.row.merge_test.as_deref());
+        let heads: BTreeSet<&String> = open.iter().map(|branch| &branch.row.head).collect();
+        let tests = open.iter().filter_map(|branch| branch.row.merge_test.as_deref());
         let finished = |results: &[Tested]| results.last().map(|tested| tested.result.finished_at);
         let latest = tests
             .map(|test| (test.commits.iter().collect::<BTreeSet<_>>() == heads, test))
@@ -114,18 +144,21 @@ impl Standing {
         let is_current = latest.is_some_and(|(is_current, _)| is_current);
         let results = latest.map_or(&[][..], |(_, test)| &test.results);
         let report_of = |it: &CheckRow| report(Some(it.id), &it.name, &it.command, results, |_| is_current);
-        let results: Vec<_> = self.checks.iter().map(report_of).collect();
+        let results: Vec<_> = self.checks.iter().filter(|check| check.covers(url)).map(report_of).collect();
         let conflicts =
             latest.filter(|_| is_current).map(|(_, test)| test.conflicts.clone()).unwrap_or_default();
         let checks =
             if conflicts.is_empty() || results.is_empty() { worst(&results) } else { CheckState::Failed };
-        Some(CombinedProof { checks, results, conflicts })
+        Some(CombinedProof { repository_url: url.to_owned(), checks, results, conflicts })
     }
 
     pub fn state(&self) -> CheckState {
         let combined = self.combined().map(|combined| combined.checks);
         let closed = self.branches.iter().take(usize::from(self.open().next().is_none()));
-        self.open().chain(closed).map(Judged::state).chain(combined).max().unwrap_or(CheckState::None)
+        let states = self.open().chain(closed).map(Judged::state).chain(combined);
+        // One repository's pass does not vouch for another that has no checks.
+        let weight = |state: &CheckState| (!state.is_clear(), *state == CheckState::None, *state);
+        states.max_by_key(weight).unwrap_or(CheckState::None)
     }
 
     /// Why the work is not ready for review, as a sentence.
@@ -185,7 +218,8 @@ fn judge(checks: &[CheckRow], branch: &BranchRow, agent: &AgentRow) -> Vec<Check
             if check.may_run_for(agent) { &branch.results[..] } else { &[refusal(check, branch, agent)] };
         report(Some(check.id), &check.name, &check.command, results, is_current)
     };
-    paths.into_iter().chain(checks.iter().map(of_check)).collect()
+    let checks = checks.iter().filter(|check| check.covers(&branch.repository_url));
+    paths.into_iter().chain(checks.map(of_check)).collect()
 }
 
 fn refusal(check: &CheckRow, branch: &BranchRow, agent: &AgentRow) -> Tested {

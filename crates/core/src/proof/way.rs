@@ -1,7 +1,9 @@
 //! The way to review. An agent's work gets there only with its checks clear, whoever moves the issue
 //! on its behalf; a person can always overrule them.
 
-use muster_api::{CheckState, CommentType, IssueId, Notice, NoticeKind, Purpose, RunId, StatusCategory};
+use muster_api::{
+    CheckState, CommentType, Demands, IssueId, Notice, NoticeKind, Purpose, RunId, StatusCategory,
+};
 
 use super::branch::BranchRow;
 use super::standing::{self, Standing};
@@ -71,14 +73,18 @@ pub(crate) fn needs_upkeep(db: &mut Db, actor: &Actor, issue: &IssueRow, run: &E
         return Ok(false);
     }
     let standing = Standing::load(db, actor, issue)?;
-    let Some(own) = standing.open_of(run.agent.id) else { return Ok(false) };
+    let own = standing.open_of(run.agent.id);
     let is_missing = |state| matches!(state, CheckState::Pending | CheckState::Stale);
+    let mut merges = own.iter().filter_map(|branch| standing.combined_in(&branch.row.repository_url));
     let lacks_merge = standing.open().all(|branch| branch.state().is_clear())
-        && standing.combined().is_some_and(|combined| is_missing(combined.checks));
+        && merges.any(|combined| is_missing(combined.checks));
     let (then, now) = (&run.terms.demands, terms::demands(&standing, run.agent));
+    let merged =
+        |demands: &Demands| Vec::from_iter(demands.footings.values().flat_map(|it| it.others.clone()));
     let asks_the_same =
-        (&then.checks, &then.allowed_paths, &then.others) == (&now.checks, &now.allowed_paths, &now.others);
-    Ok((is_missing(own.state()) || lacks_merge) && !(then.is_upkeep && asks_the_same))
+        (&then.checks, &then.allowed_paths, merged(then)) == (&now.checks, &now.allowed_paths, merged(&now));
+    let lacks_own = own.iter().any(|branch| is_missing(branch.state()));
+    Ok((lacks_own || lacks_merge) && !(then.is_upkeep && asks_the_same))
 }
 
 /// Saves what the end of a run does to its issue, unless that would have it in review unproven.
@@ -93,9 +99,9 @@ pub(crate) fn conclude(
     if run.purpose == Purpose::Review && run.finished && !after.category.is_closed() {
         reviews::note_silence(tx, actor, before, &standing, run)?;
     }
-    let own = standing.open_of(run.agent.id).filter(|_| writes(run.purpose));
+    let own = if writes(run.purpose) { standing.open_of(run.agent.id) } else { Vec::new() };
     let hands_in = after.category == StatusCategory::InReview && before.category != after.category;
-    if (own.is_none() && !hands_in) || after.category.is_closed() {
+    if (own.is_empty() && !hands_in) || after.category.is_closed() {
         return issues::save(tx, actor, before, after);
     }
     let Some(obstacle) = standing.obstacle() else {
@@ -107,9 +113,9 @@ pub(crate) fn conclude(
         return reviewers::call(tx, actor, issue, run.origin);
     };
 
-    let is_at_fault = own.is_some_and(|own| {
-        !own.state().is_clear() || standing.open().all(|branch| branch.state().is_clear())
-    });
+    let is_at_fault = own
+        .iter()
+        .any(|own| !own.state().is_clear() || standing.open().all(|branch| branch.state().is_clear()));
     let blocks = hands_in || (after.category == StatusCategory::InReview && is_at_fault && run.untouched);
     if blocks {
         after.move_to(StatusCategory::Blocked);

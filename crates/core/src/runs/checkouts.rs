@@ -7,13 +7,13 @@ use diesel::prelude::*;
 use muster_api::daemon::{Access, Checkout, Lease, Order, Request};
 use muster_api::{Branch, CheckOut, DirectoryMode, IssueId, MachineId, Publish, ResourceRef, RunStatus};
 
-use super::conversation::Conversation;
+use super::conversation::{Conversation, successor};
 use super::gate::Gate;
 use super::{Claim, RunRow, branches, load};
 use crate::projects::ProjectRow;
 use crate::store::Json;
 use crate::store::schema::runs;
-use crate::{Actor, Db, Error, Result, input, machines, repositories, workspaces};
+use crate::{Actor, Db, Error, Result, input, machines, proof, repositories, workspaces};
 
 pub(super) fn for_run(
     db: &mut Db,
@@ -78,13 +78,15 @@ pub(super) fn others(
     let left = run.issue_id.map(|issue| branches::of_issue(db, issue)).transpose()?.unwrap_or_default();
     let checkout = |repository: ResourceRef| {
         let branches = in_repository(&left, &repository.url);
-        // It has a number there if the name was taken.
-        let is_own =
-            |own: &&Branch| own.agent_id == run.agent_id && branch.is_some_and(|it| own.name.starts_with(it));
-        let own = branches.iter().find(is_own).map(|own| own.name.clone());
-        Checkout {
-            branch_is_new: own.is_none(),
-            branch: own.or(branch.map(str::to_owned)).unwrap_or_default(),
+        let own = branches.iter().find(|own| own.agent_id == run.agent_id && branch.is_some());
+        let (name, branch_is_new) = match own.zip(run.issue_id) {
+            Some((own, issue)) if proof::is_merged(db, issue, own)? => (successor(&own.name), true),
+            Some((own, _)) => (own.name.clone(), false),
+            None => (branch.unwrap_or_default().to_owned(), true),
+        };
+        Ok(Checkout {
+            branch_is_new,
+            branch: name,
             access: if branch.is_some() { Access::Write } else { Access::ReadOnly { commit: None } },
             directory: repository.directory_mode().and(Some(DirectoryMode::Worktree)),
             publish: project.is_some_and(|project| project.publish == Publish::AfterRun),
@@ -92,9 +94,9 @@ pub(super) fn others(
             url: repository.url,
             base: repository.base,
             branches,
-        }
+        })
     };
-    Ok(repositories.into_iter().map(checkout).collect())
+    repositories.into_iter().map(checkout).collect()
 }
 
 fn in_repository(all: &[branches::Located], url: &str) -> Vec<Branch> {

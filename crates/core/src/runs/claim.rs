@@ -135,7 +135,7 @@ fn dispatch(
         terms,
     ) = match run.issue_id {
         Some(issue) => on_issue(tx, actor, gate, &mut run, issue)?,
-        None => (errand::briefing(tx, actor, gate, &run)?, Terms::default()),
+        None => (errand::briefing(tx, actor, gate, &run)?, proving::terms_without_issue(tx.db, gate, &run)?),
     };
     let (agent, _) = gate.agent(run.agent_id);
     run.status = RunStatus::Dispatched;
@@ -178,6 +178,7 @@ fn dispatch(
         other_repositories,
         instructions,
         demands,
+        allowance: crate::budgets::left_for(tx, actor, run.id, run.agent_id, run.issue_id)?,
     })
 }
 
@@ -214,7 +215,8 @@ fn on_issue(
     let is_read_only = access != Access::Write;
     let may_roam = !is_read_only && terms.demands.allowed_paths.is_empty();
     let branch = may_roam.then_some(&*conversation.branch);
-    let other_repositories = checkouts::others(tx.db, actor, gate, run, project.as_ref(), branch)?;
+    let mut other_repositories = checkouts::others(tx.db, actor, gate, run, project.as_ref(), branch)?;
+    terms.show_work(&mut other_repositories);
     let checkout = project.as_ref().zip(repository);
     let checkout =
         checkout.map(|code| checkouts::for_run(tx.db, issue.id, code, &conversation, access)).transpose()?;

@@ -89,21 +89,31 @@ impl Conversation {
     }
 }
 
-/// Has the agent's next run on the issue start a new branch, numbered after `merged`.
-pub(crate) fn retire_branch(tx: &mut Tx, issue: IssueId, agent: AgentId, merged: &str) -> Result<()> {
+/// Has the agent's next run on the issue start a new branch, if it starts in that repository.
+pub(crate) fn retire_branch(
+    tx: &mut Tx,
+    issue: IssueId,
+    agent: AgentId,
+    url: &str,
+    merged: &str,
+) -> Result<()> {
+    let on_it = conversations::branch.eq(merged).and(conversations::repository_url.eq(url));
+    diesel::update(conversations::table.find((issue, agent)).filter(on_it))
+        .set((conversations::branch.eq(successor(merged)), conversations::branch_used.eq(false)))
+        .execute(tx.db)?;
+    Ok(())
+}
+
+/// The name of the branch that follows a merged one.
+pub(super) fn successor(merged: &str) -> String {
     // A key is a prefix and a number, so a third part counts the branches.
     let counted = merged
         .rsplit_once('-')
         .filter(|(start, _)| start.rsplit('/').next().is_some_and(|key| key.contains('-')));
-    let next = match counted.and_then(|(start, count)| Some((start, count.parse::<u32>().ok()?))) {
+    match counted.and_then(|(start, count)| Some((start, count.parse::<u32>().ok()?))) {
         Some((start, count)) => format!("{start}-{}", u64::from(count) + 1),
         None => format!("{merged}-2"),
-    };
-    let on_it = conversations::table.find((issue, agent)).filter(conversations::branch.eq(merged));
-    diesel::update(on_it)
-        .set((conversations::branch.eq(next), conversations::branch_used.eq(false)))
-        .execute(tx.db)?;
-    Ok(())
+    }
 }
 
 /// `agent/<agent>/<issue-key>` in lower case. Two names can have one slug; the id tells them apart.

@@ -1,8 +1,9 @@
 //! Where runs meet `proof`: the terms at a claim, the evidence in a last report, and the end.
 
-use muster_api::{AgentId, Evidence, IssueId, Purpose, ResourceRef, RunStatus, Work};
+use muster_api::{AgentId, Evidence, IssueId, OtherWork, Purpose, ResourceRef, RunStatus, Work};
 
 use super::effects::Statement;
+use super::gate::Gate;
 use super::triggers::TriggerRow;
 use super::{Cause, Origin, RunRow, Trigger, active_for, active_on, fire, may_wake};
 use crate::agents::AgentRow;
@@ -32,30 +33,44 @@ pub(super) fn terms(
 ) -> Result<Terms> {
     let upkeep =
         |trigger: &TriggerRow| if let Cause::Upkeep(upkeep) = *trigger.cause { Some(upkeep) } else { None };
-    let base = repository.and_then(|repository| repository.base.clone());
-    Terms::draw_up(db, actor, issue, worker, base, &Vec::from_iter(owed.iter().map(upkeep)))
+    Terms::draw_up(db, actor, issue, worker, repository, &Vec::from_iter(owed.iter().map(upkeep)))
 }
 
-/// Takes the evidence out of `work`, and records the branch. Without any, its checks have not run.
+/// A firing that can change its project's code is held to the project's checks.
+pub(super) fn terms_without_issue(db: &mut Db, gate: &Gate, run: &RunRow) -> Result<Terms> {
+    if run.firing().is_none() || gate.repository(run.project_id).is_none() {
+        return Ok(Terms::default());
+    }
+    Terms::of_project(db, run.project_id, &gate.agent(run.agent_id).0)
+}
+
+/// Takes the evidence out of `work`, and records its branches. Without any, their checks have not run.
 pub(super) fn take_in(tx: &mut Tx, actor: &Actor, run: &RunRow, work: &mut Work) -> Result<()> {
     let evidence = work.evidence.take().unwrap_or_else(|| Evidence::of(work.changed_files.clone()));
-    let (Some(issue), Some(branch), Some(claim)) = (run.issue_id, &run.site.branch, &run.claim) else {
-        return Ok(());
+    let (Some(issue), Some(claim)) = (run.issue_id, &run.claim) else { return Ok(()) };
+    let mut record = |repository_url: &str, branch: &str, head: &str, base_commit: Option<&str>, evidence| {
+        let left = Left {
+            issue,
+            agent: run.agent_id,
+            by_assignee: run.purpose == Purpose::Own,
+            machine: run.machine_id,
+            ended_at: run.completed_at,
+            repository_url,
+            branch,
+            terms: &claim.terms,
+            head,
+            base_commit,
+            evidence,
+        };
+        proof::record(tx, actor, left)
     };
-    let Some(repository_url) = &claim.repository_url else { return Ok(()) };
-    let left = Left {
-        issue,
-        agent: run.agent_id,
-        by_assignee: run.purpose == Purpose::Own,
-        machine: run.machine_id,
-        ended_at: run.completed_at,
-        repository_url,
-        branch,
-        terms: &claim.terms,
-        work,
-        evidence,
-    };
-    proof::record(tx, actor, left)
+    if let (Some(url), Some(branch), Some(head)) = (&claim.repository_url, &run.site.branch, &work.commit) {
+        record(url, branch, head, work.base_commit.as_deref(), evidence)?;
+    }
+    for OtherWork { url, branch, commit, base_commit, evidence, .. } in &mut work.other_repositories {
+        record(url, branch, commit, base_commit.as_deref(), evidence.take().unwrap_or_default())?;
+    }
+    Ok(())
 }
 
 /// Queues a run to complete the evidence, if it is incomplete.

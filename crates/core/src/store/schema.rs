@@ -600,7 +600,7 @@ diesel::table! {
 }
 
 diesel::table! {
-    proposals (issue_id, branch) {
+    proposals (issue_id, branch, host_id, repository) {
         issue_id -> Binary,
         branch -> Text,
         host_id -> Binary,
@@ -868,6 +868,7 @@ diesel::table! {
         name -> Text,
         command -> Text,
         timeout_seconds -> Integer,
+        repository_url -> Nullable<Text>,
         author_id -> Binary,
         seq -> BigInt,
         created_at -> BigInt,
@@ -1172,7 +1173,7 @@ diesel::table! {
         id -> Binary,
         workspace_id -> Binary,
         name -> Text,
-        url -> Text,
+        sealed_url -> Binary,
         filters -> Text,
         project_id -> Nullable<Binary>,
         enabled -> Bool,

@@ -1,7 +1,7 @@
 //! Turns the log's next events into a webhook's deliveries.
 
 use diesel::prelude::*;
-use muster_api::{Event, IssueId, ProjectId, Role, SubjectType, WebhookPayload};
+use muster_api::{Event, IssueId, ProjectId, Role, Run, SubjectType, WebhookPayload};
 
 use super::{WebhookRow, deliveries, types};
 use crate::events::{EventRow, with_subjects};
@@ -68,5 +68,21 @@ fn outgoing(db: &mut Db, actor: &Actor, mut event: Event) -> Result<Event> {
     for attachment in event.comment.iter_mut().flat_map(|comment| &mut comment.attachments) {
         attachment.download_url.clone_from(&attachment.url);
     }
+    if let Some(run) = &mut event.task {
+        forget_machine(run);
+    }
     Ok(Event { agent: None, project: None, ..event })
+}
+
+/// Paths on a person's computer are theirs and the team's to know.
+fn forget_machine(run: &mut Run) {
+    if let Some(directory) = run.work_dir.take().filter(|directory| !directory.is_empty()) {
+        for text in run.error.iter_mut().chain(&mut run.next_step).chain(&mut run.step) {
+            *text = text.replace(&directory, ".");
+        }
+    }
+    if let Some(result) = &mut run.result {
+        (result.work_dir, result.session_id) = (None, None);
+    }
+    (run.sandbox, run.given) = (None, None);
 }

@@ -24,7 +24,7 @@ use crate::events::Change;
 use crate::input::{self, set};
 use crate::store::schema::webhooks;
 use crate::store::{Json, Signal};
-use crate::{Actor, Db, Error, Result, Tx, inbox, projects};
+use crate::{Actor, Db, Error, Key, Result, Tx, inbox, projects};
 
 const PER_WORKSPACE: usize = 20;
 const ADMINS_ONLY: &str = "manage webhooks";
@@ -35,7 +35,8 @@ struct WebhookRow {
     id: WebhookId,
     workspace_id: WorkspaceId,
     name: String,
-    url: String,
+    /// A receiver's address is often its password too.
+    sealed_url: Vec<u8>,
     filters: Json<Vec<String>>,
     project_id: Option<ProjectId>,
     enabled: bool,
@@ -76,12 +77,17 @@ impl WebhookRow {
         Ok(secret)
     }
 
-    fn view(self, db: &mut Db) -> Result<Webhook> {
+    fn url(&self, key: &Key) -> Result<Secret> {
+        key.open(&self.sealed_url, self.id.0.as_bytes())
+    }
+
+    fn view(self, tx: &mut Tx) -> Result<Webhook> {
         Ok(Webhook {
-            pending_count: deliveries::pending_count(db, self.id)?,
+            pending_count: deliveries::pending_count(tx.db, self.id)?,
+            // One that a lost key has sealed must still be listed, to be set again.
+            url: self.url(tx.key).map(|url| url.expose().to_owned()).unwrap_or_default(),
             id: self.id,
             name: self.name,
-            url: self.url,
             events: self.filters.into_inner(),
             project_id: self.project_id,
             enabled: self.enabled,
@@ -96,15 +102,15 @@ impl WebhookRow {
 }
 
 /// Oldest first.
-pub fn list(db: &mut Db, actor: &Actor) -> Result<Vec<Webhook>> {
+pub fn list(tx: &mut Tx, actor: &Actor) -> Result<Vec<Webhook>> {
     actor.require_admin(ADMINS_ONLY)?;
     let own = webhooks::table.filter(webhooks::workspace_id.eq(actor.workspace()));
-    let rows: Vec<WebhookRow> = own.order(webhooks::created_at).load(db)?;
-    rows.into_iter().map(|row| row.view(db)).collect()
+    let rows: Vec<WebhookRow> = own.order(webhooks::created_at).load(tx.db)?;
+    rows.into_iter().map(|row| row.view(tx)).collect()
 }
 
-pub fn get(db: &mut Db, actor: &Actor, id: WebhookId) -> Result<Webhook> {
-    managed(db, actor, id)?.view(db)
+pub fn get(tx: &mut Tx, actor: &Actor, id: WebhookId) -> Result<Webhook> {
+    managed(tx.db, actor, id)?.view(tx)
 }
 
 pub fn event_types(actor: &Actor) -> Result<Vec<WebhookEventType>> {
@@ -120,12 +126,12 @@ pub fn address(actor: &Actor, settings: &WebhookSettings) -> Result<Option<Url>>
 
 /// It is sent what happens from now on.
 pub fn create(tx: &mut Tx, actor: &Actor, settings: WebhookSettings) -> Result<WebhookWithSecret> {
-    input::at_most("webhooks", list(tx.db, actor)?.len() + 1, PER_WORKSPACE)?;
+    input::at_most("webhooks", list(tx, actor)?.len() + 1, PER_WORKSPACE)?;
     let mut row = WebhookRow {
         id: WebhookId::random(),
         workspace_id: actor.workspace(),
         name: String::new(),
-        url: String::new(),
+        sealed_url: Vec::new(),
         filters: Json::new(Vec::new()),
         project_id: None,
         enabled: true,
@@ -143,7 +149,7 @@ pub fn create(tx: &mut Tx, actor: &Actor, settings: WebhookSettings) -> Result<W
         updated_at: tx.now,
     };
     let url = address(actor, &settings)?;
-    apply(tx.db, actor, &mut row, settings)?;
+    apply(tx, actor, &mut row, settings)?;
     let url = url.ok_or_else(|| Error::invalid("url is required"))?;
     if row.name.is_empty() {
         row.name = input::clip(url.host_str().unwrap_or_default(), input::NAME_CHARS);
@@ -151,13 +157,13 @@ pub fn create(tx: &mut Tx, actor: &Actor, settings: WebhookSettings) -> Result<W
     let secret = row.renew_secret(tx)?;
     diesel::insert_into(webhooks::table).values(&row).execute(tx.db)?;
     row.announce(tx, actor, Action::Created)?;
-    Ok(WebhookWithSecret { webhook: row.view(tx.db)?, secret })
+    Ok(WebhookWithSecret { webhook: row.view(tx)?, secret })
 }
 
 pub fn update(tx: &mut Tx, actor: &Actor, id: WebhookId, settings: WebhookSettings) -> Result<Webhook> {
     let mut row = managed(tx.db, actor, id)?;
     let (was_enabled, catches_up) = (row.enabled, settings.catch_up == Some(true));
-    apply(tx.db, actor, &mut row, settings)?;
+    apply(tx, actor, &mut row, settings)?;
     if row.enabled && !was_enabled {
         row.pause_reason = None;
         inbox::alert_over(tx, actor, &row.alert_topic())?;
@@ -168,7 +174,7 @@ pub fn update(tx: &mut Tx, actor: &Actor, id: WebhookId, settings: WebhookSettin
     row.updated_at = tx.now;
     row.save(tx)?;
     row.announce(tx, actor, Action::Updated)?;
-    row.view(tx.db)
+    row.view(tx)
 }
 
 /// The old secret goes on signing for a while, so that the receiver can be changed without a gap.
@@ -181,7 +187,7 @@ pub fn rotate_secret(tx: &mut Tx, actor: &Actor, id: WebhookId) -> Result<Webhoo
     let secret = row.renew_secret(tx)?;
     row.save(tx)?;
     row.announce(tx, actor, Action::SecretsChanged)?;
-    Ok(WebhookWithSecret { webhook: row.view(tx.db)?, secret })
+    Ok(WebhookWithSecret { webhook: row.view(tx)?, secret })
 }
 
 /// Its deliveries go with it.
@@ -198,12 +204,13 @@ fn managed(db: &mut Db, actor: &Actor, id: WebhookId) -> Result<WebhookRow> {
     webhooks::table.find(id).filter(own).first(db).or_not_found("webhook")
 }
 
-fn apply(db: &mut Db, actor: &Actor, row: &mut WebhookRow, settings: WebhookSettings) -> Result<()> {
+fn apply(tx: &mut Tx, actor: &Actor, row: &mut WebhookRow, settings: WebhookSettings) -> Result<()> {
     set(&mut row.name, settings.name, |name| input::line("name", &name, input::NAME_CHARS))?;
-    set(&mut row.url, settings.url, |url| checked_url(&url).map(String::from))?;
+    let seal = |url: Url| tx.key.seal(&url.as_str().into(), row.id.0.as_bytes());
+    set(&mut row.sealed_url, settings.url, |url| seal(checked_url(&url)?))?;
     set(&mut row.filters, settings.events, |filters| types::checked(&filters).map(Json::new))?;
     set(&mut row.project_id, settings.project_id, |project| {
-        let project = project.map(|id| projects::require(db, actor, id)).transpose();
+        let project = project.map(|id| projects::require(tx.db, actor, id)).transpose();
         project.map_err(|error| error.in_field("project_id"))
     })?;
     set(&mut row.enabled, settings.enabled, Ok)

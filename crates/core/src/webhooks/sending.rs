@@ -48,7 +48,7 @@ pub struct Ticket {
 
 pub struct Parcel {
     pub ticket: Ticket,
-    pub url: String,
+    pub url: Result<Secret>,
     pub message_id: String,
     pub body: String,
     /// Each of them signs it.
@@ -100,7 +100,7 @@ pub fn take(tx: &mut Tx, id: WebhookId) -> Result<Option<Parcel>> {
     Ok(Some(Parcel {
         ticket: Ticket { webhook: id, delivery: delivery.id, leased_until },
         secrets: sealed.map(|sealed| tx.key.open(sealed, id.0.as_bytes())).collect(),
-        url: row.url,
+        url: row.url(tx.key),
         body: delivery.body(tx.db)?,
         message_id: delivery.message_id,
     }))

@@ -90,6 +90,18 @@ impl Checkout {
         self.directory.join(".gitmodules").exists()
     }
 
+    /// Those with edits to their own files, or that stand at a commit which was made here.
+    pub async fn edited_submodules(&self) -> Vec<String> {
+        const LOOK: &str = "if git status --porcelain --untracked-files=no --ignore-submodules=all | grep -q . || \
+            git log -g -1 --format=%gs | grep -qE '^(commit|cherry-pick|revert|rebase|am)'; \
+            then printf '%s\\n' \"$displaypath\"; fi";
+        if !self.has_submodules() {
+            return Vec::new();
+        }
+        let paths = self.git.run(&["submodule", "--quiet", "foreach", "--recursive", LOOK]).await;
+        paths.unwrap_or_default().lines().map(str::to_owned).collect()
+    }
+
     /// True if in doubt.
     pub(super) async fn has_work_in_submodules(&self) -> bool {
         const LOOK: &str = "git status --porcelain && git stash list && \

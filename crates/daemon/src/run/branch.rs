@@ -17,7 +17,7 @@ const TAKE_IN: &str = "Take in the commits that people added";
 
 /// A checkout on its branch, ready for the agent.
 pub struct Ready<'a> {
-    wanted: &'a Wanted,
+    pub wanted: &'a Wanted,
     pub checkout: Checkout,
     pub branch: Branch,
     /// The head as the agent finds it.
@@ -211,7 +211,7 @@ impl Run<'_> {
             place.remember()?;
             is_whole_branch = false;
         }
-        self.attest(&checkout.mirror, &mut work, findings, is_whole_branch).await?;
+        self.attest(ready, &mut work, findings, is_whole_branch).await?;
         Ok(work)
     }
 

@@ -193,9 +193,13 @@ impl Run<'_> {
 
     fn explain(&self, stage: &Stage<'_>, fault: &Fault) -> Failure {
         let runtime = stage.runtime;
-        let flag = match fault.reason {
-            FailureReason::Stalled => "--stall-timeout or --tool-timeout",
-            FailureReason::Timeout => "--agent-timeout",
+        let raise = |flag: &str| {
+            format!("If it needs longer, restart the daemon on {} with a higher {flag}", self.machine_name())
+        };
+        let advice = match fault.reason {
+            FailureReason::Stalled => raise("--stall-timeout or --tool-timeout"),
+            FailureReason::Timeout => raise("--agent-timeout"),
+            FailureReason::BudgetExceeded => "`muster budget list` shows what is left".to_owned(),
             reason => {
                 let mut failure = runtime.cli.explain(fault, self.machine_name(), &self.retry_command());
                 if let Some(advice) = stage
@@ -208,8 +212,6 @@ impl Run<'_> {
                 return failure;
             }
         };
-        let advice =
-            format!("If it needs longer, restart the daemon on {} with a higher {flag}", self.machine_name());
         Failure {
             reason: fault.reason,
             message: format!("{} was stopped: {}", runtime.cli.name, fault.detail),

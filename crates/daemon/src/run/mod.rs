@@ -1,5 +1,6 @@
 //! One attempt at a run: ready the directory, let the agent work, keep what it made, and report.
 
+mod allowance;
 mod branch;
 mod conversation;
 mod environment;
@@ -201,7 +202,8 @@ impl Run<'_> {
 
         let mut workplace = self.ready_workplace(&mut place, &enclosure.cell, sources).await?;
         workplace.confine(&mut cell);
-        let mut others = self.ready_others(&place, (&enclosure.cell, &mut cell), &mut workplace).await?;
+        let others = self.ready_others(&place, (&enclosure.cell, &mut cell), &mut workplace).await?;
+        let others = tokio::sync::Mutex::new(others);
         self.begin_watch(&place, &mut workplace).await?;
         self.reporter.report(Progress::Started {
             work_dir: place.work_dir().to_string_lossy().into_owned(),
@@ -218,7 +220,8 @@ impl Run<'_> {
                 let briefing = workplace.briefing.join("\n\n");
                 let (enclosure, scratch) = (&enclosure, temporary.path());
                 let stage = Stage { runtime, enclosure, cell: &cell, equipment, scratch, briefing };
-                self.serve_others(&mut others, self.work(&mut place, stage, &workplace, &mut findings)).await
+                let work = self.work(&mut place, stage, &workplace, &others, &mut findings);
+                self.serve_others(&others, work).await
             }
             Some(Err(error)) => {
                 let advice = format!("Check that {} reaches the server, and its disk", self.machine_name());
@@ -228,7 +231,8 @@ impl Run<'_> {
             None => self.stopped(),
         };
         let outcome = self.leave_pod(outcome).await;
-        let finish = self.keep_work(&mut place, &workplace, &mut others, outcome, findings).await;
+        let finish =
+            self.keep_work(&mut place, &workplace, &mut others.into_inner(), outcome, findings).await;
         tokio::task::spawn_blocking(move || drop(temporary));
         Ok(Some(Finish { sandbox: Some(enclosure.report()), ..finish }))
     }

@@ -1,14 +1,17 @@
 //! The repositories that a run gets with `muster repo checkout`. Each is kept like its first.
 
+use std::mem::take;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use muster_api::daemon::{Access, Checkout as Wanted};
 use muster_api::{OtherWork, Work};
 
+use tokio::sync::Mutex;
+
 use super::Run;
 use super::place::{Place, Requested};
-use super::proof::Findings;
+use super::proof::{Candidate, Findings};
 use super::workplace::Workplace;
 use crate::files::{create_private_dir, digest};
 use crate::process::Cell;
@@ -27,6 +30,21 @@ struct Other<'a> {
     wanted: &'a Wanted,
     place: Place,
     workplace: Option<Workplace<'a>>,
+    findings: Findings,
+}
+
+impl Others<'_> {
+    /// The branches that the agent has, unless it has done away with their checkouts.
+    pub fn candidates(&mut self) -> Vec<Candidate<'_>> {
+        let mut candidates = Vec::new();
+        for Other { place, workplace, findings, .. } in &mut self.all {
+            let is_there = require_no_link(place).is_ok() && place.work_dir().exists();
+            if let Some(ready) = workplace.as_ref().and_then(Workplace::branch).filter(|_| is_there) {
+                candidates.push(Candidate { place, ready, findings, is_first: false });
+            }
+        }
+        candidates
+    }
 }
 
 impl<'a> Run<'a> {
@@ -54,6 +72,7 @@ impl<'a> Run<'a> {
                 wanted,
                 place: place.for_other(&directory_name(&wanted.url))?,
                 workplace: None,
+                findings: Findings::default(),
             });
         }
         let agent_writes = offered.iter().all(|wanted| wanted.access == Access::Write);
@@ -67,7 +86,8 @@ impl<'a> Run<'a> {
 
         for other in &mut others.all {
             let url = &other.wanted.url;
-            if other.place.memory.requested.is_some() || !other.wanted.branch_is_new {
+            let is_reviewed = matches!(other.wanted.access, Access::ReadOnly { commit: Some(_) });
+            if other.place.memory.requested.is_some() || !other.wanted.branch_is_new || is_reviewed {
                 match self.ready_other(other, &others.cell).await {
                     Ok(told) => {
                         first
@@ -88,11 +108,16 @@ impl<'a> Run<'a> {
     }
 
     /// Answers `muster repo checkout` until `work` is done.
-    pub(super) async fn serve_others<T>(&self, others: &mut Others<'a>, work: impl Future<Output = T>) -> T {
+    pub(super) async fn serve_others<T>(
+        &self,
+        others: &Mutex<Others<'a>>,
+        work: impl Future<Output = T>,
+    ) -> T {
         let mut requests = self.mailbox.checkout_requests();
         let serve = async {
             while let Some(request) = requests.recv().await {
-                let _ = request.reply.send(self.check_out(others, &request.url, request.base).await);
+                let mut others = others.lock().await;
+                let _ = request.reply.send(self.check_out(&mut others, &request.url, request.base).await);
             }
             std::future::pending().await
         };
@@ -149,7 +174,7 @@ impl<'a> Run<'a> {
         others: &mut Others<'_>,
         mut work: Result<Work>,
     ) -> Result<Work> {
-        for Other { wanted, place, workplace } in &mut others.all {
+        for Other { wanted, place, workplace, findings } in &mut others.all {
             let Some(ready) = workplace.as_ref().and_then(Workplace::branch) else { continue };
             let saved = async {
                 require_no_link(place)?;
@@ -158,10 +183,11 @@ impl<'a> Run<'a> {
                     place.memory.has_unsaved_work = false;
                     return place.remember().map(|()| Work::default());
                 }
-                self.hand_over(place, ready, Findings::default()).await
+                self.hand_over(place, ready, take(findings)).await
             };
             match (saved.await, &mut work) {
-                (Ok(saved), Ok(work)) if !saved.is_empty() => {
+                // An old branch with nothing of its own tells the server that someone has merged it.
+                (Ok(saved), Ok(work)) if !saved.is_empty() || !wanted.branch_is_new => {
                     work.other_repositories.extend(saved.commit.map(|commit| {
                         OtherWork {
                             url: wanted.url.clone(),
@@ -170,6 +196,7 @@ impl<'a> Run<'a> {
                             base_commit: saved.base_commit,
                             changed_file_count: saved.changed_file_count,
                             published: saved.published,
+                            evidence: saved.evidence,
                             publish_error: saved
                                 .publish_error
                                 .map(|error| self.reporter.with_mask(|mask| mask.clean(&error, 4000))),

@@ -59,6 +59,8 @@ pub struct Memory {
     pub start: Option<Start>,
     pub instructions: Option<Instructions>,
     pub taken_in: Vec<TakenIn>,
+    /// The files whose conflicts the agent was asked to resolve, until they are free of markers.
+    pub contested: Vec<String>,
 }
 
 #[derive(PartialEq, Eq, Serialize, Deserialize)]

@@ -138,7 +138,7 @@ impl Run<'_> {
         }
     }
 
-    /// Returns once the process has been silent, or the run has lasted, for too long.
+    /// Returns once the process has been silent, or the run has lasted, for too long, or it is over its allowance.
     async fn overdue(&self, driver: Driver, watch: &Mutex<Watch>, call_ended: &Notify) -> Fault {
         let limits = self.workspace.machine.settings.limits;
         let stalled = async {
@@ -157,7 +157,13 @@ impl Run<'_> {
             sleep_until(self.began.checked_add(limit)?).await;
             Some(limit)
         };
+        let spent = || {
+            let mut total = locked(&self.spent).clone();
+            total.extend(locked(watch).usage.clone());
+            total
+        };
         tokio::select! {
+            fault = self.overspent(spent) => fault,
             limit = stalled => {
                 Fault::new(FailureReason::Stalled, format!("it showed no sign of life for {}.", spoken(limit)))
             }

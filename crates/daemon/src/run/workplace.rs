@@ -94,7 +94,7 @@ impl Run<'_> {
                 let (commit, base) = match commit {
                     Some(commit) => {
                         let commit = present(&mirror, commit, &branches).await?;
-                        let (commit, note) = self.under_review(&checkout, commit).await?;
+                        let (commit, note) = self.under_review(&checkout, &wanted.url, commit).await?;
                         workplace.briefing.extend(note);
                         (Some(commit), base.unwrap_or(None))
                     }

@@ -103,7 +103,7 @@ async fn create_review(
 }
 
 async fn push(app: &App, actor: &Actor, issue: String, head: ReviewedCommit) -> muster_core::Result<()> {
-    let query = BranchQuery { agent_id: Some(head.agent_id), ..BranchQuery::default() };
+    let query = BranchQuery { agent_id: Some(head.agent_id), repository: Some(head.repository_url) };
     let located =
         app.query(actor.clone(), move |db, actor| branches::to_push(db, actor, &issue, &query)).await?;
     match relay::ask(app, located.machine, located.push_if_at(Some(head.commit))).await? {
@@ -117,7 +117,7 @@ async fn push(app: &App, actor: &Actor, issue: String, head: ReviewedCommit) -> 
     }
 }
 
-/// Merge into the base branch of a local repository, never over uncommitted work, and close the issue.
+/// Merge into the base branch of each local repository, never over uncommitted work, and close the issue.
 #[utoipa::path(post, path = "/api/issues/{id}/merge", responses((status = 200, body = Merged)))]
 async fn merge_branches(
     State(app): State<App>,
@@ -125,12 +125,21 @@ async fn merge_branches(
     Path(id): Path<String>,
     Json(wish): Json<MergeBranches>,
 ) -> Result<Json<Merged>> {
-    let plan = app.query(actor.clone(), move |db, actor| merging::plan(db, actor, &id, &wish)).await?;
-    let (base, commit) = match relay::ask(&app, plan.machine, plan.request.clone()).await? {
-        Ok(Reply::Merged { base, commit }) => (base, commit),
-        other => return Err(relay::unwanted(other).into()),
-    };
-    Ok(Json(app.command(actor, move |tx, actor| merging::record(tx, actor, &plan, base, commit)).await?))
+    let mut merged = None;
+    for plan in app.query(actor.clone(), move |db, actor| merging::plan(db, actor, &id, &wish)).await? {
+        let (base, commit) = match relay::ask(&app, plan.machine, plan.request.clone()).await? {
+            Ok(Reply::Merged { base, commit }) => (base, commit),
+            other if merged.is_some() => {
+                let hint = "Another repository has been merged; `muster issue proof` shows what is left.";
+                return Err(relay::unwanted(other).hint(hint).into());
+            }
+            other => return Err(relay::unwanted(other).into()),
+        };
+        let recorded =
+            app.command(actor.clone(), move |tx, actor| merging::record(tx, actor, &plan, base, commit));
+        merged = Some(recorded.await?);
+    }
+    Ok(Json(merged.ok_or_else(|| Error::internal("no merge was planned"))?))
 }
 
 /// Set a branch aside, or bring it back.

@@ -28,7 +28,7 @@ pub fn routes() -> Routes {
 /// The addresses that are sent the workspace's events.
 #[utoipa::path(get, path = "/api/outbound-webhooks", responses((status = 200, body = Vec<Webhook>)))]
 async fn list_webhooks(State(app): State<App>, actor: Actor) -> Result<Json<Vec<Webhook>>> {
-    Ok(Json(app.query(actor, webhooks::list).await?))
+    Ok(Json(app.command(actor, webhooks::list).await?))
 }
 
 /// Have an address sent what happens from now on. Each body is a `WebhookPayload`.
@@ -69,7 +69,7 @@ async fn get_webhook(
     actor: Actor,
     Path(id): Path<WebhookId>,
 ) -> Result<Json<Webhook>> {
-    Ok(Json(app.query(actor, move |db, actor| webhooks::get(db, actor, id)).await?))
+    Ok(Json(app.command(actor, move |tx, actor| webhooks::get(tx, actor, id)).await?))
 }
 
 /// Change, pause or resume a webhook.

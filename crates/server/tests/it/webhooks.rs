@@ -7,6 +7,7 @@ use muster_testkit::services::{Post, Receiver};
 use reqwest::Method;
 use serde_json::json;
 
+use crate::operations::unzipped;
 use crate::world::*;
 
 on_both_databases!(
@@ -85,6 +86,13 @@ async fn the_chosen_events_arrive_signed_and_in_order(world: World) {
     assert_eq!(world.owner.outbound_delivery(id, first.id).await.unwrap().body, Some(again.body));
     let listed = world.send(Method::GET, "/api/outbound-webhooks", "").await.1.to_string();
     assert!(listed.contains(&receiver.url) && !listed.contains("whsec_"));
+
+    let mut config = None;
+    world.with(|own| config = Some(own.clone())).await;
+    let backup = tempfile::NamedTempFile::new().unwrap();
+    muster_server::back_up(config.unwrap(), false, backup.reopen().unwrap()).await.unwrap();
+    let stored = unzipped(std::fs::read(&backup).unwrap()).remove("tables/webhooks.jsonl").unwrap();
+    assert!(!stored.is_empty() && !String::from_utf8_lossy(&stored).contains(&receiver.url));
 }
 
 async fn private_events_and_secrets_never_leave(world: World) {
@@ -135,6 +143,7 @@ async fn private_events_and_secrets_never_leave(world: World) {
         &turn.lease.run_id.to_string(),
         &format!("?{signature}="),
         "secrets_",
+        r#"/work\""#,
         "inbox",
         "label.created",
     ] {

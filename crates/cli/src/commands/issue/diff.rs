@@ -1,13 +1,14 @@
+use std::collections::BTreeSet;
 use std::io::{ErrorKind, IsTerminal, Write};
 use std::pin::pin;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use futures_util::TryStreamExt;
-use muster_api::{Diff, DiffQuery, FileDiff};
+use muster_api::{BranchQuery, BranchState, Diff, DiffQuery, FileDiff};
 
 use super::Target;
 use super::push::Author;
-use crate::error::Silent;
+use crate::error::{Exit, Problem, Silent};
 use crate::output::{self, Table, TableByDefault, Text, style};
 use crate::session::Session;
 
@@ -20,7 +21,7 @@ pub struct Args {
     /// Only what has changed since the last review
     #[arg(long)]
     since_review: bool,
-    /// The temporary merge of all the issue's open branches
+    /// The temporary merge of the issue's open branches in the repository
     #[arg(long, conflicts_with = "agent")]
     combined: bool,
     /// Only the files and their counts of lines
@@ -31,8 +32,11 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, session: &Session<'_>) -> Result<()> {
+    let chosen = args.author.query(session).await?;
+    tell_of_the_rest(&args.issue.key, &chosen, args.combined, session).await?;
     let query = DiffQuery {
-        agent_id: args.author.query(session).await?.agent_id,
+        agent_id: chosen.agent_id,
+        repository: chosen.repository,
         since_review: Some(args.since_review),
         combined: Some(args.combined),
     };
@@ -43,6 +47,33 @@ pub async fn run(args: Args, session: &Session<'_>) -> Result<()> {
     args.output.show(&diff, async { if args.stat { counts(&diff) } else { coloured(&diff) } }).await?;
     if diff.truncated {
         output::warn("The diff is cut at 8 MiB. Send it to a file or a pipe to get all of it.");
+    }
+    Ok(())
+}
+
+/// A part of the work must not pass for all of it.
+async fn tell_of_the_rest(
+    issue: &str,
+    chosen: &BranchQuery,
+    combined: bool,
+    session: &Session<'_>,
+) -> Result<()> {
+    let mut branches = session.client.proof(issue).await?.branches;
+    branches.retain(|branch| {
+        branch.state == BranchState::Open
+            && chosen.agent_id.is_none_or(|id| id == branch.agent_id)
+            && chosen.repository.as_ref().is_none_or(|url| *url == branch.repository_url)
+    });
+    let urls = Vec::from_iter(BTreeSet::from_iter(branches.iter().map(|it| it.repository_url.as_str())));
+    ensure!(
+        urls.len() < 2,
+        Problem::new(format!("{issue} has work in several repositories"))
+            .hint(format!("Pass --repo for each of {}", urls.join(", ")))
+            .exit(Exit::Invalid)
+    );
+    if branches.len() > 1 && !combined {
+        let rest = Vec::from_iter(branches[1..].iter().map(|it| it.name.as_str())).join(", ");
+        output::warn(format!("this is only {}; --combined adds {rest}", branches[0].name));
     }
     Ok(())
 }

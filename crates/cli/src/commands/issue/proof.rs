@@ -34,11 +34,15 @@ pub fn in_brief(summary: &ProofSummary) -> String {
 
 pub fn print(proof: &Proof) -> Result<()> {
     if proof.branches.is_empty() {
-        output::print("No run has left commits on this issue in its project's first repository.")?;
+        output::print("No run has left commits on this issue.")?;
     }
-    proof.branches.iter().try_for_each(branch)?;
+    let is_spread = proof.branches.iter().any(|it| it.repository_url != proof.branches[0].repository_url);
+    let place = |url: &str| if is_spread { format!(" in {url}") } else { String::new() };
+    proof.branches.iter().try_for_each(|it| branch(it, &place(&it.repository_url)))?;
     if let Some(combined) = &proof.combined {
-        output::print(Text::styled(style::STRONG, "The branches together"))?;
+        output::print(
+            Text::styled(style::STRONG, "The branches together") + place(&combined.repository_url),
+        )?;
         if combined.conflicts.is_empty() {
             results(&combined.results)?;
         } else {
@@ -59,13 +63,14 @@ pub fn print(proof: &Proof) -> Result<()> {
     Ok(())
 }
 
-fn branch(branch: &BranchProof) -> Result<()> {
+fn branch(branch: &BranchProof, place: &str) -> Result<()> {
     let state = match branch.state {
         BranchState::Open => "",
         BranchState::SetAside => ", set aside",
         BranchState::Merged => ", merged",
     };
-    let facts = format!(" at {:.10}, {}{state}", branch.commit, human::count(branch.file_count, "file"));
+    let facts =
+        format!("{place} at {:.10}, {}{state}", branch.commit, human::count(branch.file_count, "file"));
     output::print(Text::styled(style::STRONG, &branch.name) + facts)?;
     if let Some(commit) = &branch.foreign_commit {
         item(format!("Someone has added {commit:.10}; `muster issue recheck` takes it in.").into())?;

@@ -83,6 +83,7 @@ async fn submodules_are_checked_out_but_never_from_a_path_that_a_repository_name
 
     let edited = shop.follow_up(&key, "echo edit > vendor/lib/name").await;
     assert!(shop.said(&edited, MessageType::Notice).await.contains("inside submodules are not saved"));
+    assert_eq!(shop.team.issue(&key).await.status, "blocked");
     shop.computer.run(&["daemon", "clean", "--down-to", "0"]).await;
     assert_eq!(shop.answer(&key, "cat vendor/lib/name").await, "edit");
 

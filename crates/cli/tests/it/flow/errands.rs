@@ -77,6 +77,25 @@ async fn each_firing_starts_from_the_base_and_keeps_its_work() {
 }
 
 #[tokio::test]
+async fn a_firing_that_changes_code_is_held_to_its_projects_checks() {
+    let shop = Shop::with_script("if grep -q '^# Reprice'; then echo 3 > price; fi").await;
+    shop.computer
+        .run(&["project", "check", "add", "Shop", "--name", "tests", "--run", "grep -qx 2 price"])
+        .await;
+    let failure_of = async |title: &str| {
+        let create =
+            format!("autopilot create --title {title} --agent Builder --mode run_only --project Shop");
+        let id = shop.computer.json::<Autopilot>(&Vec::from_iter(create.split(' '))).await.id;
+        let firing = shop.computer.json::<Firing>(&["autopilot", "trigger", title]).await.id;
+        let read =
+            async || shop.team.client.firing(id, firing).await.ok().filter(|it| it.completed_at.is_some());
+        eventually("the firing to end", read).await.failure_reason
+    };
+    assert_eq!(failure_of("Report").await, None);
+    assert!(failure_of("Reprice").await.unwrap().contains("Checks failed: tests"));
+}
+
+#[tokio::test]
 async fn a_firing_that_the_chain_limit_holds_says_so_and_is_continued() {
     let shop = Shop::with_script("muster issue create --title \"$MUSTER_TASK_ID\"").await;
     let run = async |line: &str| shop.computer.run(&Vec::from_iter(line.split(' '))).await;

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use muster_api::{Agent, Project, Run};
+use muster_api::{Agent, FailureReason, Project, Run};
 use muster_testkit::{Computer, Postgres, Repo, Service, Team, eventually};
 
 use super::{FILES, LEAVE_A_CHILD, MUSTER, Shop, WAIT, branch, release, replies, work_dir};
@@ -72,6 +72,22 @@ async fn a_run_that_ends_while_the_server_is_dead_is_reported_once() {
     assert_eq!(replies(&apart.team, &key).await, ["Changed meanwhile."]);
     let printed: String = apart.team.steps(&run).await.into_iter().filter_map(|step| step.content).collect();
     assert_eq!([printed.matches("waiting").count(), printed.matches("Changed meanwhile.").count()], [1, 1]);
+}
+
+#[tokio::test]
+async fn a_machine_that_is_cut_off_keeps_a_run_within_its_budget() {
+    let mut apart = Apart::with_script(&format!("echo 2 > price; {WAIT}")).await;
+    apart.office.run(&["budget", "set", "--per-run", "--time", "10s"]).await;
+    let (key, _) = apart.start_waiting_run().await;
+    apart.server.kill().await;
+    let saved = || {
+        apart.repo.branches().contains(&branch(&key)) && apart.repo.read_at(&branch(&key), "price") == "2\n"
+    };
+    eventually("the daemon to stop the run", async || saved().then_some(())).await;
+
+    let port = apart.team.client.server().port().unwrap().to_string();
+    apart.server = apart.office.start(&["server", "--port", &port]).await;
+    assert_eq!(apart.team.ended(&key, 1).await.failure_reason, Some(FailureReason::BudgetExceeded));
 }
 
 /// Leaves a draft and waits; a second attempt finishes it, if no process of the first is alive.

@@ -80,6 +80,11 @@ async fn a_conflict_that_the_agent_leaves_does_not_reach_review() {
     assert_eq!(shop.settled(&key, 2).await, at("blocked", CheckState::None));
     let prompts = shop.prompts(&shop.team.completed(&key, 2).await).await;
     assert!(prompts.len() == 3 && prompts[2].ends_with("markers are left in: price"), "{prompts:?}");
+
+    shop.team.comment(&key, "do: echo 20 > tax").await;
+    assert_eq!(shop.settled(&key, 3).await, at("blocked", CheckState::None));
+    shop.team.comment(&key, "do: echo 2 > price").await;
+    assert_eq!(shop.settled(&key, 4).await, at("in_review", CheckState::None));
 }
 
 #[tokio::test]
@@ -104,6 +109,7 @@ async fn several_branches_are_checked_reviewed_and_merged_together() {
     assert_eq!((&review.body[..], review.commits.len()), ("I see v1 v1.", 2));
     let stat = shop.computer.run(&["issue", "diff", &key, "--combined", "--stat"]).await;
     assert!(stat.contains("api") && stat.contains("ui"), "{stat}");
+    assert!(shop.computer.try_run(&["issue", "diff", &key]).await.stderr.contains("--combined adds"));
 
     shop.computer.run(&["issue", "merge", &key]).await;
     assert_eq!(shop.repo.files_at("main"), ["README.md", "api", "price", "ui"]);

@@ -4,6 +4,7 @@ mod checks;
 mod diffs;
 mod merging;
 mod ownership;
+mod repositories;
 mod reviews;
 
 use muster_api::{Agent, BranchProof, CheckState, MessageType, Proof, Run};

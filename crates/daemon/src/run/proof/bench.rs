@@ -2,7 +2,6 @@
 //! nothing that the agent left outside the commit can sway the result.
 
 use std::path::Path;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -11,9 +10,10 @@ use muster_drivers::Pipes;
 use tokio::io::{AsyncRead, AsyncReadExt};
 
 use crate::files::{blocking, create_private_dir, remove_tree};
-use crate::git::{Checkout, Mirror};
+use crate::git::Checkout;
 use crate::process::{Cell, is_ours};
 use crate::run::Run;
+use crate::run::branch::Ready;
 use crate::run::conversation::Stage;
 use crate::run::place::{Place, claim_cache};
 use crate::sandbox::Site;
@@ -29,17 +29,17 @@ impl Run<'_> {
         &self,
         place: &Place,
         stage: &Stage<'_>,
-        mirror: &Arc<Mirror>,
+        ready: &Ready<'_>,
         commit: &str,
     ) -> Result<Vec<Tested>> {
-        if self.order.demands.checks.is_empty() {
+        if self.order.demands.checks_in(&ready.wanted.url).is_empty() {
             return Ok(Vec::new());
         }
         clear(&place.checks_dir()).await;
         create_private_dir(&place.checks_dir())?;
         // A new name, in case something of an earlier round could not be removed.
         let root = tempfile::tempdir_in(place.checks_dir())?.keep();
-        let results = self.check_in(&root, place, stage, mirror, commit).await;
+        let results = self.check_in(&root, place, stage, ready, commit).await;
         clear(&place.checks_dir()).await;
         results
     }
@@ -49,9 +49,11 @@ impl Run<'_> {
         root: &Path,
         place: &Place,
         stage: &Stage<'_>,
-        mirror: &Arc<Mirror>,
+        ready: &Ready<'_>,
         commit: &str,
     ) -> Result<Vec<Tested>> {
+        let (mirror, url) = (&ready.checkout.mirror, &ready.wanted.url);
+        let checks = self.order.demands.checks_in(url);
         let temporary = self.temporary_dir()?;
         let site = Site {
             work: root.join("work"),
@@ -78,7 +80,7 @@ impl Run<'_> {
         let mut equipped = bare.clone();
         equipped.env.extend(enclosure.agent_env.clone());
         equipped.env.extend(self.settings_env());
-        if let Some(command) = self.set_up_command() {
+        if let Some(command) = self.set_up_for_checks(url) {
             self.reporter.notice(format!("Setting up a clean checkout for the checks: {command}"));
             let mut failed = self.execute(&equipped, command, SET_UP_SECONDS, commit).await;
             if self.stop.is_cancelled() {
@@ -91,15 +93,19 @@ impl Run<'_> {
                     check: Some(check.id),
                     result: CheckResult { command: check.command.clone(), exit_code: None, ..failed.clone() },
                 };
-                return Ok(self.order.demands.checks.iter().map(not_run).collect());
+                return Ok(checks.iter().map(not_run).collect());
             }
         }
         let cell = if self.order.demands.trusts_checks { &equipped } else { &enclosure.cell };
-        Ok(self.run_checks(stage, cell, commit).await)
+        Ok(self.run_checks(&checks, stage, cell, commit).await)
     }
 
-    pub(super) fn set_up_command(&self) -> Option<&str> {
-        self.order.checkout.as_ref()?.setup_command.as_deref()
+    /// A check that names another repository than the first sets up what it needs by itself.
+    pub(super) fn set_up_for_checks(&self, url: &str) -> Option<&str> {
+        let first = self.order.checkout.as_ref()?;
+        let is_due =
+            first.url == url || self.order.demands.checks.iter().any(|it| it.repository_url.is_none());
+        first.setup_command.as_deref().filter(|_| is_due)
     }
 
     /// Where Muster makes no commit, the files are checked where they are.
@@ -107,12 +113,19 @@ impl Run<'_> {
         let mut cell =
             if self.order.demands.trusts_checks { stage.cell } else { &stage.enclosure.cell }.clone();
         cell.env.retain(|name, _| !is_ours(name));
-        self.run_checks(stage, &cell, "").await
+        let url = self.order.checkout.as_ref().map_or("", |directory| &directory.url);
+        self.run_checks(&self.order.demands.checks_in(url), stage, &cell, "").await
     }
 
-    async fn run_checks(&self, stage: &Stage<'_>, cell: &Cell, commit: &str) -> Vec<Tested> {
+    async fn run_checks(
+        &self,
+        checks: &[OrderedCheck],
+        stage: &Stage<'_>,
+        cell: &Cell,
+        commit: &str,
+    ) -> Vec<Tested> {
         let mut results = Vec::new();
-        for OrderedCheck { id, name, command, timeout_seconds } in &self.order.demands.checks {
+        for OrderedCheck { id, name, command, timeout_seconds, .. } in checks {
             self.reporter.notice(format!("Running the check {name}"));
             let result = self.execute(cell, command, *timeout_seconds, commit).await;
             if self.stop.is_cancelled() {

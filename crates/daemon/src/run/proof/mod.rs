@@ -1,6 +1,7 @@
 //! Holding an agent to its checks and its paths. What fails goes back to the same conversation.
 
 mod bench;
+mod candidate;
 mod flags;
 mod ownership;
 
@@ -8,18 +9,21 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use anyhow::Result;
-use muster_api::daemon::{Outcome, Resume};
+use muster_api::daemon::{Outcome, Resume, Subject};
 use muster_api::{
     Demands, Evidence, FailureReason, LeftOut, MergeTest, RunStatement, Tested, Work, spell_paths,
 };
+use tokio::sync::Mutex;
 
+pub use self::candidate::Candidate;
 use super::Run;
 use super::branch::Ready;
 use super::conversation::Stage;
+use super::others::Others;
 use super::outputs::Stamp;
 use super::place::Place;
 use super::workplace::{Kind, Workplace};
-use crate::git::{Checkout, Merge, Mirror};
+use crate::git::Checkout;
 
 /// How often a failure goes back to the agent.
 const RETURNS: usize = 2;
@@ -46,18 +50,26 @@ impl Run<'_> {
         place: &mut Place,
         mut stage: Stage<'_>,
         workplace: &Workplace<'_>,
+        others: &Mutex<Others<'_>>,
         findings: &mut Findings,
     ) -> Outcome {
         let demands = &self.order.demands;
         self.order.notices.iter().chain(&workplace.notices).for_each(|notice| self.reporter.notice(notice));
         let mut needs_agent = !demands.is_upkeep;
-        if let Some(ready) = workplace.branch().filter(|_| demands.is_upkeep || demands.update_from_base) {
-            needs_agent |= ready.checkout.is_merging();
-            if let Some(task) = self.update_from_base(ready).await {
-                add_paragraph(&mut stage.briefing, &task);
+        let mut held = others.lock().await;
+        for mut candidate in candidates(place, workplace, findings, &mut held) {
+            let checkout = &candidate.ready.checkout;
+            if let Some(task) = self.update_from_base(candidate.ready).await {
+                add_paragraph(&mut stage.briefing, &candidate.locate(task));
                 needs_agent = true;
             }
+            if checkout.is_merging() {
+                needs_agent = true;
+                // What cannot be written now is written with the hand-over.
+                let _ = candidate.contest(checkout.unmerged().await.unwrap_or_default());
+            }
         }
+        drop(held);
 
         let (mut earlier, mut outcome) = (
             self.order.resume.clone().filter(|_| !place.has_moved),
@@ -68,12 +80,6 @@ impl Run<'_> {
         if is_checked && earlier.is_none() {
             add_paragraph(&mut stage.briefing, &announcement(demands));
         }
-        let checkout = workplace.branch().map(|ready| &ready.checkout);
-        // The files whose conflicts the agent is asked to resolve.
-        let mut contested = match checkout.filter(|checkout| checkout.is_merging()) {
-            Some(checkout) => checkout.unmerged().await.unwrap_or_default(),
-            None => Vec::new(),
-        };
         for returns in 0.. {
             if needs_agent {
                 outcome = self.converse(place, &stage, earlier.as_ref()).await;
@@ -83,7 +89,8 @@ impl Run<'_> {
             if !matches!(outcome, Outcome::Completed { .. }) {
                 break;
             }
-            if let Some(text) = self.unresolved(checkout, &contested).await {
+            let mut others = others.lock().await;
+            if let Some(text) = self.loose_ends(candidates(place, workplace, findings, &mut others)).await {
                 if returns == RETURNS {
                     return self.block(outcome, text).await;
                 }
@@ -93,14 +100,21 @@ impl Run<'_> {
             if !is_checked {
                 break;
             }
-            let examined = self.examine(place, &stage, workplace, findings).await;
+            let examined = self.examine(place, &stage, workplace, &mut others, findings).await;
             if self.stop.is_cancelled() {
                 return self.stopped();
             }
+            // The server weighs the results of an issue's branch, and of nothing else.
+            let is_weighed =
+                workplace.branch().is_some() && matches!(self.order.subject, Subject::Issue { .. });
             let complaints = match examined {
-                Ok(()) => findings.complaints(demands),
+                Ok(complaints) => complaints,
                 Err(error) => {
-                    self.reporter.notice(format!("The checks could not be run: {error:#}"));
+                    let text = format!("The checks could not be run: {error:#}");
+                    if !is_weighed {
+                        return self.block(outcome, text).await;
+                    }
+                    self.reporter.notice(text);
                     break;
                 }
             };
@@ -112,110 +126,70 @@ impl Run<'_> {
                 break;
             }
             if returns == RETURNS {
-                if workplace.branch().is_some() {
+                let names: Vec<_> = failures(demands, &findings.results).map(|(name, _)| name).collect();
+                if is_weighed || names.is_empty() {
                     break;
                 }
-                let names: Vec<_> = failures(demands, &findings.results).map(|(name, _)| name).collect();
                 let text = format!("Checks failed: {}. The run's transcript shows why.", names.join(", "));
                 return self.block(outcome, text).await;
             }
-            contested.extend(findings.merge.iter().flat_map(|merge| merge.conflicts.clone()));
             (stage.briefing, needs_agent) = (complaints, true);
         }
         outcome
     }
 
-    /// Gives what is left for the agent to do, if anything.
-    async fn update_from_base(&self, ready: &Ready<'_>) -> Option<String> {
-        let base = ready.branch.base.as_deref().filter(|_| self.order.demands.update_from_base)?;
-        if ready.checkout.is_merging() {
-            return Some(format!("Then commit, and merge {base}, the latest commit of your base."));
-        }
-        let notice = match ready.checkout.merge(base, "Update from base").await {
-            Ok(Merge::NothingNew) => "The branch already has all of its base.",
-            Ok(Merge::Done) => "Brought the base into the branch.",
-            Ok(Merge::Conflicts(files)) => {
-                let files = listed(&files);
-                return Some(format!(
-                    "Merging your base into your branch left conflicts to resolve, in: {files}"
-                ));
-            }
-            Err(error) => {
-                return Some(format!(
-                    "Merge {base}, the latest commit of your base. Muster's try: {error:#}"
-                ));
-            }
-        };
-        self.reporter.notice(notice);
-        None
-    }
-
+    /// Gives what the agent is told, which is empty if nothing failed.
     async fn examine(
         &self,
         place: &mut Place,
         stage: &Stage<'_>,
         workplace: &Workplace<'_>,
+        others: &mut Others<'_>,
         findings: &mut Findings,
-    ) -> Result<()> {
-        (findings.results, findings.merge) = (Vec::new(), None);
-        let is_watched = workplace.branch().is_none() && !self.order.demands.allowed_paths.is_empty();
+    ) -> Result<String> {
+        let (demands, mut complaints) = (&self.order.demands, String::new());
+        findings.forget_results();
+        others.candidates().into_iter().for_each(|other| other.findings.forget_results());
+        let is_watched = workplace.branch().is_none() && !demands.allowed_paths.is_empty();
         if is_watched {
             findings.trespass = self.trespass(place, stage, findings.stamps.take()).await?;
         }
         if findings.trespass.is_some() || self.awaits_person().await {
-            return Ok(());
+            return Ok(complaints);
         }
-        let Some(ready) = workplace.branch() else {
+        let has_others = !others.candidates().is_empty();
+        if workplace.branch().is_none() && self.has_files_to_check(place, has_others).await? {
             findings.results = self.check_in_place(stage).await;
             if is_watched && findings.results.iter().any(|tested| !tested.result.passed) {
                 findings.stamps = Some(self.stamps(place).await?);
             }
-            return Ok(());
-        };
-        let (demands, mirror) = (&self.order.demands, &ready.checkout.mirror);
-        let saved = self.save(ready).await?;
-        findings.added_files.extend(saved.added_files);
-        findings.left_out = saved.left_out;
-        let Some(commit) = saved.commit else { return Ok(()) };
-        let base = ready.fork_point(&commit).await;
-        if base.as_ref() == Some(&commit) {
-            return Ok(());
+            complaints = findings.complaints(demands);
         }
-
-        let is_proven = demands.proven.as_ref() == Some(&commit);
-        if !is_proven {
-            let paths =
-                ownership::test(mirror, demands, &place.memory.taken_in, base.as_deref(), &commit).await?;
-            let checks = self.check(place, stage, mirror, &commit).await?;
-            findings.results = paths.into_iter().chain(checks).collect();
+        for mut candidate in candidates(place, workplace, findings, others) {
+            self.examine_branch(&mut candidate, stage).await?;
+            let text = candidate.findings.complaints(demands);
+            if !text.is_empty() {
+                add_paragraph(&mut complaints, &candidate.locate(text));
+            }
         }
-        let has_failed = findings.results.iter().any(|tested| !tested.result.passed);
-        if has_failed
-            || demands.checks.is_empty()
-            || demands.others.is_empty()
-            || (is_proven && demands.merge_is_proven)
-        {
-            return Ok(());
-        }
-        let commits = [std::slice::from_ref(&commit), &demands.others[..]].concat();
-        let merged = mirror.combine(&commits).await?;
-        let results = if !merged.conflicts.is_empty() {
-            Vec::new()
-        } else if merged.commit == commit && !is_proven {
-            findings.results.clone()
-        } else {
-            self.reporter.notice("Merging the issue's branches, to check them together.");
-            self.check(place, stage, mirror, &merged.commit).await?
-        };
-        findings.merge = Some(MergeTest { commits, conflicts: merged.conflicts, results });
-        Ok(())
+        Ok(complaints)
     }
 
-    /// Saving would commit the markers, and a check need not read the files that have them.
-    async fn unresolved(&self, checkout: Option<&Checkout>, contested: &[String]) -> Option<String> {
-        let marked = checkout?.marked(contested).await;
-        (!marked.is_empty() && !self.awaits_person().await)
-            .then(|| format!("Conflict markers are left in: {}", listed(&marked)))
+    /// Where Muster makes no commit. An issue answers for its earlier runs too, and a firing only for itself.
+    async fn has_files_to_check(&self, place: &Place, has_others: bool) -> Result<bool> {
+        if !matches!(self.order.subject, Subject::Issue { .. }) {
+            let now = self.stamps(place).await?;
+            return Ok(place.start_of(self.order.lease.run_id).is_none_or(|start| start.files != now));
+        }
+        Ok(!has_others || !self.stamps(place).await?.is_empty())
+    }
+
+    async fn loose_ends(&self, candidates: Vec<Candidate<'_>>) -> Option<String> {
+        let mut all = Vec::new();
+        for mut candidate in candidates {
+            all.extend(candidate.loose_ends().await);
+        }
+        (!all.is_empty() && !self.awaits_person().await).then(|| all.join("\n\n"))
     }
 
     /// The agent has asked a question or declared itself blocked, so its work is not meant to pass yet.
@@ -238,19 +212,18 @@ impl Run<'_> {
     /// changes are all that the branch has.
     pub(super) async fn attest(
         &self,
-        mirror: &Mirror,
+        ready: &Ready<'_>,
         work: &mut Work,
         findings: Findings,
         is_whole_branch: bool,
     ) -> Result<()> {
         work.added_files.extend(findings.added_files);
         let Some(commit) = work.commit.as_deref().filter(|_| !work.is_empty()) else { return Ok(()) };
-        let base = work.base_commit.as_deref();
+        let (mirror, url, base) = (&ready.checkout.mirror, &ready.wanted.url, work.base_commit.as_deref());
         let files =
             if is_whole_branch { work.changed_files.clone() } else { mirror.changes(base, commit).await? };
-        let flags =
-            flags::raise(mirror, &self.order.demands.checks, self.set_up_command(), (base, commit), &files)
-                .await;
+        let checks = self.order.demands.checks_in(url);
+        let flags = flags::raise(mirror, &checks, self.set_up_for_checks(url), (base, commit), &files).await;
         let Findings { results, merge, .. } = findings;
         work.evidence = Some(Evidence { flags, results, merge, ..Evidence::of(files) });
         Ok(())
@@ -260,9 +233,10 @@ impl Run<'_> {
     pub(super) async fn under_review(
         &self,
         checkout: &Checkout,
+        url: &str,
         commit: String,
     ) -> Result<(String, Option<String>)> {
-        let heads = &self.order.demands.others;
+        let heads = &self.order.demands.footing_in(url).others;
         if heads.len() < 2 {
             return Ok((commit, None));
         }
@@ -279,6 +253,10 @@ impl Run<'_> {
 }
 
 impl Findings {
+    fn forget_results(&mut self) {
+        (self.results, self.merge) = (Vec::new(), None);
+    }
+
     /// What the agent is told. Empty if nothing failed.
     fn complaints(&self, demands: &Demands) -> String {
         let mut text = String::new();
@@ -302,7 +280,7 @@ impl Findings {
             text.push_str("\n\n");
         }
         if let Some(merge) = self.merge.as_ref().filter(|merge| !merge.conflicts.is_empty()) {
-            let (files, others) = (listed(&merge.conflicts), demands.others.join(" and "));
+            let (files, others) = (listed(&merge.conflicts), merge.commits[1..].join(" and "));
             let _ = write!(
                 text,
                 "Your branch conflicts with the issue's others in: {files}. Merge {others}.\n\n"
@@ -319,15 +297,27 @@ impl Findings {
     }
 }
 
+/// The agent's branch in each repository.
+fn candidates<'a>(
+    place: &'a mut Place,
+    workplace: &'a Workplace<'_>,
+    findings: &'a mut Findings,
+    others: &'a mut Others<'_>,
+) -> Vec<Candidate<'a>> {
+    let first = workplace.branch().map(|ready| Candidate { place, ready, findings, is_first: true });
+    first.into_iter().chain(others.candidates()).collect()
+}
+
 /// Code enforces these, but an agent that knows them wastes no round.
 fn announcement(demands: &Demands) -> String {
     let mut sentences = Vec::new();
     if !demands.allowed_paths.is_empty() {
         sentences.push(format!("You may change only: {}", spell_paths(&demands.allowed_paths)));
     }
-    sentences.extend(
-        demands.checks.iter().map(|check| format!("Muster will check your work with `{}`", check.command)),
-    );
+    sentences.extend(demands.checks.iter().map(|check| {
+        let place = check.repository_url.as_ref().map(|url| format!(" in {url}")).unwrap_or_default();
+        format!("Muster will check your work{place} with `{}`", check.command)
+    }));
     sentences.join("\n")
 }
 

@@ -56,6 +56,7 @@ impl Run<'_> {
 pub async fn test(
     mirror: &Mirror,
     demands: &Demands,
+    others: &[String],
     taken_in: &[TakenIn],
     base: Option<&str>,
     commit: &str,
@@ -67,7 +68,7 @@ pub async fn test(
     let mut outside = touched(mirror, base, commit).await?;
     outside.retain(|path| !allowed.admits(path));
 
-    let siblings = demands.others.iter().map(|theirs| (base, theirs));
+    let siblings = others.iter().map(|theirs| (base, theirs));
     for (before, theirs) in taken_in.iter().map(|it| (it.before.as_deref(), &it.theirs)).chain(siblings) {
         let is_merged =
             !outside.is_empty() && mirror.fork_point(theirs, commit).await.as_ref() == Some(theirs);
