@@ -11,8 +11,16 @@ use walkdir::WalkDir;
 use super::Cli;
 
 /// For the placeholders of arguments that take more than any text.
-const SAMPLES: [(&str, &str); 4] =
-    [("URL", "https://example.com"), ("N", "1"), ("MODE", "standard"), ("IP", "10.0.0.1")];
+const SAMPLES: [(&str, &str); 7] = [
+    ("URL", "https://example.com"),
+    ("N", "1"),
+    ("MODE", "standard"),
+    ("IP", "10.0.0.1"),
+    ("COMMENT_ID", ID),
+    ("ATTACHMENT_ID", ID),
+    ("KEY", "device_name"),
+];
+const ID: &str = "00000000-0000-4000-8000-000000000000";
 
 fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
