@@ -106,7 +106,7 @@ pub fn reset_access(tx: &mut Tx, site: &Site, who: &str) -> Result<SignInLink> {
         Err(_) => with_address(tx.db, &email(who)?)?,
     };
     let user = match &candidates[..] {
-        [] => return Err(Error::not_found(format_args!("an account with the address {who}"))),
+        [] => return Err(Error::not_found(format_args!("account {who}"))),
         [first, others @ ..] if first.email_verified || others.is_empty() => first.id,
         several => {
             let describe = |user: &UserRow| format!("{} ({}, made {})", user.id, user.name, user.created_at);

@@ -93,10 +93,12 @@ async fn converse(speech: Speech, client: &Client, open: impl AsyncFnOnce() -> R
         None => Some(read_stdin()?),
         given => given,
     };
-    if next.is_none() {
-        return Ok(());
+    let Some(first) = &next else { return Ok(()) };
+    let uploaded = files.upload(FileScope::ANYWHERE, client).await?;
+    if first.trim().is_empty() && uploaded.is_empty() {
+        bail!("the message is empty; give it as an argument or on stdin");
     }
-    let mut attachment_ids = Some(files.upload(FileScope::ANYWHERE, client).await?);
+    let mut attachment_ids = Some(uploaded);
     let chat = open().await?;
     while let Some(content) = next.take() {
         let sent = client

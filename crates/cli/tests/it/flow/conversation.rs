@@ -1,6 +1,6 @@
 //! What starts a run, and what passes between it and people.
 
-use muster_api::{CommentType, Issue, NoticeKind, RunKind};
+use muster_api::{Chat, CommentType, Issue, NoticeKind, RunKind};
 
 use super::{Shop, WAIT, branch, release, replies};
 
@@ -79,4 +79,12 @@ async fn a_summary_that_the_agent_has_posted_is_not_posted_again() {
     shop.team.completed(&key, 1).await;
     assert_eq!(replies(&shop.team, &key).await, ["Finished."]);
     assert_eq!(shop.team.runs(&key).await.len(), 1, "its own comment woke the agent");
+}
+
+#[tokio::test]
+async fn nothing_on_stdin_opens_no_chat() {
+    let shop = Shop::with_script("true").await;
+    let refused = shop.computer.try_run(&["chat", "new", "Builder"]).await;
+    assert!(refused.stderr.contains("the message is empty"), "{refused:#?}");
+    assert!(shop.computer.json::<Vec<Chat>>(&["chat", "list"]).await.is_empty());
 }
