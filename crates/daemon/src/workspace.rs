@@ -59,7 +59,17 @@ impl Workspace {
             workspace.running().remove(&lease);
             workspace.mailboxes.close(lease);
             workspace.machine.status.send_modify(|status| status.active_runs -= 1);
+            workspace.machine.stopping.run_until_cancelled(workspace.pack_mirrors(&order)).await;
         });
+    }
+
+    async fn pack_mirrors(&self, order: &Order) {
+        for checkout in order.checkout.iter().chain(&order.other_repositories) {
+            let Ok(mirror) = self.mirror(&checkout.url) else { continue };
+            if let Err(error) = mirror.pack_if_due().await {
+                tracing::warn!("cannot pack {}: {error:#}", mirror.path.display());
+            }
+        }
     }
 
     pub fn cancel(&self, lease: Lease) {

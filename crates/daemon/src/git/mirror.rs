@@ -20,7 +20,8 @@ pub struct Mirror {
     pub url: String,
     pub path: PathBuf,
     /// The latest refresh and when it began. Runs that start together share one.
-    latest: Mutex<Option<(Instant, Arc<Upstream>)>>,
+    pub(super) latest: Mutex<Option<(Instant, Arc<Upstream>)>>,
+    pub(super) packing: Mutex<()>,
 }
 
 /// The repository as it was at one moment.
@@ -35,7 +36,7 @@ impl Mirror {
     pub fn new(url: &str, path: PathBuf) -> Result<Self> {
         let is_url = url.split('/').next().is_some_and(|start| start.contains(':')) && !url.starts_with('-');
         ensure!(is_url || Path::new(url).is_absolute(), "`{url}` is neither a Git URL nor an absolute path");
-        Ok(Self { url: url.to_owned(), path, latest: Mutex::default() })
+        Ok(Self { url: url.to_owned(), path, latest: Mutex::default(), packing: Mutex::default() })
     }
 
     /// The repository is on this computer, and gets each branch without being asked.

@@ -9,6 +9,7 @@ mod controls;
 mod lfs;
 mod merge;
 mod mirror;
+mod packing;
 mod save;
 mod snapshot;
 mod submodules;

@@ -93,3 +93,25 @@ async fn a_persons_edit_in_a_checkout_outlasts_a_run_that_saved_nothing() {
     set_read_only(false).await;
     assert_eq!(shop.answer(&key, "cat by-hand").await, "mine");
 }
+
+#[tokio::test]
+async fn a_mirror_is_packed_and_keeps_what_no_ref_reaches() {
+    let shop = Shop::obedient().await;
+    let (key, first) = shop.first_run("echo 2 > price").await;
+    let borrowed = std::fs::read_to_string(work_dir(&first).join(".git/objects/info/alternates")).unwrap();
+    let objects = std::path::Path::new(borrowed.trim());
+    let in_mirror = |arguments: &[&str]| {
+        shop.repo.git(&[&["--git-dir", objects.parent().unwrap().to_str().unwrap()], arguments].concat())
+    };
+    let files: Vec<_> = (0..2_000).map(|number| format!("stray-{number}")).collect();
+    files.iter().for_each(|file| write(&shop.repo.path().join(file), file));
+    let stray =
+        in_mirror(&Vec::from_iter(["hash-object", "-w"].into_iter().chain(files.iter().map(String::as_str))));
+
+    shop.follow_up(&key, "echo 3 > price").await;
+    let is_packed = async || objects.with_file_name("packed-refs").exists().then_some(());
+    eventually("the mirror to be packed", is_packed).await;
+    assert!(in_mirror(&["count-objects"]).starts_with("0 objects"));
+    assert_eq!(in_mirror(&["cat-file", "-p", stray.lines().next().unwrap()]), "stray-0");
+    assert_eq!(shop.answer(&key, "git show HEAD~:price").await, "2");
+}
