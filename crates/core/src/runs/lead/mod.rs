@@ -184,7 +184,7 @@ pub(super) fn briefing(db: &mut Db, actor: &Actor, squad: SquadId) -> Result<Str
     let squad = squads::load(db, actor, squad)?;
     let mut text = format!("## Squad {}", squad.name);
     for member in squads::roster(db, actor, &squad)? {
-        let _ = write!(text, "\n- {} ({})", member.link(), member.role);
+        let _ = write!(text, "\n- {} ({})", member.name, member.role);
         if !member.description.is_empty() {
             let _ = write!(text, ": {}", member.description.replace('\n', " "));
         }

@@ -62,12 +62,11 @@ impl Crew {
 }
 
 async fn a_leader_delegates_hears_once_and_finishes(world: World) {
-    let Crew { mut daemon, squad, agents: [lead, api, _], order, leader } = Crew::start(&world).await;
+    let Crew { mut daemon, squad, agents: [lead, ..], order, leader } = Crew::start(&world).await;
     assert!(order.agent_id == lead.id && daemon.orders().await.is_empty());
     assert_eq!(order.checkout.as_ref().unwrap().access, Access::ReadOnly { commit: None });
     assert!(
-        order.instructions.contains(&mention(&api))
-            && order.instructions.contains("Schema changes go to API.")
+        order.instructions.contains("\n- API (") && order.instructions.contains("Schema changes go to API.")
     );
 
     assert_eq!(refusal(leader.delegate(&delegation(&["API", "Builder"])).await), 400);
