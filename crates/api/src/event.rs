@@ -60,7 +60,7 @@ pub struct EventPage {
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum LiveFrame {
     Events(EventPage),
-    /// What the running agents are doing now.
+    /// What running agents are doing now, for those that have moved on since this stream last said.
     Steps {
         steps: Vec<LiveStep>,
     },

@@ -168,6 +168,11 @@ impl Actor {
         Self { who: Who::Member { user, role: Role::Member }, ..self.clone() }
     }
 
+    /// A member who has nothing of their own, for reading what every member may see.
+    pub(crate) fn as_anyone(&self) -> Self {
+        self.in_the_name_of(UserId(uuid::Uuid::nil()))
+    }
+
     /// An owner who is replaying what happened elsewhere. That was allowed there, so it may name people
     /// who have not joined and agents that cannot run, and its events are no news.
     pub(crate) fn importing(&self) -> Self {
@@ -227,6 +232,11 @@ impl Actor {
             Who::Member { user, .. } | Who::Run(ActingRun { on_behalf_of: user, .. }) => Some(user),
             Who::System(_) => None,
         }
+    }
+
+    /// That person themselves, and not a run on their behalf.
+    pub(crate) fn is_person(&self, person: UserId) -> bool {
+        matches!(self.who, Who::Member { user, .. } if user == person)
     }
 
     pub(crate) fn run(&self) -> Option<ActingRun> {

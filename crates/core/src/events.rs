@@ -17,7 +17,7 @@ const PAGE: i64 = 200;
 /// The detail that marks an import's events.
 const IMPORTED: &str = "imported";
 
-#[derive(Debug, Queryable, Insertable)]
+#[derive(Debug, Clone, Queryable, Insertable)]
 #[diesel(table_name = events, treat_none_as_default_value = false)]
 pub(crate) struct EventRow {
     pub workspace_id: WorkspaceId,
@@ -39,6 +39,10 @@ impl EventRow {
     /// It happened elsewhere and earlier, so it is to wake and notify nobody.
     pub fn is_imported(&self) -> bool {
         self.details.contains_key(IMPORTED)
+    }
+
+    fn is_shown_to(&self, actor: &Actor) -> bool {
+        self.audience <= actor.role() && self.recipient_id.is_none_or(|it| actor.is_person(it))
     }
 }
 
@@ -129,25 +133,53 @@ pub fn latest(db: &mut Db, actor: &Actor) -> Result<i64> {
 
 /// The events that follow `after`, or with `None` only where to resume from.
 pub fn read(db: &mut Db, actor: &Actor, after: Option<i64>) -> Result<EventPage> {
-    let latest = latest(db, actor)?;
-    let after = after.unwrap_or(latest);
-    if !(0..=latest).contains(&after) {
-        return Err(Error::conflict(
-            "reload",
-            format_args!("the log has no event {after}; its latest is {latest}"),
-        )
-        .hint("Load the data again, and resume from the number that comes with it."));
+    Stretch::load(db, actor, after)?.page(db, actor)
+}
+
+/// A page's worth of a workspace's log, before anyone's rights are applied.
+pub(crate) struct Stretch {
+    rows: Vec<EventRow>,
+    seq: i64,
+    has_more: bool,
+}
+
+impl Stretch {
+    pub fn load(db: &mut Db, actor: &Actor, after: Option<i64>) -> Result<Self> {
+        let latest = latest(db, actor)?;
+        let after = after.unwrap_or(latest);
+        if !(0..=latest).contains(&after) {
+            return Err(Error::conflict(
+                "reload",
+                format_args!("the log has no event {after}; its latest is {latest}"),
+            )
+            .hint("Load the data again, and resume from the number that comes with it."));
+        }
+        let until = latest.min(after + PAGE);
+        let rows = events::table
+            .filter(
+                events::workspace_id
+                    .eq(actor.workspace())
+                    .and(events::seq.gt(after))
+                    .and(events::seq.le(until)),
+            )
+            .order(events::seq)
+            .load(db)?;
+        Ok(Self { rows, seq: until, has_more: until < latest })
     }
-    let until = latest.min(after + PAGE);
-    let mut rows: Vec<EventRow> = events::table
-        .filter(
-            events::workspace_id.eq(actor.workspace()).and(events::seq.gt(after)).and(events::seq.le(until)),
-        )
-        .order(events::seq)
-        .load(db)?;
-    let reader = actor.require_person().ok();
-    rows.retain(|row| row.audience <= actor.role() && row.recipient_id.is_none_or(|it| Some(it) == reader));
-    Ok(EventPage { events: with_subjects(db, actor, rows)?, seq: until, has_more: until < latest })
+
+    /// False if it looks to `actor` as it does to anyone of that role. An agent's view says who may run it.
+    pub fn is_personal_to(&self, actor: &Actor) -> bool {
+        let is_personal =
+            |row: &&EventRow| row.recipient_id.is_some() || row.subject_type == SubjectType::Agent;
+        self.rows.iter().filter(is_personal).any(|row| row.is_shown_to(actor))
+    }
+
+    /// Unless it is personal, it is read with nobody's own rights, so that it is safe to share.
+    pub fn page(&self, db: &mut Db, actor: &Actor) -> Result<EventPage> {
+        let rows = self.rows.iter().filter(|row| row.is_shown_to(actor)).cloned().collect();
+        let reader = if self.is_personal_to(actor) { actor.clone() } else { actor.as_anyone() };
+        Ok(EventPage { events: with_subjects(db, &reader, rows)?, seq: self.seq, has_more: self.has_more })
+    }
 }
 
 pub(crate) fn with_subjects(db: &mut Db, actor: &Actor, rows: Vec<EventRow>) -> Result<Vec<Event>> {

@@ -61,6 +61,7 @@ mod key;
 pub mod labels;
 pub mod ledger;
 pub mod link;
+pub mod live;
 pub mod machines;
 pub mod mail;
 pub mod mcp;

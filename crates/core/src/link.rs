@@ -4,15 +4,14 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use diesel::prelude::*;
-use muster_api::daemon::{Lease, Offer, Order, Report, SILENCE_LIMIT, Steer};
-use muster_api::{
-    CommentId, Failure, FailureReason, MachineId, Profile, RequestId, RunStatus, RuntimeId, WorkspaceId,
-};
+use muster_api::daemon::{Lease, Offer, Order, Progress, Report, SILENCE_LIMIT, Steer};
+use muster_api::{CommentId, Failure, FailureReason, MachineId, Profile, RequestId, RuntimeId, WorkspaceId};
 
 use crate::access::Daemon;
 use crate::machines::{self, MachineRow};
+use crate::runs::leases::{self, Leased};
 use crate::store::{Json, schema};
-use crate::{Actor, Db, Error, Lock, Result, Tx, input, profiles, runs, runtimes};
+use crate::{Actor, Db, Error, Lock, Result, Tx, budgets, input, profiles, runs, runtimes};
 
 /// How long a machine may be away before its runs are given up.
 const OFFLINE_GRACE: Duration = Duration::from_secs(5 * 60);
@@ -54,8 +53,8 @@ impl Link {
             return Err(superseded());
         }
         let runtimes = self.register(tx, machine, offer)?;
-        for lease in runs::leases(tx.db, actor)? {
-            if lease.machine == self.machine() && !held.contains(&lease.lease()) {
+        for lease in leases::on(tx.db, self.machine())? {
+            if !held.contains(&lease.lease()) {
                 let run = runs::load(tx.db, actor, lease.run)?;
                 runs::requeue(tx, actor, run)?;
             }
@@ -93,20 +92,21 @@ impl Link {
     ) -> Result<Instructions> {
         let machine = self.current(tx.db)?;
         let actor = &Actor::system(tx.db, machine.workspace_id)?;
-        let has_news = !reports.is_empty();
+        // Whatever else makes room for a run signals the machine, and so leads to a call with no reports.
+        let may_have_room = reports.is_empty()
+            || reports.iter().any(|report| matches!(report.progress, Progress::Finished { .. }));
+        let reporters: HashSet<_> = reports.iter().map(|report| report.lease.run_id).collect();
         for report in reports {
             runs::apply_report(tx, actor, machine.id, report)?;
         }
         // Only now, so that a run which ends with the report that takes it over is not stopped for it.
-        if has_news {
-            crate::budgets::enforce(tx, actor)?;
-        }
-        let current: Vec<Lease> = runs::leases(tx.db, actor)?.iter().map(runs::Leased::lease).collect();
+        budgets::enforce_after(tx, actor, &Vec::from_iter(reporters))?;
+        let current: Vec<Lease> = leases::on(tx.db, machine.id)?.iter().map(Leased::lease).collect();
         let stop = held.iter().copied().filter(|lease| !current.contains(lease)).collect();
         Ok(Instructions {
             profiles: profiles::enabled(tx.db, actor)?,
             steer: runs::steering::due(tx, actor, machine.id, steered)?,
-            start: runs::claim(tx, actor, &machine, held)?,
+            start: if may_have_room { runs::claim(tx, actor, &machine, held)? } else { Vec::new() },
             stop,
         })
     }
@@ -155,9 +155,7 @@ fn superseded() -> Error {
 /// The workspaces in which [`sweep`] may have something to do.
 pub fn workspaces_to_sweep(db: &mut Db) -> Result<Vec<WorkspaceId>> {
     use schema::{machines, runs};
-    let busy = runs::table
-        .filter(runs::workspace_id.eq(machines::workspace_id).and(runs::status.eq_any(RunStatus::LEASED)))
-        .filter(runs::machine_id.eq(machines::id));
+    let busy = runs::table.filter(runs::machine_id.eq(machines::id)).filter(leases::is_leased());
     Ok(machines::table
         .filter(machines::last_seen_at.lt(muster_api::Timestamp::now() - SILENCE_LIMIT))
         .filter(machines::link_id.is_not_null().or(diesel::dsl::exists(busy)))
@@ -170,7 +168,7 @@ pub fn workspaces_to_sweep(db: &mut Db) -> Result<Vec<WorkspaceId>> {
 /// Time before this server's `uptime` is not held against a machine: it had no one to talk to.
 pub fn sweep(tx: &mut Tx, workspace: WorkspaceId, uptime: Duration) -> Result<()> {
     let actor = &Actor::system(tx.db, workspace)?;
-    let leases = runs::leases(tx.db, actor)?;
+    let leases = leases::all(tx.db, actor)?;
     for machine in machines::all(tx.db, actor)?.into_iter().filter(|machine| !machine.is_online()) {
         if machine.silence().min(uptime) > OFFLINE_GRACE {
             for lease in leases.iter().filter(|lease| lease.machine == machine.id) {

@@ -1,5 +1,7 @@
 //! One agent CLI, or one script, on one machine.
 
+use std::collections::HashSet;
+
 use diesel::prelude::*;
 use muster_api::daemon::RuntimeOffer;
 use muster_api::{
@@ -276,6 +278,16 @@ pub(crate) fn load(db: &mut Db, actor: &Actor, id: RuntimeId) -> Result<Placed> 
         .filter(runtimes::id.eq(id).and(runtimes::workspace_id.eq(actor.workspace())))
         .get_result(db)
         .or_not_found("runtime")
+}
+
+pub(crate) fn many(db: &mut Db, actor: &Actor, ids: HashSet<RuntimeId>) -> Result<Vec<Placed>> {
+    let mut rows: Vec<Placed> = runtimes::table
+        .inner_join(machines::table.on(machines::id.eq(runtimes::machine_id)))
+        .filter(runtimes::id.eq_any(ids))
+        .load(db)?;
+    // Filtered here, as the planner would otherwise walk the workspace instead of the ids.
+    rows.retain(|placed| placed.runtime.workspace_id == actor.workspace());
+    Ok(rows)
 }
 
 pub(crate) fn all(db: &mut Db, actor: &Actor) -> Result<Vec<Placed>> {

@@ -1,13 +1,14 @@
 //! Wakes this replica's streams and links when there may be something for them to read.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use muster_api::{BotId, MachineId, RunId, WorkspaceId};
 use muster_core::Signal;
 use tokio::sync::watch;
 
 use crate::relay::Switchboard;
+use crate::rounds::{Events, Rounds, Steps};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Topic {
@@ -28,6 +29,8 @@ pub enum Topic {
 pub struct Hub {
     topics: Mutex<HashMap<Topic, watch::Sender<()>>>,
     pub switchboard: Switchboard,
+    pub events: Arc<Rounds<Events>>,
+    pub steps: Arc<Rounds<Steps>>,
 }
 
 impl Hub {

@@ -20,6 +20,7 @@ mod pilot;
 mod postman;
 mod relay;
 mod rotation;
+mod rounds;
 mod routes;
 mod socket;
 mod sweeper;

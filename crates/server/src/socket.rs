@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use axum::extract::ws::rejection::WebSocketUpgradeRejection;
-use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
+use axum::extract::ws::{Message, Utf8Bytes, WebSocket, WebSocketUpgrade};
 use axum::response::Response;
 use muster_api::daemon::SILENCE_LIMIT;
 use prometheus_client::metrics::gauge::Gauge;
@@ -40,8 +40,11 @@ impl Socket {
 
     /// Fails if the peer has stopped reading.
     pub async fn send(&mut self, message: &(impl Serialize + Sync)) -> Result<()> {
-        let frame = Message::text(serde_json::to_string(message)?);
-        Ok(tokio::time::timeout(SILENCE_LIMIT, self.0.send(frame)).await??)
+        self.send_json(serde_json::to_string(message)?.into()).await
+    }
+
+    pub async fn send_json(&mut self, json: Utf8Bytes) -> Result<()> {
+        Ok(tokio::time::timeout(SILENCE_LIMIT, self.0.send(Message::Text(json))).await??)
     }
 
     /// `None` once the peer has gone. Nothing is lost if the future is dropped.

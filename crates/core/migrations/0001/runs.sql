@@ -43,6 +43,12 @@ CREATE INDEX runs_by_status ON runs (workspace_id, status, seq);
 CREATE INDEX runs_of_issue ON runs (issue_id, workspace_id, seq);
 CREATE INDEX runs_of_chain ON runs (chain_id, chain_depth);
 CREATE INDEX runs_of_agent ON runs (agent_id, workspace_id, seq);
+CREATE INDEX runs_of_conversation ON runs (issue_id, agent_id, seq);
+CREATE INDEX active_runs_of_agent ON runs (agent_id, status, priority DESC, seq) WHERE completed_at IS NULL;
+CREATE INDEX active_runs_of_machine ON runs (machine_id, status) WHERE completed_at IS NULL;
+-- The issues that should have a run.
+CREATE INDEX issues_with_agents ON issues (workspace_id)
+    WHERE assignee_type <> 'member' AND notice IS NULL AND category IN ('todo', 'in_progress');
 
 -- A reason for an agent to run. It is owed until a run that carried it completes.
 CREATE TABLE triggers (

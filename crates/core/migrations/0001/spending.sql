@@ -28,12 +28,13 @@ CREATE TABLE daily_spending (
     workspace_id BYTEA NOT NULL,
     -- Its midnight in UTC.
     day BIGINT NOT NULL,
+    -- The workspace's own id stands for all of its agents together.
     agent_id BYTEA NOT NULL,
     cost_ticks BIGINT NOT NULL,
     tokens BIGINT NOT NULL,
     unpriced_tokens BIGINT NOT NULL,
     millis BIGINT NOT NULL,
-    PRIMARY KEY (workspace_id, day, agent_id)
+    PRIMARY KEY (workspace_id, agent_id, day)
 );
 
 CREATE TABLE prices (

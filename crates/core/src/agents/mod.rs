@@ -6,7 +6,7 @@ mod options;
 mod placement;
 mod templates;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use diesel::prelude::*;
 use muster_api::{
@@ -18,8 +18,7 @@ use muster_api::{
 pub(crate) use self::edit::{DEFAULT_CONCURRENCY, avatar, create_as, forget_member, managed};
 pub use self::edit::{archive, create, restore, update};
 pub(crate) use self::options::{arguments, cli_option};
-use self::placement::Placement;
-pub(crate) use self::placement::forget_runtimes;
+pub(crate) use self::placement::{Placement, forget_runtimes};
 pub use self::templates::templates;
 use crate::error::Found;
 use crate::events::Change;
@@ -165,11 +164,16 @@ pub(crate) fn load(db: &mut Db, actor: &Actor, id: AgentId) -> Result<AgentRow> 
         .or_not_found("agent")
 }
 
+pub(crate) fn by_id(db: &mut Db, actor: &Actor, ids: HashSet<AgentId>) -> Result<HashMap<AgentId, AgentRow>> {
+    let rows: Vec<AgentRow> = agents::table.filter(agents::id.eq_any(ids)).load(db)?;
+    // Filtered here, as the planner would otherwise walk the workspace instead of the ids.
+    let own = rows.into_iter().filter(|row| row.workspace_id == actor.workspace());
+    Ok(own.map(|row| (row.id, row)).collect())
+}
+
 pub(crate) fn many(db: &mut Db, actor: &Actor, ids: &[AnyId]) -> Result<Vec<Agent>> {
-    let rows = agents::table
-        .filter(agents::id.eq_any(ids).and(agents::workspace_id.eq(actor.workspace())))
-        .load(db)?;
-    views(db, actor, rows)
+    let rows = by_id(db, actor, ids.iter().map(|id| AgentId(id.0)).collect())?;
+    views(db, actor, rows.into_values().collect())
 }
 
 pub(crate) fn names(db: &mut Db, actor: &Actor) -> Result<HashMap<AgentId, String>> {
@@ -190,14 +194,15 @@ pub(crate) fn mentionable(db: &mut Db, actor: &Actor) -> Result<Vec<Name>> {
 }
 
 fn views(db: &mut Db, actor: &Actor, rows: Vec<AgentRow>) -> Result<Vec<Agent>> {
-    let leases = runs::leases(db, actor)?;
-    let mut skills = skills::of_agents(db, actor, &Vec::from_iter(rows.iter().map(|row| row.id)))?;
+    let ids = Vec::from_iter(rows.iter().map(|row| row.id));
+    let mut skills = skills::of_agents(db, actor, &ids)?;
     let runtimes = runtimes::all(db, actor)?;
+    let occupancy = runs::Occupancy::load(db, ids, &runtimes)?;
     let view = |row: AgentRow| {
         let placed = runtimes.iter().find(|placed| placed.runtime.id == row.runtime_id);
         let (likeliest, wait) =
-            runs::outlook(&row, &runtimes, actor.person().unwrap_or(row.owner_id), &leases);
-        let is_working = leases.iter().any(|lease| lease.agent == row.id);
+            runs::outlook(&row, &runtimes, actor.person().unwrap_or(row.owner_id), &occupancy);
+        let is_working = occupancy.of_agent(row.id) > 0;
         let status = match likeliest {
             Some(placed) if placed.is_online() && is_working => AgentStatus::Working,
             Some(placed) if placed.is_online() => AgentStatus::Idle,

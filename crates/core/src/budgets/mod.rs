@@ -14,7 +14,7 @@ use muster_api::{
 pub(crate) use self::remainder::left_for;
 pub(crate) use self::standing::Holds;
 use self::standing::{Accounts, Spender};
-pub(crate) use self::watch::{charged, enforce};
+pub(crate) use self::watch::{charged, enforce, enforce_after};
 pub use self::watch::{sweep, workspaces_to_sweep};
 use crate::error::Found;
 use crate::events::Change;

@@ -1,13 +1,14 @@
 //! Which budgets a run is under, and how much of each is spent.
 
-use std::collections::{HashMap, HashSet};
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet, hash_map};
 
 use diesel::prelude::*;
-use muster_api::{AgentId, BudgetScope, BudgetState, IssueId, RunStatus, Timestamp};
+use muster_api::{AgentId, BudgetId, BudgetScope, BudgetState, IssueId, Timestamp};
 
 use super::{BudgetRow, all, allowance, key};
 use crate::ledger::{self, Amount, Entry};
-use crate::store::schema::{self, runs};
+use crate::store::schema;
 use crate::{Actor, Db, Result, agents};
 
 /// A run, or as much as is known of one.
@@ -53,22 +54,18 @@ impl Standing<'_> {
     }
 }
 
-/// A workspace's budgets, and the days that they look back on.
+/// A workspace's budgets.
 pub(super) struct Accounts {
     pub budgets: Vec<BudgetRow>,
     pub now: Timestamp,
-    days: Vec<(Timestamp, AgentId, Amount)>,
+    actor: Actor,
+    /// What is spent in the period of each budget that has been asked about.
+    periods: RefCell<HashMap<BudgetId, Amount>>,
 }
 
 impl Accounts {
     pub fn load(db: &mut Db, actor: &Actor, now: Timestamp) -> Result<Self> {
-        let budgets = all(db, actor)?;
-        let periods = budgets.iter().filter_map(|budget| budget.period).map(|it| ledger::utc_period(it, now));
-        let days = match periods.collect::<Result<Vec<_>>>()?.into_iter().min() {
-            Some((start, _)) => ledger::by_day(db, actor, start)?,
-            None => Vec::new(),
-        };
-        Ok(Self { budgets, now, days })
+        Ok(Self { budgets: all(db, actor)?, now, actor: actor.clone(), periods: RefCell::default() })
     }
 
     /// Every budget that binds the run.
@@ -100,13 +97,13 @@ impl Accounts {
     /// `None` if the budget is for each run or each issue, and `spender` does not say which.
     pub fn spent(&self, db: &mut Db, budget: &BudgetRow, spender: &Spender) -> Result<Option<Amount>> {
         Ok(match (budget.period, budget.scope, spender.issue) {
-            (Some(period), ..) => {
-                let (start, _) = ledger::utc_period(period, self.now)?;
-                let counted = self.days.iter().filter(|(day, agent, _)| {
-                    *day >= start && budget.agent_id.is_none_or(|own| own == *agent)
-                });
-                Some(counted.map(|(.., amount)| *amount).sum())
-            }
+            (Some(period), ..) => Some(match self.periods.borrow_mut().entry(budget.id) {
+                hash_map::Entry::Occupied(known) => *known.get(),
+                hash_map::Entry::Vacant(new) => {
+                    let (start, _) = ledger::utc_period(period, self.now)?;
+                    *new.insert(ledger::spent_since(db, &self.actor, budget.agent_id, start)?)
+                }
+            }),
             (None, BudgetScope::Run, _) => spender.own,
             (None, _, Some(issue)) => Some(ledger::of_issue(db, issue)?.iter().map(Entry::amount).sum()),
             (None, _, None) => None,
@@ -119,21 +116,18 @@ impl Accounts {
 pub(crate) struct Holds(HashMap<(AgentId, Option<IssueId>), String>);
 
 impl Holds {
-    pub fn load(db: &mut Db, actor: &Actor) -> Result<Self> {
+    pub fn load(db: &mut Db, actor: &Actor, queued: &[(AgentId, Option<IssueId>)]) -> Result<Self> {
         let accounts = Accounts::load(db, actor, Timestamp::now())?;
         if accounts.budgets.iter().all(|budget| budget.scope == BudgetScope::Run) {
             return Ok(Self::default());
         }
-        let has_spent = schema::ledger::table.filter(schema::ledger::issue_id.eq(runs::issue_id));
-        let queued: Vec<(AgentId, Option<IssueId>, bool)> = runs::table
-            .filter(runs::workspace_id.eq(actor.workspace()).and(runs::status.eq(RunStatus::Queued)))
-            .select((runs::agent_id, runs::issue_id, diesel::dsl::exists(has_spent)))
-            .load(db)?;
+        let issues =
+            schema::ledger::issue_id.eq_any(Vec::from_iter(queued.iter().filter_map(|(_, issue)| *issue)));
+        let has_spent = schema::ledger::table.filter(issues).select(schema::ledger::issue_id);
+        let has_spent = HashSet::<Option<IssueId>>::from_iter(has_spent.load::<Option<IssueId>>(db)?);
         // A long queue is mostly of issues that have spent nothing, and one answer serves them all.
-        let queued: HashSet<_> = queued
-            .into_iter()
-            .map(|(agent, issue, has_spent)| (agent, issue.filter(|_| has_spent)))
-            .collect();
+        let particular = queued.iter().copied().filter(|(_, issue)| has_spent.contains(issue));
+        let queued: HashSet<_> = queued.iter().map(|(agent, _)| (*agent, None)).chain(particular).collect();
         let mut holds = HashMap::new();
         for (agent, issue) in queued {
             let spender = Spender { agent: Some(agent), issue, own: None };

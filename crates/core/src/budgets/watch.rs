@@ -1,10 +1,10 @@
 //! Warning people as a budget fills, and stopping the runs that are over one.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use diesel::prelude::*;
 use muster_api::{
-    Action, BudgetScope, BudgetState, Failure, FailureReason, InboxKind, IssueId, Role, WorkspaceId,
+    Action, BudgetScope, BudgetState, Failure, FailureReason, InboxKind, IssueId, Role, RunId, WorkspaceId,
 };
 
 use super::standing::{Accounts, Spender, Standing};
@@ -19,11 +19,48 @@ pub(crate) fn charged(tx: &mut Tx, actor: &Actor, entry: &Entry, added: Amount) 
     if added == Amount::default() {
         return Ok(());
     }
-    let (accounts, spender) = (Accounts::load(tx.db, actor, tx.now)?, Spender::from(entry));
-    for standing in accounts.of(tx.db, &spender)? {
+    warn_of_thresholds(tx, actor, [(entry, added)])
+}
+
+fn warn_of_thresholds<'a>(
+    tx: &mut Tx,
+    actor: &Actor,
+    charges: impl IntoIterator<Item = (&'a Entry, Amount)>,
+) -> Result<()> {
+    let accounts = Accounts::load(tx.db, actor, tx.now)?;
+    let mut allowances = BTreeMap::new();
+    for (entry, added) in charges {
+        for standing in accounts.of(tx.db, &entry.into())? {
+            let holder = match standing.budget.scope {
+                BudgetScope::Run => Some(entry.run_id.0),
+                BudgetScope::Issue => entry.issue_id.map(|issue| issue.0),
+                BudgetScope::Agent | BudgetScope::Workspace => None,
+            };
+            let key = (standing.budget.id, holder);
+            allowances.entry(key).or_insert((entry, standing, Amount::default())).2 += added;
+        }
+    }
+    for (entry, standing, added) in allowances.into_values() {
         if standing.state() > allowance::state(*standing.budget.limits, standing.spent - added) {
             let system = Actor::system(tx.db, actor.workspace())?;
             warn(tx, &system, entry, &standing)?;
+        }
+    }
+    Ok(())
+}
+
+/// Follows the reports of some runs. Any budget that they have used up binds one of them.
+pub(crate) fn enforce_after(tx: &mut Tx, actor: &Actor, reporters: &[RunId]) -> Result<()> {
+    if reporters.is_empty() {
+        return Ok(());
+    }
+    let accounts = Accounts::load(tx.db, actor, tx.now)?;
+    if accounts.budgets.is_empty() {
+        return Ok(());
+    }
+    for entry in ledger::of_runs(tx.db, reporters)? {
+        if accounts.exhausted(tx.db, &Spender::from(&entry))?.is_some() {
+            return enforce(tx, actor);
         }
     }
     Ok(())
@@ -68,13 +105,10 @@ pub fn workspaces_to_sweep(db: &mut Db) -> Result<Vec<WorkspaceId>> {
 
 /// Counts the time of the runs under way, which no report brings.
 pub fn sweep(tx: &mut Tx, workspace: WorkspaceId) -> Result<()> {
-    let (actor, now) = (&Actor::system(tx.db, workspace)?, tx.now);
-    let limits_time = all(tx.db, actor)?.iter().any(|budget| budget.limits.seconds.is_some());
-    for mut entry in ledger::running(tx.db, actor)? {
-        let added = entry.amend(tx, now, |entry| entry.meter(now))?;
-        if limits_time {
-            charged(tx, actor, &entry, added)?;
-        }
+    let actor = &Actor::system(tx.db, workspace)?;
+    let metered = ledger::meter_running(tx, actor)?;
+    if all(tx.db, actor)?.iter().any(|budget| budget.limits.seconds.is_some()) {
+        warn_of_thresholds(tx, actor, metered.iter().map(|(entry, added)| (entry, *added)))?;
     }
     enforce(tx, actor)
 }

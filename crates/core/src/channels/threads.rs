@@ -168,7 +168,7 @@ pub(super) struct Delay {
 
 pub(super) fn untold_delays(db: &mut Db, system: &Actor, bot: &BotRow) -> Result<Vec<Delay>> {
     let queued: Vec<ChatId> = runs::table
-        .filter(runs::workspace_id.eq(system.workspace()).and(runs::status.eq(RunStatus::Queued)))
+        .filter(runs::completed_at.is_null().and(runs::status.eq(RunStatus::Queued)))
         .filter(runs::agent_id.eq(bot.agent_id).and(runs::kind.eq(RunKind::Chat)))
         .select(runs::errand_id.assume_not_null())
         .load(db)?;

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use diesel::prelude::*;
 use muster_api::{
-    Action, Blocker, IssueDependencies, IssueId, RunStatus, StatusCategory, SubjectType, UserId, WorkspaceId,
+    Action, Blocker, IssueDependencies, IssueId, StatusCategory, SubjectType, UserId, WorkspaceId,
 };
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +13,7 @@ use super::{IssueRow, load, many, resolve, save};
 use crate::events::Change;
 use crate::runs::wake;
 use crate::store::Json;
-use crate::store::schema::{issues, runs};
+use crate::store::schema::issues;
 use crate::{Actor, Db, Error, Result, Tx, input};
 
 const MAX_BLOCKERS: usize = 50;
@@ -88,12 +88,10 @@ pub(crate) fn open_keys(actor: &Actor, dependencies: Option<&Dependencies>) -> O
     (!keys.is_empty()).then(|| keys.join(", "))
 }
 
-/// The same for each blocked issue that has a queued run.
-pub(crate) fn of_queued(db: &mut Db, actor: &Actor) -> Result<HashMap<IssueId, String>> {
-    let rows: Vec<(IssueId, Option<Json<Dependencies>>)> = runs::table
-        .inner_join(issues::table.on(issues::id.nullable().eq(runs::issue_id)))
-        .filter(runs::workspace_id.eq(actor.workspace()).and(runs::status.eq(RunStatus::Queued)))
-        .filter(issues::dependencies.is_not_null())
+/// The same for each of the workspace's issues in `ids` that is blocked.
+pub(crate) fn open_among(db: &mut Db, actor: &Actor, ids: Vec<IssueId>) -> Result<HashMap<IssueId, String>> {
+    let rows: Vec<(IssueId, Option<Json<Dependencies>>)> = issues::table
+        .filter(issues::id.eq_any(ids).and(issues::dependencies.is_not_null()))
         .select((issues::id, issues::dependencies))
         .load(db)?;
     Ok(rows.into_iter().filter_map(|(id, it)| Some((id, open_keys(actor, it.as_deref())?))).collect())

@@ -1,6 +1,7 @@
 //! What each run has spent. Reports and budgets read only this, so they agree with the runs.
 
 mod calendar;
+mod daily;
 pub mod export;
 mod names;
 mod report;
@@ -10,12 +11,14 @@ use std::collections::BTreeMap;
 use std::ops::{AddAssign, Sub};
 
 use diesel::prelude::*;
+use diesel::sql_types::BigInt;
 use muster_api::{
     AgentId, AnyId, CostSource, FailureReason, IssueId, ModelUsage, ProjectId, RunId, RunStatus, Timestamp,
     UsageTotals, UserId, WorkspaceId,
 };
 
 pub(crate) use self::calendar::utc_period;
+pub(crate) use self::daily::spent_since;
 pub use self::report::{report, runs};
 pub use self::week::week;
 use crate::issues::{self, IssueRow};
@@ -138,31 +141,8 @@ impl Entry {
         change(self);
         diesel::update(ledger::table.find(self.run_id)).set(&*self).execute(tx.db)?;
         let difference = self.amount() - before;
-        if difference != Amount::default() {
-            self.book(tx, booked_at, difference)?;
-        }
+        daily::book(tx, self.workspace_id, booked_at, [(self.agent_id, difference)])?;
         Ok(difference)
-    }
-
-    fn book(&self, tx: &mut Tx, at: Timestamp, amount: Amount) -> Result<()> {
-        use daily_spending::dsl::{agent_id, day, workspace_id};
-        let (midnight, _) = utc_period(muster_api::BudgetPeriod::Day, at)?;
-        let row = daily_spending::table.find((self.workspace_id, midnight, self.agent_id));
-        match row.select(Amount::as_select()).get_result(tx.db).optional()? {
-            Some(earlier) => {
-                let sum: Amount = [earlier, amount].into_iter().sum();
-                diesel::update(row).set(&sum).execute(tx.db)?
-            }
-            None => diesel::insert_into(daily_spending::table)
-                .values((
-                    workspace_id.eq(self.workspace_id),
-                    day.eq(midnight),
-                    agent_id.eq(self.agent_id),
-                    &amount,
-                ))
-                .execute(tx.db)?,
-        };
-        Ok(())
     }
 }
 
@@ -197,13 +177,12 @@ pub(crate) fn of_issue(db: &mut Db, issue: IssueId) -> Result<Vec<Entry>> {
 pub(crate) fn insert_past(tx: &mut Tx, past: Vec<(Entry, Timestamp)>) -> Result<()> {
     let (entries, ends): (Vec<Entry>, Vec<Timestamp>) = past.into_iter().unzip();
     insert_all!(tx.db, ledger::table, entries)?;
-    let mut days = BTreeMap::new();
+    let mut days = BTreeMap::<_, Vec<_>>::new();
     for (entry, ended) in entries.iter().zip(ends) {
         let (day, _) = utc_period(muster_api::BudgetPeriod::Day, ended)?;
-        days.entry((day, entry.agent_id.0)).or_insert((entry, day, Amount::default())).2 += entry.amount();
+        days.entry((entry.workspace_id, day)).or_default().push((entry.agent_id, entry.amount()));
     }
-    days.retain(|_, (.., amount)| *amount != Amount::default());
-    days.into_values().try_for_each(|(example, day, amount)| example.book(tx, day, amount))
+    days.into_iter().try_for_each(|((workspace, day), amounts)| daily::book(tx, workspace, day, amounts))
 }
 
 /// The issue as it is, and with what its runs have cost. `None` while it is in the trash.
@@ -235,15 +214,24 @@ pub(crate) fn running(db: &mut Db, actor: &Actor) -> Result<Vec<Entry>> {
     Ok(ledger::table.filter(running).load(db)?)
 }
 
-/// What each agent spent on each day from `since` on.
-pub(crate) fn by_day(
-    db: &mut Db,
-    actor: &Actor,
-    since: Timestamp,
-) -> Result<Vec<(Timestamp, AgentId, Amount)>> {
-    use daily_spending::dsl::{agent_id, day, workspace_id};
-    let days = daily_spending::table.filter(workspace_id.eq(actor.workspace()).and(day.ge(since)));
-    Ok(days.select((day, agent_id, Amount::as_select())).load(db)?)
+/// Meters every run that is under way, and gives each with the time that this added.
+pub(crate) fn meter_running(tx: &mut Tx, actor: &Actor) -> Result<Vec<(Entry, Amount)>> {
+    let now = tx.now;
+    let meter = |mut entry: Entry| {
+        let before = entry.amount();
+        entry.meter(now);
+        let added = entry.amount() - before;
+        (entry, added)
+    };
+    let metered: Vec<_> = running(tx.db, actor)?.into_iter().map(meter).collect();
+    // One statement for them all, as the workspace's other commands wait meanwhile.
+    let behind = ledger::workspace_id.eq(actor.workspace()).and(ledger::metered_at.lt(now));
+    let micros = now.into_sql::<BigInt>() - ledger::metered_at.assume_not_null();
+    diesel::update(ledger::table.filter(behind))
+        .set((ledger::millis.eq(ledger::millis + micros / 1_000_i64), ledger::metered_at.eq(now)))
+        .execute(tx.db)?;
+    daily::book(tx, actor.workspace(), now, metered.iter().map(|(entry, added)| (entry.agent_id, *added)))?;
+    Ok(metered)
 }
 
 /// Walks the entries of a span of time, newest first, without holding them all.

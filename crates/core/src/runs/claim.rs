@@ -3,16 +3,16 @@
 use std::collections::HashMap;
 
 use diesel::prelude::*;
-use diesel::sql_types::{Binary, Nullable};
 use muster_api::daemon::{Access, Checkout, Lease, Order, Resume, Subject};
 use muster_api::{
     Action, AnyId, Attachment, CommentId, Failure, FailureReason, IssueId, Purpose, Receipt, ReceiptStatus,
     RunStatus, TokenKind,
 };
 
+use super::candidates::{Candidate, Candidates};
 use super::conversation::Conversation;
 use super::effects::Statement;
-use super::gate::{Candidate, Gate};
+use super::gate::Gate;
 use super::prompt::{Brief, News, PLAN_FIRST, Remark, Standing};
 use super::triggers;
 use super::{Claim, Ending, Leased, RunRow, checkouts, errand, lead, load, proving, settle};
@@ -21,51 +21,47 @@ use crate::machines::MachineRow;
 use crate::proof::Terms;
 use crate::runtimes::Placed;
 use crate::store::Json;
-use crate::store::schema::{self, events, runs};
+use crate::store::schema::{events, runs};
 use crate::tokens::Grant;
 use crate::{
     Actor, Db, ErrorKind, Result, Tx, agents, attachments, comments, holds, issues, mcp, projects, workspaces,
 };
 
-diesel::define_sql_function! {
-    fn coalesce(first: Nullable<Binary>, second: Nullable<Binary>) -> Nullable<Binary>;
-}
-
 /// Takes what the gate sends to this machine, in order of priority, then age. A run of which it still
 /// has an attempt, among those `held`, waits for that one's last report.
 pub(crate) fn claim(tx: &mut Tx, actor: &Actor, machine: &MachineRow, held: &[Lease]) -> Result<Vec<Order>> {
-    let queue: Vec<Candidate> = runs::table
-        .left_join(schema::issues::table.on(schema::issues::id.nullable().eq(runs::issue_id)))
-        .filter(runs::workspace_id.eq(actor.workspace()).and(runs::status.eq(RunStatus::Queued)))
-        .order((runs::priority.desc(), runs::seq))
-        .select((
-            runs::id,
-            runs::errand_id,
-            runs::course,
-            runs::created_at,
-            runs::agent_id,
-            runs::requested_by,
-            runs::chain_depth,
-            runs::purpose,
-            runs::issue_id,
-            coalesce(schema::issues::project_id.nullable(), runs::project_id),
-        ))
-        .load(tx.db)?;
-    if queue.is_empty() {
-        return Ok(Vec::new());
-    }
-    let mut gate = Gate::load(tx.db, actor, &queue)?;
+    let mut candidates = Candidates::of(tx.db, actor, machine.id)?;
     let mut orders = Vec::new();
-    for candidate in queue.iter().filter(|run| held.iter().all(|lease| lease.run_id != run.id)) {
+    loop {
+        let mut page = candidates.next_page(tx.db)?;
+        if page.is_empty() {
+            return Ok(orders);
+        }
+        let mut gate = Gate::load(tx.db, actor, &page)?;
+        page.retain(|run| held.iter().all(|lease| lease.run_id != run.id));
+        orders.extend(take(tx, actor, machine, &mut gate, &page)?);
+        candidates.skip(|agent| gate.is_full(machine) || gate.is_shut(agent, machine));
+    }
+}
+
+fn take(
+    tx: &mut Tx,
+    actor: &Actor,
+    machine: &MachineRow,
+    gate: &mut Gate,
+    page: &[Candidate],
+) -> Result<Vec<Order>> {
+    let mut orders = Vec::new();
+    for candidate in page {
         if gate.is_full(machine) {
             break;
         }
         let start = gate.admit(candidate, Some(machine.id)).ok();
         let Some(start) = start.filter(|start| start.placed.machine.id == machine.id) else { continue };
         let run = load(tx.db, actor, candidate.id)?;
-        match tx.savepoint(|tx| dispatch(tx, actor, &gate, run.clone(), start.placed, start.moved)) {
+        match tx.savepoint(|tx| dispatch(tx, actor, gate, run.clone(), start.placed, start.moved)) {
             Ok(order) => {
-                let (agent, _) = gate.agent(run.agent_id);
+                let agent = gate.agent(run.agent_id);
                 if holds::on(start.placed, agent).is_some() {
                     holds::begin_trial(tx, actor, start.placed, agent)?;
                     gate.reload_runtimes(tx.db, actor)?;
@@ -137,7 +133,7 @@ fn dispatch(
         Some(issue) => on_issue(tx, actor, gate, &mut run, issue)?,
         None => (errand::briefing(tx, actor, gate, &run)?, proving::terms_without_issue(tx.db, gate, &run)?),
     };
-    let (agent, _) = gate.agent(run.agent_id);
+    let agent = gate.agent(run.agent_id);
     run.status = RunStatus::Dispatched;
     run.dispatched_at = Some(tx.now);
     let demands = terms.demands.clone();
@@ -191,7 +187,7 @@ fn on_issue(
 ) -> Result<(Briefing, Terms)> {
     let issue = issues::load(tx.db, actor, issue)?;
     let project = issue.project_id.map(|id| projects::load(tx.db, actor, id)).transpose()?;
-    let (agent, _) = gate.agent(run.agent_id);
+    let agent = gate.agent(run.agent_id);
     let repository = gate.repository(issue.project_id);
     let conversation = Conversation::prepare(
         tx,

@@ -117,10 +117,8 @@ pub(crate) fn forget_issue(tx: &mut Tx, issue: IssueId) -> Result<()> {
 pub(crate) fn follow_agent(tx: &mut Tx, actor: &Actor, agent: &AgentRow) -> Result<()> {
     let machine = runtimes::load(tx.db, actor, agent.runtime_id)?.machine.id;
     machines::nudge_all(tx, actor)?;
-    let active: Vec<RunRow> = runs::table
-        .filter(runs::workspace_id.eq(actor.workspace()).and(runs::status.eq_any(RunStatus::ACTIVE)))
-        .filter(runs::agent_id.eq(agent.id))
-        .load(tx.db)?;
+    let active: Vec<RunRow> =
+        runs::table.filter(runs::agent_id.eq(agent.id).and(runs::completed_at.is_null())).load(tx.db)?;
     for mut run in active {
         let bidders = placement::bidders(tx.db, actor, agent, run.requested_by)?;
         // One that has had an attempt goes on naming that attempt's machine until it is claimed.

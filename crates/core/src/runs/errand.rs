@@ -135,7 +135,7 @@ pub(crate) fn chat_of(db: &mut Db, run: RunId) -> Result<Option<ChatId>> {
 }
 
 pub(super) fn briefing(tx: &mut Tx, actor: &Actor, gate: &Gate, run: &RunRow) -> Result<Briefing> {
-    let (agent, _) = gate.agent(run.agent_id);
+    let agent = gate.agent(run.agent_id);
     let project = run.project_id.map(|id| projects::find(tx.db, actor, id)).transpose()?.flatten();
     let repository = gate.repository(run.project_id);
     let venue = Venue {

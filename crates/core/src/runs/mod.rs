@@ -8,6 +8,7 @@
 
 mod authorship;
 pub mod branches;
+mod candidates;
 mod cause;
 pub mod chain;
 pub mod checkouts;
@@ -19,6 +20,7 @@ pub(crate) mod errand;
 mod gate;
 pub(crate) mod imported;
 pub mod lead;
+pub(crate) mod leases;
 mod overspending;
 mod placement;
 pub(crate) mod prompt;
@@ -39,7 +41,6 @@ pub mod watch;
 
 use diesel::prelude::*;
 use diesel::sql_types::Bool;
-use muster_api::daemon::Lease;
 use muster_api::{
     Action, AgentId, AnyId, ChatId, CommentId, Failure, FiringId, Given, IssueId, MachineId, Priority,
     ProjectId, Purpose, RunId, RunKind, RunStatus, RuntimeId, SandboxReport, SquadId, SubjectType, Timestamp,
@@ -55,6 +56,8 @@ pub(crate) use self::commands::{cancel_on, cancel_where, follow_agent, forget_co
 pub(crate) use self::conversation::retire_branch;
 use self::effects::Statement;
 pub(crate) use self::gate::outlook;
+use self::leases::Leased;
+pub(crate) use self::leases::Occupancy;
 pub(crate) use self::overspending::stop_overspending;
 pub(crate) use self::proving::{active_terms, at_work_on};
 pub(crate) use self::queries::many;
@@ -240,28 +243,6 @@ impl RunRow {
             tx.signal(Signal::Work(machine));
         }
     }
-}
-
-/// A run that a daemon holds.
-#[derive(Debug, Clone, Copy, Queryable)]
-pub(crate) struct Leased {
-    pub run: RunId,
-    attempt: i32,
-    pub agent: AgentId,
-    pub machine: MachineId,
-}
-
-impl Leased {
-    pub fn lease(&self) -> Lease {
-        Lease { run_id: self.run, attempt: self.attempt }
-    }
-}
-
-pub(crate) fn leases(db: &mut Db, actor: &Actor) -> Result<Vec<Leased>> {
-    Ok(runs::table
-        .filter(runs::workspace_id.eq(actor.workspace()).and(runs::status.eq_any(RunStatus::LEASED)))
-        .select((runs::id, runs::attempt, runs::agent_id, runs::machine_id))
-        .load(db)?)
 }
 
 pub(crate) fn load(db: &mut Db, actor: &Actor, id: RunId) -> Result<RunRow> {

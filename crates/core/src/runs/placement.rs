@@ -3,7 +3,7 @@
 //! A run stays with its conversation, busy as that machine may be. With none, or when that machine
 //! cannot take it for long, it goes to whichever asks for work first, if its branch can follow.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use diesel::prelude::*;
@@ -36,8 +36,25 @@ pub(super) fn bidders(
     agent: &AgentRow,
     requester: UserId,
 ) -> Result<Vec<MachineId>> {
-    let all = if agent.roams() { runtimes::all(db, actor)? } else { Vec::new() };
+    let all = if agent.roams() { within_reach(db, actor, [agent], [])? } else { Vec::new() };
     Ok(options(agent, &all, requester).iter().map(|placed| placed.machine.id).collect())
+}
+
+/// Every runtime that [`options`] could give for these agents, and `more`.
+fn within_reach<'a>(
+    db: &mut Db,
+    actor: &Actor,
+    agents: impl IntoIterator<Item = &'a AgentRow>,
+    more: impl IntoIterator<Item = RuntimeId>,
+) -> Result<Vec<Placed>> {
+    let mut ids = HashSet::from_iter(more);
+    for agent in agents {
+        if agent.placement.on_requesters_runtime {
+            return runtimes::all(db, actor);
+        }
+        ids.extend(agent.placement.others.iter().copied().chain([agent.runtime_id]));
+    }
+    runtimes::many(db, actor, ids)
 }
 
 /// What an agent's earlier attempts on an issue or a chat have left, and where.
@@ -105,7 +122,7 @@ pub(super) struct Start<'a> {
     pub moved: Option<String>,
 }
 
-/// A workspace's runtimes, and where the conversations of its queued runs are.
+/// The runtimes that bear on some queued runs, and where their conversations are.
 pub(super) struct Fleet {
     pub runtimes: Vec<Placed>,
     footholds: HashMap<(AnyId, AgentId), Foothold>,
@@ -113,8 +130,13 @@ pub(super) struct Fleet {
 
 impl Fleet {
     /// `subjects` are the issues and chats of the queued runs whose agents have several runtimes.
-    pub fn load(db: &mut Db, actor: &Actor, subjects: &[AnyId]) -> Result<Self> {
-        let mut footholds = HashMap::new();
+    pub fn load(
+        db: &mut Db,
+        actor: &Actor,
+        agents: &HashMap<AgentId, AgentRow>,
+        subjects: &[AnyId],
+    ) -> Result<Self> {
+        let mut footholds = HashMap::<_, Foothold>::new();
         for subjects in subjects.chunks(1_000) {
             let visits: Vec<Visit> = runs::table
                 .filter(runs::issue_id.eq_any(subjects).or(runs::errand_id.eq_any(subjects)))
@@ -135,7 +157,12 @@ impl Fleet {
                 footholds.extend(visit.leaves(footholds.get(&key).copied()).map(|foothold| (key, foothold)));
             }
         }
-        Ok(Self { runtimes: runtimes::all(db, actor)?, footholds })
+        let mut runtimes = within_reach(db, actor, agents.values(), footholds.values().map(|it| it.runtime))?;
+        let is_unknown = |machine| runtimes.iter().all(|placed| placed.machine.id != machine);
+        if footholds.values().any(|it| matches!(it.branch, Branch::On(machine) if is_unknown(machine))) {
+            runtimes = runtimes::all(db, actor)?;
+        }
+        Ok(Self { runtimes, footholds })
     }
 
     /// Of runtimes that would do equally well, one on the `asking` machine is chosen.

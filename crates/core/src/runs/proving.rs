@@ -41,7 +41,7 @@ pub(super) fn terms_without_issue(db: &mut Db, gate: &Gate, run: &RunRow) -> Res
     if run.firing().is_none() || gate.repository(run.project_id).is_none() {
         return Ok(Terms::default());
     }
-    Terms::of_project(db, run.project_id, &gate.agent(run.agent_id).0)
+    Terms::of_project(db, run.project_id, gate.agent(run.agent_id))
 }
 
 /// Takes the evidence out of `work`, and records its branches. Without any, their checks have not run.

@@ -3,9 +3,11 @@ use std::collections::HashMap;
 use diesel::prelude::*;
 use muster_api::{
     AgentId, AnyId, IssueId, ProjectId, Purpose, Run, RunId, RunQuery, RunResult, RunStatus, WaitReason,
+    WorkspaceId,
 };
 
-use super::gate::{Candidate, Gate};
+use super::candidates::Candidate;
+use super::gate::Gate;
 use super::{RunRow, load, transcript, usage, visible_to};
 use crate::store::Json;
 use crate::store::schema::{self, runs};
@@ -73,21 +75,22 @@ struct IssueHeading {
     project: Option<ProjectId>,
 }
 
+/// The workspace is told apart afterwards, as the planner would otherwise walk it instead of the ids.
 fn headings(db: &mut Db, actor: &Actor, rows: &[RunRow]) -> Result<HashMap<IssueId, IssueHeading>> {
     use schema::issues::dsl::*;
     let wanted: Vec<IssueId> = rows.iter().filter_map(|row| row.issue_id).collect();
-    Ok(issues
-        .filter(id.eq_any(wanted).and(workspace_id.eq(actor.workspace())))
-        .select((id, (number, title, project_id)))
-        .load(db)?
-        .into_iter()
-        .collect())
+    let found: Vec<(IssueId, WorkspaceId, IssueHeading)> =
+        issues.filter(id.eq_any(wanted)).select((id, workspace_id, (number, title, project_id))).load(db)?;
+    let own = found.into_iter().filter(|(_, workspace, _)| *workspace == actor.workspace());
+    Ok(own.map(|(issue, _, heading)| (issue, heading)).collect())
 }
 
 pub(super) fn views(db: &mut Db, actor: &Actor, rows: Vec<RunRow>) -> Result<Vec<Run>> {
     let issues = headings(db, actor, &rows)?;
     let agent_names = agents::names(db, actor)?;
     let mut usage = usage::by_run(db, rows.iter().map(|row| row.id).collect())?;
+    let running = rows.iter().filter(|row| row.status == RunStatus::Running);
+    let mut steps = transcript::headlines(db, actor, running.map(|row| row.id).collect())?;
     let candidate = |row: &RunRow| {
         let issue = row.issue_id.and_then(|id| issues.get(&id));
         (row.status == RunStatus::Queued).then(|| Candidate {
@@ -114,9 +117,9 @@ pub(super) fn views(db: &mut Db, actor: &Actor, rows: Vec<RunRow>) -> Result<Vec
         let failure = row.failure.map(Json::into_inner);
         let site = row.site.into_inner();
         let awaits_directory = wait.as_ref().is_some_and(|wait| wait.reason == WaitReason::LocalDirectory);
-        Ok(Run {
+        Run {
             wait,
-            step: if row.status == RunStatus::Running { transcript::headline(db, row.id)? } else { None },
+            step: steps.remove(&row.id),
             awaits_person: row.statement.is_some(),
             id: row.id,
             workspace_id: row.workspace_id,
@@ -163,7 +166,7 @@ pub(super) fn views(db: &mut Db, actor: &Actor, rows: Vec<RunRow>) -> Result<Vec
             started_at: row.started_at,
             completed_at: row.completed_at,
             created_at: row.created_at,
-        })
+        }
     };
-    rows.into_iter().map(view).collect()
+    Ok(rows.into_iter().map(view).collect())
 }

@@ -7,8 +7,8 @@ use super::effects::{self, Situation, Statement};
 use super::{RunRow, errand, proving, standstill, steering, triggers, wake};
 use crate::comments::{self, Draft};
 use crate::issues::{self, IssueRow};
-use crate::store::Json;
-use crate::{Actor, Result, Tx, agents, inbox, input, machines, tokens};
+use crate::store::{Json, Signal};
+use crate::{Actor, Result, Tx, agents, inbox, input, machines, runtimes, tokens};
 
 #[derive(Debug)]
 pub(crate) enum Ending {
@@ -82,9 +82,12 @@ pub(super) fn release(tx: &mut Tx, actor: &Actor, run: &RunRow) -> Result<()> {
     tokens::revoke_held_by(tx, run.id)?;
     steering::close(tx, actor, run)?;
     run.nudge_machine(tx);
-    let runtime = agents::load(tx.db, actor, run.agent_id)?.runtime_id;
-    if runtime != run.runtime_id {
+    let agent = agents::load(tx.db, actor, run.agent_id)?;
+    if agent.placement.on_requesters_runtime {
         machines::nudge_all(tx, actor)?;
+    } else if agent.runtime_id != run.runtime_id {
+        let home = runtimes::load(tx.db, actor, agent.runtime_id)?.machine.id;
+        tx.signal(Signal::Work(home));
     }
     Ok(())
 }

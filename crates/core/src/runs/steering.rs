@@ -7,9 +7,7 @@ use std::collections::HashSet;
 
 use diesel::prelude::*;
 use muster_api::daemon::{Lease, Steer};
-use muster_api::{
-    Action, CommentId, MachineId, Purpose, Receipt, ReceiptStatus, RunId, RunStatus, TriggerId,
-};
+use muster_api::{Action, CommentId, MachineId, Purpose, Receipt, ReceiptStatus, RunId, TriggerId};
 
 use super::effects::Statement;
 use super::triggers::{self, TriggerRow};
@@ -33,7 +31,7 @@ pub(crate) fn due(
     let waits = issue_id.nullable().eq(runs::issue_id).and(agent_id.eq(runs::agent_id));
     let waits = waits.and(delivered.eq(false)).and(shelved.eq(false)).and(run_id.is_null());
     let awaited: Vec<RunId> = runs::table
-        .filter(runs::workspace_id.eq(actor.workspace()).and(runs::status.eq_any(RunStatus::LEASED)))
+        .filter(super::leases::is_leased())
         .filter(runs::machine_id.eq(machine).and(diesel::dsl::exists(triggers.filter(waits))))
         .select(runs::id)
         .load(tx.db)?;

@@ -5,9 +5,10 @@ use std::collections::hash_map::Entry;
 
 use diesel::prelude::*;
 use muster_api::daemon::{Lease, Progress, Report};
-use muster_api::{LiveStep, Message, MessageQuery, RunId, RunStatus, Step, Timestamp};
+use muster_api::{Message, MessageQuery, RunId, RunKind, Step, Timestamp, UserId};
 
-use super::{load, visible_to};
+use super::leases::is_leased;
+use super::{Condition, load, visible_to};
 use crate::access::Daemon;
 use crate::store::schema::{messages, runs};
 use crate::store::{Json, Signal};
@@ -43,18 +44,35 @@ pub fn read(db: &mut Db, actor: &Actor, id: RunId, query: &MessageQuery) -> Resu
     }))
 }
 
-/// What each of the workspace's working agents is doing.
-pub fn live_steps(db: &mut Db, actor: &Actor) -> Result<Vec<LiveStep>> {
-    let mut steps = Vec::new();
-    let leased = runs::workspace_id.eq(actor.workspace()).and(runs::status.eq_any(RunStatus::LEASED));
-    for task_id in runs::table.filter(leased).filter(visible_to(actor)).select(runs::id).load(db)? {
-        steps.extend(headline(db, task_id)?.map(|step| LiveStep { task_id, step }));
+/// What each run is doing, if it has said.
+pub type Headlines = HashMap<RunId, String>;
+
+pub(crate) fn headlines(db: &mut Db, actor: &Actor, ids: Vec<RunId>) -> Result<Headlines> {
+    if ids.is_empty() {
+        return Ok(Headlines::new());
     }
-    Ok(steps)
+    headlines_where(db, actor, Box::new(runs::id.eq_any(ids)))
 }
 
-pub(super) fn headline(db: &mut Db, run: RunId) -> Result<Option<String>> {
-    Ok(tail(db, run)?.headline)
+pub(crate) fn headlines_at_work(db: &mut Db, actor: &Actor) -> Result<Headlines> {
+    headlines_where(db, actor, Box::new(runs::workspace_id.eq(actor.workspace()).and(is_leased())))
+}
+
+fn headlines_where(db: &mut Db, actor: &Actor, wanted: Condition) -> Result<Headlines> {
+    let own = messages::table.filter(messages::run_id.eq(runs::id));
+    let last = own.order(messages::seq.desc()).select(messages::headline).single_value();
+    let rows: Vec<(RunId, Option<String>)> =
+        runs::table.filter(wanted).filter(visible_to(actor)).select((runs::id, last)).load(db)?;
+    Ok(rows.into_iter().filter_map(|(run, headline)| Some((run, headline?))).collect())
+}
+
+/// The chats' turns that are under way, each with its person.
+pub(crate) fn private_turns(db: &mut Db, actor: &Actor) -> Result<Vec<(UserId, RunId)>> {
+    Ok(runs::table
+        .filter(runs::workspace_id.eq(actor.workspace()).and(runs::kind.eq(RunKind::Chat)))
+        .filter(is_leased())
+        .select((runs::requested_by, runs::id))
+        .load(db)?)
 }
 
 pub(crate) fn append(tx: &mut Tx, daemon: &Daemon, reports: Vec<Report>) -> Result<()> {

@@ -1,14 +1,15 @@
 //! The sweep behind "no silent stall". Commands keep that invariant as they go; this proves it from the
 //! rows, and tells a person of any issue that slipped through and of any wait that lasts.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
-use diesel::dsl::{exists, not};
+use diesel::dsl::{exists, not, sql};
 use diesel::prelude::*;
-use muster_api::{
-    ActorType, InboxKind, IssueId, RunStatus, StatusCategory, Timestamp, Wait, WaitReason, WorkspaceId,
-};
+use diesel::sql_types::Bool;
+use muster_api::{InboxKind, IssueId, Timestamp, Wait, WaitReason, WorkspaceId};
 
+use super::candidates::is_queued;
 use super::{RunRow, queries, stranded, wake};
 use crate::inbox::{self, Alert};
 use crate::store::Backend;
@@ -21,7 +22,9 @@ const PATIENCE_WITH_A_QUEUE: Duration = Duration::from_hours(2);
 
 /// The workspaces in which [`sweep`] may have something to do.
 pub fn workspaces_to_sweep(db: &mut Db, now: Timestamp) -> Result<Vec<WorkspaceId>> {
-    let mut found: Vec<WorkspaceId> = waiting_since(now).select(runs::workspace_id).distinct().load(db)?;
+    // With DISTINCT, SQLite would walk every run there has been, to have them in order.
+    let waiting: Vec<WorkspaceId> = waiting_since(now).select(runs::workspace_id).load(db)?;
+    let mut found = HashSet::<_>::from_iter(waiting);
     found.extend(unattended().select(table::workspace_id).distinct().load::<WorkspaceId>(db)?);
     // Deleted issues are kept under an id that is no workspace's.
     Ok(workspaces::table.filter(workspaces::id.eq_any(found)).select(workspaces::id).load(db)?)
@@ -53,17 +56,13 @@ pub fn sweep(tx: &mut Tx, workspace: WorkspaceId, now: Timestamp) -> Result<usiz
 fn unattended<'a>() -> table::BoxedQuery<'a, Backend> {
     let has_run =
         runs::table.filter(runs::issue_id.eq(table::id.nullable()).and(runs::completed_at.is_null()));
-    table::table
-        .filter(table::assignee_type.ne(ActorType::Member).and(table::notice.is_null()))
-        .filter(table::category.eq_any([StatusCategory::Todo, StatusCategory::InProgress]))
-        .filter(not(exists(has_run)))
-        .into_boxed()
+    // Spelled out as in the index `issues_with_agents`, which does not serve for bound values.
+    let looks_active = "assignee_type <> 'member' AND notice IS NULL AND category IN ('todo', 'in_progress')";
+    table::table.filter(sql::<Bool>(looks_active)).filter(not(exists(has_run))).into_boxed()
 }
 
 fn waiting_since<'a>(now: Timestamp) -> runs::BoxedQuery<'a, Backend> {
-    // The first condition lets the index of active runs serve.
-    let is_queued = runs::completed_at.is_null().and(runs::status.eq(RunStatus::Queued));
-    runs::table.filter(is_queued.and(runs::created_at.lt(now - PATIENCE))).into_boxed()
+    runs::table.filter(is_queued()).filter(runs::created_at.lt(now - PATIENCE)).into_boxed()
 }
 
 /// `None` for a wait that people have chosen, or have been told of as it began.
@@ -81,7 +80,11 @@ fn patience(reason: WaitReason) -> Option<Duration> {
 fn tell_of_long_waits(tx: &mut Tx, actor: &Actor, now: Timestamp) -> Result<()> {
     let rows: Vec<RunRow> =
         waiting_since(now).filter(runs::workspace_id.eq(actor.workspace())).load(tx.db)?;
-    let waits: Vec<_> = queries::views(tx.db, actor, rows.clone())?.into_iter().map(|run| run.wait).collect();
+    let mut waits = Vec::new();
+    // A statement takes only so many ids.
+    for rows in rows.chunks(1_000) {
+        waits.extend(queries::views(tx.db, actor, rows.to_vec())?.into_iter().map(|run| run.wait));
+    }
     for (mut run, wait) in rows.into_iter().zip(waits) {
         let waited = now.since(run.course.queued_at(run.created_at));
         let is_news = |wait: &Wait| {

@@ -1118,7 +1118,7 @@ diesel::table! {
 }
 
 diesel::table! {
-    daily_spending (workspace_id, day, agent_id) {
+    daily_spending (workspace_id, agent_id, day) {
         workspace_id -> Binary,
         day -> BigInt,
         agent_id -> Binary,

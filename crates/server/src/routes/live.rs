@@ -1,14 +1,14 @@
 //! Following the event log and transcripts. A stream reads the database from its own cursor whenever
 //! it is woken, so catching up and staying current are the same thing and nothing can be missed.
 
+use std::pin::pin;
 use std::time::Duration;
 
 use axum::extract::State;
 use axum::response::Response;
+use futures_util::{StreamExt, stream};
 use muster_api::daemon::HEARTBEAT;
-use muster_api::{
-    EventPage, EventQuery, LiveFrame, LiveStep, MessageQuery, RunId, TranscriptFrame, WorkspaceId,
-};
+use muster_api::{EventPage, EventQuery, LiveFrame, MessageQuery, RunId, TranscriptFrame, WorkspaceId};
 use muster_core::runs::transcript;
 use muster_core::{Actor, Db, ErrorKind, events, runs};
 use tokio::time::{Instant, sleep, sleep_until};
@@ -18,10 +18,11 @@ use crate::app::App;
 use crate::error::Result;
 use crate::extract::{Credentials, Json, Path, Query};
 use crate::hub::Topic;
+use crate::rounds::Shown;
 use crate::socket::{Socket, Upgrade};
 
-/// Nobody reads a board's steps faster than this.
-const STEP_INTERVAL: Duration = Duration::from_millis(250);
+/// A quiet transcript is read for a busy log no more often than this.
+const ACCESS_INTERVAL: Duration = Duration::from_secs(1);
 const MESSAGES_PER_FRAME: u32 = 200;
 /// A follower has nothing to say.
 const MAX_INCOMING_BYTES: usize = 1 << 10;
@@ -93,41 +94,44 @@ struct Follower {
 
 impl Follower {
     async fn events(&mut self, actor: &Actor, mut after: i64) -> anyhow::Result<()> {
-        let mut logged = self.app.hub.subscribe(Topic::Events(actor.workspace()));
-        let mut stepped = self.app.hub.subscribe(Topic::Steps(actor.workspace()));
-        let (mut shown, mut next_steps) = (Vec::<LiveStep>::new(), Instant::now());
-        let mut first = true;
+        let Self { app, credentials, socket } = self;
+        let (app, credentials) = (&*app, &*credentials);
+        let mut logged = app.hub.subscribe(Topic::Events(actor.workspace()));
+        let stepped = app.hub.subscribe(Topic::Steps(actor.workspace()));
+        let mut steps =
+            pin!(stream::try_unfold((stepped, Shown::default()), |(mut stepped, shown)| async move {
+                stepped.changed().await?;
+                let (shown, frames) = app.hub.steps.read(app, credentials.clone(), shown).await?;
+                anyhow::Ok(Some((frames, (stepped, shown))))
+            }));
+        let (mut first, mut spoke) = (true, Instant::now());
+        logged.mark_changed();
         loop {
-            let page = match self.read(move |db, actor| events::read(db, actor, Some(after))).await {
-                Err(error) if error.kind == ErrorKind::Conflict => {
-                    return self.socket.send(&LiveFrame::Reload).await;
-                }
-                page => page?,
-            };
-            if page.has_more {
-                logged.mark_changed();
-            }
-            if std::mem::take(&mut first) || page.seq > after {
-                after = page.seq;
-                self.socket.send(&LiveFrame::Events(page)).await?;
-            }
-            let steps_due = async {
-                sleep_until(next_steps).await;
-                stepped.changed().await
-            };
-            tokio::select! {
-                _ = logged.changed() => {}
-                _ = steps_due => {
-                    next_steps = Instant::now() + STEP_INTERVAL;
-                    let steps = self.read(transcript::live_steps).await?;
-                    if steps != shown {
-                        shown.clone_from(&steps);
-                        self.socket.send(&LiveFrame::Steps { steps }).await?;
+            let frames = tokio::select! {
+                _ = logged.changed() => {
+                    let page = match app.hub.events.read(app, credentials.clone(), after).await {
+                        Err(error) if error.kind == ErrorKind::Conflict => return socket.send(&LiveFrame::Reload).await,
+                        page => page?,
+                    };
+                    if page.has_more {
+                        logged.mark_changed();
                     }
+                    let is_news = std::mem::take(&mut first) || page.seq > after;
+                    after = page.seq;
+                    Vec::from_iter(is_news.then_some(page.frame))
                 }
-                () = sleep(HEARTBEAT) => self.socket.send(&LiveFrame::Ping).await?,
-                () = self.socket.closed() => return Ok(()),
-                () = self.app.stopping.cancelled() => return Ok(()),
+                Some(frames) = steps.next(), if !first => frames?,
+                () = sleep_until(spoke + HEARTBEAT) => {
+                    // In case a signal was lost, or the token has expired.
+                    logged.mark_changed();
+                    vec![serde_json::to_string(&LiveFrame::Ping)?.into()]
+                }
+                () = socket.closed() => return Ok(()),
+                () = app.stopping.cancelled() => return Ok(()),
+            };
+            for frame in frames {
+                socket.send_json(frame).await?;
+                spoke = Instant::now();
             }
         }
     }
@@ -141,7 +145,7 @@ impl Follower {
         let mut appended = self.app.hub.subscribe(Topic::Transcript(run));
         // An event may be the end of the caller's access.
         let mut logged = self.app.hub.subscribe(Topic::Events(workspace));
-        let mut first = true;
+        let (mut first, mut spoke) = (true, Instant::now());
         loop {
             let query = MessageQuery { since, limit: Some(MESSAGES_PER_FRAME) };
             let page = self.read(move |db, actor| transcript::read(db, actor, run, &query)).await?;
@@ -151,11 +155,19 @@ impl Follower {
             if std::mem::take(&mut first) || !page.items.is_empty() {
                 since = page.items.last().map(|message| message.seq).or(since);
                 self.socket.send(&TranscriptFrame::Messages { messages: page.items }).await?;
+                spoke = Instant::now();
             }
+            let access_due = async {
+                sleep(ACCESS_INTERVAL).await;
+                logged.changed().await
+            };
             tokio::select! {
                 _ = appended.changed() => {}
-                _ = logged.changed() => {}
-                () = sleep(HEARTBEAT) => self.socket.send(&TranscriptFrame::Ping).await?,
+                _ = access_due => {}
+                () = sleep_until(spoke + HEARTBEAT) => {
+                    self.socket.send(&TranscriptFrame::Ping).await?;
+                    spoke = Instant::now();
+                }
                 () = self.socket.closed() => return Ok(()),
                 () = self.app.stopping.cancelled() => return Ok(()),
             }

@@ -98,7 +98,7 @@ impl Daemon {
 
     /// Every order that the server has for this machine now.
     pub async fn orders(&mut self) -> Vec<Order> {
-        // Any report but a step makes the server claim before it acknowledges.
+        // A report's heartbeat makes the server claim, and the acknowledgement comes after that.
         self.report(Lease { run_id: RunId::random(), attempt: 1 }, [Progress::Usage(Vec::new())]).await;
         let mut orders = Vec::new();
         while self.unread.iter().any(|message| matches!(message, ToDaemon::Start(_))) {

@@ -37,7 +37,7 @@ const ROUTES: [(&str, u64); 27] = [
     ("GET /api/usage", 6),
     ("GET /api/usage/tasks", 8),
     ("GET /api/usage/week", 8),
-    ("GET /api/agents", 6),
+    ("GET /api/agents", 7),
     ("GET /api/labels", 3),
     ("GET /api/projects", 5),
     ("GET /api/views", 3),

@@ -16,6 +16,7 @@ on_both_databases!(
     a_run_never_overrides_a_person,
     closing_an_issue_drops_earlier_wakes_but_not_later_ones,
     the_queue_goes_by_priority_within_both_limits,
+    a_run_is_found_behind_many_that_cannot_start,
     a_claimed_run_keeps_its_settings,
     a_chain_of_agents_stops_for_a_person,
 );
@@ -242,6 +243,26 @@ async fn the_queue_goes_by_priority_within_both_limits(world: World) {
         (waits_for(&third).await == Some(WaitReason::MachineOffline)).then_some(())
     })
     .await;
+}
+
+async fn a_run_is_found_behind_many_that_cannot_start(world: World) {
+    let (mut daemon, agent) = world.staffed().await;
+    let narrow = world.agent("Narrow", &daemon, 1).await;
+    world.assign("First", &narrow).await;
+    daemon.begin().await;
+    let blocker = world.issue("Blocker").await.id;
+    for number in 0..25 {
+        let urgent =
+            CreateIssue { priority: Some(Priority::Urgent), ..for_agent(&format!("Busy {number}"), &narrow) };
+        let blocked = CreateIssue {
+            blocked_by: Some(vec![blocker]),
+            ..for_agent(&format!("Blocked {number}"), &agent)
+        };
+        world.owner.create_issue(&urgent).await.unwrap();
+        world.owner.create_issue(&blocked).await.unwrap();
+    }
+    let free = world.assign("Free", &agent).await;
+    assert_eq!(Vec::from_iter(daemon.orders().await.iter().map(|order| order.subject.to_string())), [free]);
 }
 
 async fn a_claimed_run_keeps_its_settings(world: World) {
