@@ -24,6 +24,7 @@ pub use home::{DUMMY_KEY, Home, write, write_executable};
 pub use install::{from_conda_forge, git_lfs};
 pub use limits::limit;
 pub use model::{Gate, MCP_KEY, Model, Request, Step, TOKENS_PER_REPLY};
+pub use muster_client::{Client, Socket};
 pub use postgres::{Postgres, TestDatabase};
 pub use process::{NOBODY, free_port, is_root, stdout_of};
 pub use repo::{Remote, Repo};

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use bytes::Bytes;
 use http_body_util::{BodyExt, Full};
 use hyper::client::conn::http1::{SendRequest, handshake};
-use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HOST, HeaderName};
+use hyper::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HOST, HeaderName};
 use hyper::{HeaderMap, Method, Request, StatusCode};
 use hyper_util::rt::TokioIo;
 use serde::Deserialize;
@@ -33,6 +33,7 @@ impl Api {
             (AUTHORIZATION, Some(&*format!("Bearer {token}"))),
             (HeaderName::from_static("x-workspace-id"), workspace),
             (CONTENT_TYPE, Some("application/json")),
+            (ACCEPT, Some("application/json, text/event-stream")),
         ]
         .map(|(name, value)| Some((name, value?.parse().unwrap())));
         Self { host, headers: headers.into_iter().flatten().collect(), idle: RefCell::default() }

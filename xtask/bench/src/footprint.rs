@@ -102,7 +102,7 @@ async fn idle_memory(product: Product<'_>, site: &Site) -> Option<Row> {
     site.api.runtime("claude").await;
     tokio::time::sleep(IDLE).await;
     let processes: BTreeSet<u32> = roots.into_iter().flat_map(family).collect();
-    let bytes: f64 = processes.into_iter().map(proportional_set_size).sum();
+    let bytes: f64 = processes.into_iter().map(|pid| memory_of(pid, "Pss:")).sum();
     let row = Row::new("Idle memory (PSS)", bytes / 1e6, Unit::Megabytes, 258., Target::Times(8.));
     Some(qualified(row, product))
 }
@@ -138,7 +138,7 @@ fn command(site: &Site, corpus: &Corpus) -> Row {
 }
 
 /// A process and all below it.
-fn family(pid: u32) -> Vec<u32> {
+pub fn family(pid: u32) -> Vec<u32> {
     let threads =
         fs::read_dir(format!("/proc/{pid}/task")).unwrap_or_else(|error| panic!("process {pid}: {error}"));
     let children: String =
@@ -146,10 +146,10 @@ fn family(pid: u32) -> Vec<u32> {
     children.split_whitespace().flat_map(|child| family(child.parse().unwrap())).chain([pid]).collect()
 }
 
-/// In bytes.
-fn proportional_set_size(pid: u32) -> f64 {
+/// One of the totals of `smaps_rollup`, in bytes.
+pub fn memory_of(pid: u32, total: &str) -> f64 {
     let path = format!("/proc/{pid}/smaps_rollup");
     let totals = fs::read_to_string(&path).unwrap_or_else(|error| panic!("{path}: {error}"));
-    let kibibytes = totals.lines().find_map(|line| line.strip_prefix("Pss:")?.strip_suffix("kB")).unwrap();
+    let kibibytes = totals.lines().find_map(|line| line.strip_prefix(total)?.strip_suffix("kB")).unwrap();
     kibibytes.trim().parse::<f64>().unwrap() * 1024.
 }

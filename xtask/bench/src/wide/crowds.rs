@@ -3,7 +3,7 @@
 use futures_util::future::{join_all, try_join_all};
 use futures_util::{StreamExt, stream};
 use muster_api::{EventQuery, LiveFrame};
-use muster_testkit::{Computer, DEADLINE};
+use muster_testkit::{Client, Computer, DEADLINE, Socket};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde_json::{Value, json};
 
@@ -19,16 +19,20 @@ pub fn allow_open_files() {
     setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum }).unwrap();
 }
 
+pub async fn open_streams(client: &Client, count: usize) -> Vec<Socket<LiveFrame>> {
+    let open = async |_| {
+        let mut stream = client.follow_events(&EventQuery::default()).await.unwrap();
+        assert!(matches!(stream.next().await, Ok(Some(LiveFrame::Events(_)))));
+        stream
+    };
+    stream::iter(0..count).map(open).buffer_unordered(CLIENTS).collect().await
+}
+
 impl Wide<'_> {
     pub async fn streams(&self) {
         let (client, count) = (self.computer.client(), self.sizes.streams);
         let issue = self.api.issue(json!({"title": "Watched"})).await;
-        let open = async |_| {
-            let mut stream = client.follow_events(&EventQuery::default()).await.unwrap();
-            assert!(matches!(stream.next().await, Ok(Some(LiveFrame::Events(_)))));
-            stream
-        };
-        let opening = stream::iter(0..count).map(open).buffer_unordered(CLIENTS).collect();
+        let opening = open_streams(&client, count);
         let mut streams: Vec<_> = self.once(&format!("Open {count} live streams"), opening).await;
 
         let mut samples = Vec::new();

@@ -2,9 +2,15 @@
 
 mod agents;
 mod archives;
+mod budgets;
 mod crowds;
+mod fleet;
 mod history;
 mod issues;
+mod mcp;
+mod memory;
+mod played;
+mod proof;
 mod repository;
 mod timing;
 
@@ -35,6 +41,8 @@ struct Sizes {
     files: usize,
     streams: usize,
     daemons: usize,
+    /// On each of as many played daemons, at once. Half as many more are queued.
+    running: usize,
 }
 
 const SMALL: Sizes = Sizes {
@@ -49,6 +57,7 @@ const SMALL: Sizes = Sizes {
     files: 500,
     streams: 20,
     daemons: 3,
+    running: 20,
 };
 
 /// Ten times a large team's.
@@ -64,6 +73,7 @@ const LARGE: Sizes = Sizes {
     files: 50_000,
     streams: 1_000,
     daemons: 200,
+    running: 50,
 };
 
 struct Wide<'a> {
@@ -102,6 +112,7 @@ pub async fn measure(binary: &Path, setup: Setup) -> Table {
     wide.directories().await;
     wide.past_runs(&history).await;
     wide.usage(&history).await;
+    wide.mcp().await;
     wide.archives().await;
     wide.bulk_changes().await;
     wide.inbox().await;
@@ -110,6 +121,9 @@ pub async fn measure(binary: &Path, setup: Setup) -> Table {
     wide.repository().await;
     wide.streams().await;
     wide.daemons().await;
+    wide.budgets().await;
+    wide.fleet().await;
+    wide.memory().await;
 
     let title = format!("Wide: {} issues, {}, seed {}", wide.sizes.issues, setup.engine(), setup.seed);
     Table { title, rows: wide.rows.take() }

@@ -11,7 +11,7 @@ use crate::connection::text;
 /// A script, and what it does.
 pub const EDITOR: &str = "editor";
 pub const EDIT: &str = "sed -i 's/^/edited /' edited/*";
-const LINES_PER_FILE: usize = 50;
+pub const LINES_PER_FILE: usize = 50;
 
 impl Wide<'_> {
     pub async fn repository(&self) {
@@ -36,6 +36,7 @@ impl Wide<'_> {
         };
         self.get(&format!("Read a diff of {lines} lines"), &format!("/api/issues/{issue}/diff"), check).await;
         self.cli("read the diff", &format!("issue diff {issue}"), check).await;
+        self.checks_and_reviews(&project, &issue).await;
         let merged = self.once("Merge it", api.post(&format!("/api/issues/{issue}/merge"), json!({}))).await;
         assert_eq!(repo.git(&["rev-parse", "main"]), text(&merged["commit"]));
         assert!(repo.read_at("main", "edited/0").starts_with("edited "));

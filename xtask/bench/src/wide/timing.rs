@@ -23,6 +23,10 @@ impl Wide<'_> {
         self.rows.borrow_mut().push(amend(Row::unrivalled(name, time, Unit::Milliseconds)));
     }
 
+    pub fn record_figure(&self, name: &str, figure: f64, unit: Unit) {
+        self.rows.borrow_mut().push(Row::unrivalled(name, figure, unit));
+    }
+
     /// The first sample is shown too, as it may be the only one that meets cold data.
     pub fn record_samples(&self, name: &str, samples: Vec<Duration>) {
         let times: Vec<_> = samples.into_iter().map(milliseconds).collect();

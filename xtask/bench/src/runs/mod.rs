@@ -1,5 +1,7 @@
 //! What a product adds to a run of a real CLI, beside the bare CLI doing the same.
 
+mod roles;
+
 use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -22,7 +24,9 @@ const ANSWER: &str = "Totals now round half up.";
 const SAMPLES: usize = 11;
 
 pub async fn measure(product: Product<'_>) -> Table {
-    let codex = Rig::new(product, AgentCli::Codex).await.traffic().await;
+    let rig = Rig::new(product, AgentCli::Codex).await;
+    let (codex, codex_roles) = (rig.traffic().await, rig.roles("Codex").await);
+    drop(rig);
     let rig = Rig::new(product, AgentCli::Claude).await;
     let claude = rig.traffic().await;
     let mut rows = vec![
@@ -31,6 +35,9 @@ pub async fn measure(product: Product<'_>) -> Table {
         claude.follow_up("Claude", 1_897.),
         codex.follow_up("Codex", 2_106.),
     ];
+    for (claude, codex) in rig.roles("Claude").await.into_iter().zip(codex_roles) {
+        rows.extend([claude, codex]);
+    }
     rows.extend(claude.whole_fix());
     rows.extend(rig.dispatch().await);
     rows.push(rig.output_delay().await);
@@ -197,25 +204,24 @@ fn first_informed(requests: &[Request]) -> (usize, &Request) {
     turns.find(|(_, turn)| is_informed(turn)).expect("a request with the issue and AGENTS.md")
 }
 
-impl Traffic {
-    /// Bytes by which the tool definitions are shorter than the bare CLI's. Taking tools away is no saving, so they
-    /// are counted as sent.
-    fn withheld(&self) -> usize {
-        first_turn(&self.bare).tools_size().saturating_sub(first_turn(&self.ours).tools_size())
-    }
+/// Bytes by which the tool definitions are shorter than the bare CLI's. Taking tools away is no saving, so they are
+/// counted as sent.
+fn withheld(bare: &Request, ours: &Request) -> usize {
+    bare.tools_size().saturating_sub(ours.tools_size())
+}
 
+/// The bytes that the product adds to a request, and how they were counted.
+fn added(bare: &Request, ours: &Request) -> (f64, String) {
+    let (withheld, bare, ours) = (withheld(bare, ours), bare.size, ours.size);
+    let note = format!("{ours} B sent and {withheld} B of tools withheld, less {bare} B");
+    ((ours + withheld) as f64 - bare as f64, note)
+}
+
+impl Traffic {
     fn first_request(&self, cli: &str, multica: f64) -> Row {
-        let (bare, ours, withheld) =
-            (first_turn(&self.bare).size, first_turn(&self.ours).size, self.withheld());
-        let added = (ours + withheld) as f64 - bare as f64;
-        Row::new(
-            format!("First request, less the bare CLI's: {cli}"),
-            added,
-            Unit::Bytes,
-            multica,
-            Target::Times(10.),
-        )
-        .noting(format!("{ours} B sent and {withheld} B of tools withheld, less {bare} B"))
+        let (added, note) = added(first_turn(&self.bare), first_turn(&self.ours));
+        let name = format!("First request, less the bare CLI's: {cli}");
+        Row::new(name, added, Unit::Bytes, multica, Target::Times(10.)).noting(note)
     }
 
     fn follow_up(&self, cli: &str, multica: f64) -> Row {
@@ -234,7 +240,8 @@ impl Traffic {
         let kilobytes =
             |requests: &[Request]| requests.iter().map(|request| request.size as f64 / 1e3).sum::<f64>();
         let (bare, sent) = (kilobytes(&self.bare), kilobytes(&self.ours));
-        let withheld = (self.withheld() * self.ours.len()) as f64 / 1e3;
+        let withheld =
+            (withheld(first_turn(&self.bare), first_turn(&self.ours)) * self.ours.len()) as f64 / 1e3;
         [
             Row::new(
                 "A one-command fix: requests",
