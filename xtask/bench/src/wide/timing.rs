@@ -14,13 +14,7 @@ pub const SAMPLES: usize = 7;
 
 impl Wide<'_> {
     pub fn record(&self, name: &str, took: Duration) {
-        self.add(name, milliseconds(took), |row| row);
-    }
-
-    /// The table is minutes away, so each figure is also told as it is taken.
-    fn add(&self, name: &str, time: f64, amend: impl FnOnce(Row) -> Row) {
-        eprintln!("{time:>10.1} ms  {name}");
-        self.rows.borrow_mut().push(amend(Row::unrivalled(name, time, Unit::Milliseconds)));
+        self.rows.borrow_mut().push(Row::unrivalled(name, milliseconds(took), Unit::Milliseconds));
     }
 
     pub fn record_figure(&self, name: &str, figure: f64, unit: Unit) {
@@ -31,7 +25,7 @@ impl Wide<'_> {
     pub fn record_samples(&self, name: &str, samples: Vec<Duration>) {
         let times: Vec<_> = samples.into_iter().map(milliseconds).collect();
         let note = format!("first: {:.1} ms", times[0]);
-        self.add(name, median(times), |row| row.noting(note));
+        self.rows.borrow_mut().push(Row::unrivalled(name, median(times), Unit::Milliseconds).noting(note));
     }
 
     pub async fn once<T>(&self, name: &str, work: impl Future<Output = T>) -> T {
