@@ -220,16 +220,12 @@ fn views(db: &mut Db, actor: &Actor, rows: Vec<EntryRow>) -> Result<Vec<InboxEnt
     let ids = |id: fn(&EntryRow) -> Option<AnyId>| rows.iter().filter_map(id).collect::<Vec<_>>();
     let issues = issues::many(db, actor, &ids(|row| row.issue_id.map(Into::into)))?;
     let mut issues: HashMap<_, _> = issues.into_iter().map(|issue| (issue.id, issue)).collect();
-    let said = comments::many(db, actor, &ids(|row| row.comment_id.map(Into::into)))?;
-    let troubled = runs::many(
-        db,
-        actor,
-        &ids(|row| {
-            row.run_id
-                .filter(|_| matches!(row.kind, InboxKind::RunFailed | InboxKind::Waiting))
-                .map(Into::into)
-        }),
-    )?;
+    let comment_ids = ids(|row| row.comment_id.map(Into::into));
+    let said = if comment_ids.is_empty() { Vec::new() } else { comments::many(db, actor, &comment_ids)? };
+    let run_ids = ids(|row| {
+        row.run_id.filter(|_| matches!(row.kind, InboxKind::RunFailed | InboxKind::Waiting)).map(Into::into)
+    });
+    let troubled = if run_ids.is_empty() { Vec::new() } else { runs::many(db, actor, &run_ids)? };
     let open: Vec<_> =
         issues.values().filter(|issue| !issue.status_category.is_closed()).map(|issue| issue.id).collect();
     let mut questions: Vec<Comment> =

@@ -32,7 +32,7 @@ const ROUTES: [(&str, u64); 27] = [
     ("GET /api/tasks?status=completed", 6),
     ("GET /api/tasks?status=running", 7),
     ("GET /api/tasks/{run}/messages", 4),
-    ("GET /api/inbox", 9),
+    ("GET /api/inbox", 7),
     ("GET /api/inbox/count", 4),
     ("GET /api/usage", 6),
     ("GET /api/usage/tasks", 8),
@@ -41,8 +41,8 @@ const ROUTES: [(&str, u64); 27] = [
     ("GET /api/labels", 3),
     ("GET /api/projects", 5),
     ("GET /api/views", 3),
-    (r#"PUT /api/issues/OLD-1 {"title": "Renamed among {rows}"}"#, 7),
-    (r#"POST /api/issues/OLD-1/comments {"content": "One more"}"#, 9),
+    (r#"PUT /api/issues/OLD-1 {"title": "Renamed among {rows}"}"#, 6),
+    (r#"POST /api/issues/OLD-1/comments {"content": "One more"}"#, 7),
     (r#"POST /api/issues {"title": "New among {rows}"}"#, 6),
 ];
 
