@@ -71,6 +71,8 @@ impl Wide<'_> {
         list("by metadata", query, &|issue| issue.points == *points).await;
         let query = format!("properties={}", encoded(json!({&property: points})));
         list("by a property", query, &|issue| issue.points == *points).await;
+        let query = format!("properties={}", encoded(json!({&property: null})));
+        list("without a property", query, &|_| false).await;
         let query = format!("label_id={label_id}&properties={}", encoded(json!({&property: {"from": 50}})));
         list("by label and a property's range", query, &|issue| issue.label == *label && issue.points >= 50)
             .await;

@@ -152,6 +152,8 @@ impl Filter {
         let all = self.all_values(field);
         if self.tests.is_empty() {
             all
+        } else if self.is_broad() {
+            all.filter(Among(values::number + 0, self.rows().select(issues::number)))
         } else {
             all.filter(Among(values::number, self.rows().select(issues::number)))
         }

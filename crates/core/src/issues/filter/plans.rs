@@ -71,6 +71,14 @@ fn a_few_ids_are_looked_up_and_a_long_list_is_walked_in_order() {
     assert_begins_with(db, column.rows().order(issues::last_activity_at).limit(50), "issues_by_activity");
 }
 
+/// By its field alone, each issue would read the values of all the others.
+#[test]
+fn an_issue_that_lacks_a_value_is_told_by_its_number() {
+    let lacking = filter(vec![Test::Holds(Field::Metadata("size".into()), Choice::exactly(None))]);
+    let steps: Vec<(i32, i32, i32, String)> = Explain(lacking.rows().count()).load(&mut database()).unwrap();
+    assert!(steps.iter().any(|step| step.3.contains("INDEX values_of_issue ")), "{steps:?}");
+}
+
 /// One that had none would look better than all the others.
 #[test]
 fn where_a_table_has_statistics_each_of_its_indexes_does() {
