@@ -43,7 +43,7 @@ struct Options {
 
 #[derive(Clone, Copy, Args)]
 struct Setup {
-    /// Run the api and wide groups at ten times a large team's size, with 100,000 issues
+    /// Run the api, pages and wide groups at ten times a large team's size, with 100,000 issues
     #[arg(long)]
     large: bool,
     /// Run the api and wide groups on PostgreSQL, not SQLite
@@ -69,7 +69,7 @@ enum Group {
     Api,
     /// The board in a browser
     Web,
-    /// A long issue, transcript and diff in a browser
+    /// Search, lists, the inbox, usage and long pages in a browser
     Pages,
     /// Feature by feature, through the API and the CLI
     Wide,
@@ -105,7 +105,7 @@ async fn main() {
             }
             Group::Api => compare(binary, multica, |product| api::measure(product, setup)).await,
             Group::Web => web::board(binary),
-            Group::Pages => web::long_pages(binary),
+            Group::Pages => web::pages(binary, setup.large),
             Group::Wide => wide::measure(binary, setup).await,
         };
         println!("{table}");

@@ -1,4 +1,4 @@
-//! The figures of the web app's own benchmark, `web/scripts/bench.ts`.
+//! The figures of the web app's own benchmark, `web/scripts/bench`.
 
 use std::path::Path;
 use std::process::Command;
@@ -8,7 +8,7 @@ use muster_testkit::stdout_of;
 use crate::report::{Row, Table, Target, Unit};
 
 pub fn board(binary: &Path) -> Table {
-    let printed = browse(binary, "--grep=the board");
+    let printed = browse(binary, "board.bench", false);
     let row = |name: &str, unit, recorded, target| {
         let found = printed.iter().find(|(label, _)| label.starts_with(name));
         Row::new(name, found.unwrap_or_else(|| panic!("no row for {name:?}")).1[0], unit, recorded, target)
@@ -21,27 +21,32 @@ pub fn board(binary: &Path) -> Table {
     Table { title: "Web".into(), rows }
 }
 
-pub fn long_pages(binary: &Path) -> Table {
-    let rows = browse(binary, "--grep-invert=the board").into_iter().map(|(name, figures)| {
+pub fn pages(binary: &Path, large: bool) -> Table {
+    let workspace = browse(binary, "workspace.bench", large).into_iter().map(|(name, figures)| {
+        let [median, first] = figures[..] else { panic!("{name} has the figures {figures:?}") };
+        Row::unrivalled(name, median, Unit::Milliseconds).noting(format!("first: {first} ms"))
+    });
+    let long = browse(binary, "long-pages.bench", large).into_iter().map(|(name, figures)| {
         let [open, median, slow] = figures[..] else { panic!("{name} has the figures {figures:?}") };
         Row::unrivalled(format!("Open {name}"), open, Unit::Milliseconds)
             .noting(format!("scrolling: median frame {median} ms, 95th percentile {slow} ms"))
     });
-    Table { title: "Long pages".into(), rows: rows.collect() }
+    Table { title: "Pages".into(), rows: workspace.chain(long).collect() }
 }
 
-/// Runs some of its tests, and gives each row that they print with `console.table`.
-fn browse(binary: &Path, selection: &str) -> Vec<(String, Vec<f64>)> {
+/// Runs one of its files, and gives each row that it prints with `console.table`.
+fn browse(binary: &Path, file: &str, large: bool) -> Vec<(String, Vec<f64>)> {
     let npm = |arguments: &[&str]| {
         let mut npm = Command::new("npm");
         npm.args(arguments).current_dir(web()).env("MUSTER_BIN", binary.canonicalize().unwrap());
+        npm.env("BENCH_LARGE", if large { "1" } else { "" });
         // Playwright colours what its tests print unless it is told not to.
         stdout_of(npm.env("FORCE_COLOR", "0")).unwrap()
     };
     if !web().join("node_modules").exists() {
         npm(&["ci", "--no-audit", "--no-fund"]);
     }
-    let rows: Vec<_> = npm(&["run", "bench", "--", selection]).lines().filter_map(table_row).collect();
+    let rows: Vec<_> = npm(&["run", "bench", "--", file]).lines().filter_map(table_row).collect();
     assert!(!rows.is_empty(), "the browser benchmark printed no table");
     rows
 }
