@@ -94,7 +94,7 @@ pub async fn run(command: Command, session: &Session<'_>) -> Result<()> {
     }
 }
 
-/// The `--attachment` flag.
+// The `--attachment` flag.
 #[derive(clap::Args)]
 pub struct Attachments {
     /// Attach this file; may be repeated

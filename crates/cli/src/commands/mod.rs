@@ -372,6 +372,18 @@ mod tests {
         for_agents(Cli::command()).debug_assert();
     }
 
+    /// Flags are added late, and a `///` comment on their struct would then become the command's help.
+    #[test]
+    fn adding_its_flags_leaves_a_command_s_description() {
+        let (plain, mut built) = (Cli::command(), Cli::command());
+        built.build();
+        let mut pairs = vec![(&plain, &built)];
+        while let Some((plain, built)) = pairs.pop() {
+            assert_eq!(built.get_about(), plain.get_about(), "{}", plain.get_name());
+            pairs.extend(plain.get_subcommands().zip(built.get_subcommands()));
+        }
+    }
+
     #[test]
     fn the_skill_teaches_only_commands_that_exist() {
         let lessons =

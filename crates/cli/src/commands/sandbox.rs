@@ -49,7 +49,7 @@ pub struct GrantArgs {
     subject: Option<String>,
 }
 
-/// The flag of the commands that start a daemon.
+// The flag of the commands that start a daemon.
 #[derive(clap::Args)]
 pub struct Choice {
     /// What runs may touch, in place of the saved mode; `off` gives them all of your rights

@@ -70,7 +70,7 @@ pub struct Args {
     _ignored: Ignored,
 }
 
-/// Multica's flags for things that Muster does not do.
+// Multica's flags for things that Muster does not do.
 #[derive(clap::Args)]
 struct Ignored {
     #[arg(long, hide = true)]
