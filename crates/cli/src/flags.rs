@@ -44,7 +44,8 @@ pub fn day(text: &str) -> Result<String> {
 }
 
 pub fn day_in(text: &str, zone: &jiff::tz::TimeZone) -> Result<String> {
-    let Some(shift) = text.strip_prefix("today") else { return Ok(text.to_owned()) };
+    let compact = text.to_lowercase().replace(' ', "");
+    let Some(shift) = compact.strip_prefix("today") else { return Ok(text.to_owned()) };
     let days = if shift.is_empty() { Ok(0) } else { shift.parse::<i16>() };
     let days = days.ok().context("expected a day like today, today+7 or today-7")?;
     let today = zone.to_datetime(jiff::Timestamp::now()).date();
@@ -87,4 +88,27 @@ pub async fn look_up<T>(
         Some(None) => Some(None),
         None => None,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use muster_testkit::fuzz::mutated;
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn a_day_from_today_becomes_a_date_and_other_text_is_left_to_the_server(
+            text in mutated(&["today", "Today + 7", "today-32767", "2030-01-31"]),
+        ) {
+            match (day(&text), text.to_lowercase().replace(' ', "").starts_with("today")) {
+                (Ok(day), true) => prop_assert!(day.parse::<jiff::civil::Date>().is_ok()),
+                (Err(error), true) => prop_assert!(error.to_string().contains("like today")),
+                (read, false) => prop_assert_eq!(read.unwrap(), text),
+            }
+        }
+    }
 }

@@ -144,6 +144,7 @@ fn a_fault_names_its_file_and_line() {
         ("checks.yaml", "- project: P\n  command: \"$CC\" a.c\n", 2, "needs quotes"),
         ("labels.yaml", "- name: é\n  description: See #12 first\n", 2, "# needs quotes"),
         ("labels.yaml", "- name: a\n  description: #1 in rank\n", 2, "# needs quotes"),
+        ("labels.yaml", "- name: a\n\tdescription: b\n", 2, "found a tab"),
         ("labels.yaml", "- a\n", 1, "fields go here"),
         ("agents/a.md", "---\nname: A\nskills: review\n---\n", 3, "a list goes here"),
         ("autopilots/a.md", "---\ntriggers:\n- cron: */5 * * * *\n---\n", 3, "with * needs quotes"),

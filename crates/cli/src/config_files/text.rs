@@ -62,6 +62,10 @@ pub(super) fn parse<T: DeserializeOwned>(path: &Path, yaml: &str) -> Result<T, F
         let line = error.location().map(|location| location.line() as usize).filter(|line| *line > 0);
         let why = UserMessageFormatter.format_message(error.without_snippet());
         let why = why.replace("invalid i32", "expected a whole number in plain digits");
+        // The parser names the line on which the value before the tab began.
+        let is_tabbed = |(_, text): &(usize, &str)| text.trim_start_matches(' ').starts_with('\t');
+        let tabbed = (1..).zip(yaml.lines()).skip(line.unwrap_or(0)).find(is_tabbed);
+        let line = tabbed.filter(|_| why.ends_with("found a tab")).map(|(number, _)| number).or(line);
         let advice = ADVICE.iter().find(|(start, _)| why.starts_with(start));
         let why = format!("{why}{}", advice.map_or("", |(_, advice)| advice));
         // Escaped, so that a tab or a no-break space shows.

@@ -43,8 +43,12 @@ impl Config {
 
     pub fn load(home: &Path) -> Result<Self> {
         let path = Self::path(home);
-        let parsed = toml::from_str(&read_text(&path)?.unwrap_or_default());
-        parsed.map_err(|error| anyhow::anyhow!("{} is not valid: {}", path.display(), error.message()))
+        let text = read_text(&path)?.unwrap_or_default();
+        toml::from_str(&text).map_err(|error| {
+            let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
+            let line = before.split('\n').count();
+            anyhow::anyhow!("{} is not valid: {}, on line {line}", path.display(), error.message())
+        })
     }
 
     pub fn edit<T>(home: &Path, change: impl FnOnce(&mut Self) -> T) -> Result<T> {

@@ -19,7 +19,8 @@ pub fn parse<T: DeserializeOwned>(flag: &str, json: Option<String>, example: &st
         invalid(&if names_only_a_field {
             format!("has an {error}")
         } else {
-            "has the wrong shape".to_owned()
+            let expected = error.rsplit_once(", expected ").map(|(_, what)| format!(": expected {what}"));
+            format!("has the wrong shape{}", expected.unwrap_or_default())
         })
         .into()
     })
