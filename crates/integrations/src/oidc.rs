@@ -3,6 +3,7 @@
 //! Nothing is stored between the two steps. The browser keeps a *challenge* that holds the state, the
 //! nonce and the verifier, so only the browser that began a sign-in can finish it, at any replica.
 
+use std::io;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -19,6 +20,7 @@ use openidconnect::{
 };
 use url::Url;
 
+const MAX_REPLY_BYTES: usize = 1 << 20;
 const TIME_LIMIT: Duration = Duration::from_secs(15);
 
 type Client = CoreClient<
@@ -144,11 +146,20 @@ fn http() -> reqwest::Result<reqwest::Client> {
     reqwest::Client::builder().timeout(TIME_LIMIT).redirect(reqwest::redirect::Policy::none()).build()
 }
 
-async fn send(http: reqwest::Client, request: HttpRequest) -> reqwest::Result<HttpResponse> {
-    let response = http.execute(request.try_into()?).await?;
+async fn send(http: reqwest::Client, request: HttpRequest) -> io::Result<HttpResponse> {
+    let request = request.try_into().map_err(io::Error::other::<reqwest::Error>)?;
+    let mut response = http.execute(request).await.map_err(io::Error::other)?;
     let mut converted = HttpResponse::default();
     *converted.status_mut() = response.status();
     *converted.headers_mut() = response.headers().clone();
-    *converted.body_mut() = response.bytes().await?.into();
+    while let Some(chunk) = response.chunk().await.map_err(io::Error::other)? {
+        converted.body_mut().extend_from_slice(&chunk);
+        if converted.body().len() > MAX_REPLY_BYTES {
+            return Err(io::Error::other(format!(
+                "its reply is over the limit of {} MiB",
+                MAX_REPLY_BYTES >> 20
+            )));
+        }
+    }
     Ok(converted)
 }

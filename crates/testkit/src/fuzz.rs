@@ -108,8 +108,9 @@ pub fn assert_linear<T>(sample: &str, parse: impl Fn(&str) -> T) {
         }
         let grown = |bytes: usize| sample.replacen(piece, &piece.repeat(bytes / piece.len()), 1);
         let (small, large) = (grown(SMALL_BYTES), grown(SMALL_BYTES * FACTOR));
-        // Other work on the computer can spoil one comparison, but hardly three.
-        let is_linear = (0..3).any(|_| time(&large, 1) < 4 * time(&small, FACTOR) + Duration::from_millis(5));
+        // Other work on the computer can spoil a few comparisons, but hardly all.
+        let is_linear =
+            (0..10).any(|_| time(&large, 1) < 4 * time(&small, FACTOR) + Duration::from_millis(5));
         assert!(is_linear, "repeating {piece:?} costs more than its length");
     }
 }

@@ -123,13 +123,13 @@ impl Session {
 }
 
 /// An agent that lacks the version asked for answers with its own.
-fn capabilities(mut greeting: Value) -> Result<Value, CallError> {
+fn capabilities(greeting: Value) -> Result<Value, CallError> {
     match greeting["protocolVersion"].as_u64() {
         Some(version) if version > VERSION => Err(CallError::Refused {
             code: 0,
             message: format!("it speaks only version {version} of ACP, and Muster speaks version {VERSION}."),
         }),
-        _ => Ok(greeting["agentCapabilities"].take()),
+        _ => Ok(greeting["agentCapabilities"].clone()),
     }
 }
 
@@ -183,6 +183,7 @@ mod tests {
         let greet = |version| {
             capabilities(json!({"protocolVersion": version, "agentCapabilities": {"loadSession": true}}))
         };
+        assert!(capabilities(json!("no object")).is_ok_and(|can| can.is_null()));
         assert!(greet(VERSION).is_ok_and(|can| can["loadSession"] == true));
         assert!(
             matches!(greet(2), Err(CallError::Refused { message, .. }) if message.contains("only version 2"))

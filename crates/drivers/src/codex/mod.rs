@@ -54,9 +54,9 @@ pub async fn survey(pipes: Pipes<'_>) -> Result<Survey, String> {
         let has_login = |who: Value| who["account"].is_object() || who["requiresOpenaiAuth"] == false;
         let (mut models, mut cursor) = (Vec::new(), Value::Null);
         loop {
-            let mut page = rpc.call("model/list", json!({"cursor": cursor})).await?;
+            let page = rpc.call("model/list", json!({"cursor": cursor})).await?;
             models.extend(elements(&page["data"]).map(choice));
-            cursor = page["nextCursor"].take();
+            cursor = page["nextCursor"].clone();
             if cursor.is_null() {
                 break Ok(Survey { models, login: who.map(has_login).map(login_state).unwrap_or_default() });
             }

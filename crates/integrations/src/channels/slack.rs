@@ -136,8 +136,8 @@ impl Transport for Slack {
         let mut socket = Socket::open(&self.client, &self.socket_url().await?).await?;
         let mut names: HashMap<String, String> = HashMap::new();
         loop {
-            let mut frame = socket.next_json().await?;
-            let mut payload = frame["payload"].take();
+            let frame = socket.next_json().await?;
+            let mut payload = frame["payload"].clone();
             let mut ack = json!({ "envelope_id": frame["envelope_id"] });
             let message = match frame["type"].as_str().unwrap_or_default() {
                 "hello" => {

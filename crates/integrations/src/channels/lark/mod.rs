@@ -81,7 +81,7 @@ impl Lark {
     }
 
     async fn bot(&self) -> Result<Value> {
-        Ok(self.call(|| self.client.get(self.url("/open-apis/bot/v3/info"))).await?["bot"].take())
+        Ok(self.call(|| self.client.get(self.url("/open-apis/bot/v3/info"))).await?["bot"].clone())
     }
 
     async fn connect(&self) -> Result<Socket> {
@@ -153,10 +153,10 @@ impl Transport for Lark {
             fields.part(kind, media::part(file))
         };
         let send = async {
-            let mut uploaded =
+            let uploaded =
                 self.call(|| self.post(&format!("/open-apis/im/v1/{kind}s")).multipart(form())).await?;
             let field = format!("{kind}_key");
-            let content = json!({ &field: uploaded["data"][&field].take() });
+            let content = json!({ &field: uploaded["data"][&field] });
             self.deliver(&to, kind, content, key).await
         };
         self.pace.keep(&to.chat, &[RATE], send).await

@@ -97,7 +97,7 @@ impl Wecom {
             "total_chunks": chunks.len(),
             "md5": hex::encode(Md5::digest(&file.bytes)),
         });
-        let id = self.ask("aibot_upload_media_init", announcement).await?["upload_id"].take();
+        let id = self.ask("aibot_upload_media_init", announcement).await?["upload_id"].clone();
         for (index, chunk) in chunks.enumerate() {
             let chunk =
                 json!({ "upload_id": id, "chunk_index": index, "base64_data": STANDARD.encode(chunk) });
