@@ -26,7 +26,7 @@ async function until(page: Page, selector: string, act: () => Promise<void>) {
 const openSearch = (page: Page) =>
   until(page, "[role=dialog] [role=option]", () => page.keyboard.press("ControlOrMeta+k"));
 
-test("the pages of a workspace with a history", async ({ muster, page: signedIn, browser }) => {
+test("the pages of a workspace with a history", async ({ muster, page: signedIn, otherBrowser }) => {
   await importHistory(muster);
   await fillInbox(muster);
   // A search first indexes what the import left outstanding.
@@ -39,7 +39,7 @@ test("the pages of a workspace with a history", async ({ muster, page: signedIn,
   const table: Record<string, object> = {};
   /** Each round has a new tab, in one browser that keeps the app's files. */
   async function row(name: string, measure: (page: Page, round: number) => Promise<number>) {
-    const [context, times] = [await browser.newContext({ storageState }), [] as number[]];
+    const [context, times] = [(await otherBrowser({ storageState })).context(), [] as number[]];
     for (let round = 0; round < ROUNDS; round++) {
       const page = await context.newPage();
       times.push(await measure(page, round));
