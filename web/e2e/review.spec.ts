@@ -27,7 +27,13 @@ const critic = `#!/bin/sh
 muster issue approve "$(grep -oE '[A-Z]+-[0-9]+' | head -n 1)" --body "It adds up."
 `;
 
-test.use({ setup: { scripts: { pricer, prolific, critic } } });
+/** Changes the first repository, and the one that its argument names. */
+const spreader = `#!/bin/sh
+echo front > front.txt
+echo back > "$(muster repo checkout "$1")/back.txt"
+`;
+
+test.use({ setup: { scripts: { pricer, prolific, critic, spreader } } });
 
 const changes = (page: Page) => page.getByRole("region", { name: "Changes" });
 
@@ -153,6 +159,35 @@ test("a new issue takes checks, and an agent is held to its paths", async ({ mus
   await expect(page.getByRole("button", { name: /^test -e price.ts Passed/ })).toBeVisible();
   await page.getByRole("button", { name: "Within the agent’s paths Failed" }).click();
   await expect(page.getByRole("log")).toContainText("price.ts");
+});
+
+test("work in two repositories is checked, read and merged in each", async ({ muster, page }) => {
+  const [shop, api] = [muster.repository("shop"), muster.repository("api")];
+  const project = await muster.project("Shop", shop, api);
+  await muster.signIn(page, `/projects/${project.project_id}#review`);
+  await page.getByRole("button", { name: "Add a check" }).click();
+  await page.getByLabel("Command").fill("test -e back.txt");
+  await choose(page, "Repository", api);
+  await confirm(page, "Add a check");
+
+  const builder = await muster.agent("Builder", "spreader", { custom_args: [api] });
+  const issue = await muster.issue("Both ends", { ...project, ...builder });
+  await expect.poll(async () => (await muster.read(issue)).status).toBe("in_review");
+  await page.goto(muster.url(`/issues/${issue.identifier}`));
+  await expect(page.getByRole("group", { name: /^shop agent/ })).toContainText("No checks");
+  const back = page.getByRole("group", { name: /^api agent/ });
+  await expect(back).toContainText("Checks passed");
+  await back.getByRole("link", { name: "Review" }).click();
+  await expect(changes(page).getByRole("heading")).toHaveText(["back.txt"]);
+  await page.getByRole("button", { name: "Merge" }).click();
+  await confirm(page, "Merge");
+  expect((await muster.read(issue)).status).toBe("in_review");
+
+  await choose(page, /^Branch:/, /^shop/);
+  await expect(changes(page).getByRole("heading")).toHaveText(["front.txt"]);
+  await page.getByRole("button", { name: "Merge" }).click();
+  await confirm(page, "Merge");
+  expect((await muster.read(issue)).status).toBe("done");
 });
 
 test("a diff of 10,000 lines is windowed, and is read by its tree and the keys", async ({ muster, page }) => {

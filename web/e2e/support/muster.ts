@@ -203,8 +203,8 @@ export class Muster {
     return { assignee_type: "agent", assignee_id: id } as const;
   }
 
-  async project(title: string, url: string) {
-    const resources = [{ resource_type: "github_repo" as const, resource_ref: { url } }];
+  async project(title: string, ...urls: string[]) {
+    const resources = urls.map((url) => ({ resource_type: "github_repo" as const, resource_ref: { url } }));
     return { project_id: (await this.api.POST("/api/projects", { body: { title, resources } })).data!.id };
   }
 

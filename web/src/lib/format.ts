@@ -83,6 +83,13 @@ export function formatAgo(instant: string, now: number): string {
   return formatDate(instant);
 }
 
+/** The last part of a Git URL or a path. */
+export const repositoryName = (url: string) =>
+  url
+    .replace(/(\.git)?\/*$/, "")
+    .split(/[/:]/)
+    .at(-1)!;
+
 export const shortCommit = (commit: string) => commit.slice(0, 7);
 
 /** One word of a POSIX shell command that a person will paste. */

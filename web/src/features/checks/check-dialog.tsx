@@ -5,8 +5,10 @@ import { useIdempotency } from "@/api/idempotency";
 import { write } from "@/api/live";
 import type { Check } from "@/api/schema";
 import { openOverlay } from "@/app/overlay";
+import { useProjects } from "@/features/projects/queries";
 import { Confirm, Dialog } from "@/ui/dialog";
 import { Field, FieldPair, Form, Input } from "@/ui/form";
+import { Select } from "@/ui/picker";
 import { t as ui } from "@/ui/strings";
 
 import { t } from "./strings";
@@ -41,9 +43,24 @@ function CheckDialog({ subject, onClose }: { subject: Subject; onClose: () => vo
   const [minutes, setMinutes] = useState(
     String(+((check?.timeout_seconds ?? DEFAULT_SECONDS) / 60).toFixed(2)),
   );
+  const [repository_url, setRepository] = useState(check?.repository_url ?? "");
+  const owner = "project" in subject ? subject.project : check?.project_id;
+  const resources = useProjects().find(({ id }) => id === owner)?.resources ?? [];
+  const urls = [
+    ...new Set([...resources.map(({ resource_ref }) => resource_ref.url), check?.repository_url]),
+  ].flatMap((url) => url || []);
+  const repositories = [
+    { value: "", label: t.everyRepository },
+    ...urls.map((url) => ({ value: url, label: url })),
+  ];
 
   async function save() {
-    const settings = { command, name: name.trim() || undefined, timeout_seconds: Math.round(+minutes * 60) };
+    const settings = {
+      command,
+      name: name.trim() || undefined,
+      timeout_seconds: Math.round(+minutes * 60),
+      repository_url,
+    };
     await once(settings, (request) => {
       if ("check" in subject)
         return write(api.PATCH("/api/checks/{id}", { ...byId(subject.check.id), body: settings }));
@@ -84,6 +101,16 @@ function CheckDialog({ subject, onClose }: { subject: Subject; onClose: () => vo
             />
           </Field>
         </FieldPair>
+        {(urls.length > 1 || check?.repository_url) && (
+          <Field label={t.repository}>
+            <Select
+              label={t.repository}
+              options={repositories}
+              value={repository_url}
+              onPick={setRepository}
+            />
+          </Field>
+        )}
       </Form>
     </Dialog>
   );

@@ -1,9 +1,10 @@
 import { useQuery } from "@tanstack/react-query";
 import { CircleDashed, Plus, SquareTerminal } from "lucide-react";
 
+import { repositoryName } from "@/lib/format";
 import { Button } from "@/ui/button";
 import { RowGroup, Section } from "@/ui/page";
-import { Callout, Loaded } from "@/ui/states";
+import { Badge, Callout, Loaded } from "@/ui/states";
 
 import { openCheck } from "./check-dialog";
 import { CheckMenu } from "./check-menu";
@@ -34,6 +35,7 @@ export function ProjectChecks({ project }: { project: string }) {
                     )}
                     <code className="font-mono text-xs wrap-anywhere text-soft">{check.command}</code>
                   </div>
+                  {check.repository_url && <Badge>{repositoryName(check.repository_url)}</Badge>}
                   <CheckMenu check={check} />
                 </div>
               ))}

@@ -1,5 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 
+import type { BranchProof } from "@/api/schema";
+import { repositoryName } from "@/lib/format";
 import { Button } from "@/ui/button";
 
 import { PullRequestIcon, isUnsettled } from "./chip";
@@ -7,9 +9,16 @@ import { pullRequestsQuery } from "./queries";
 import { t } from "./strings";
 
 /** Leads to where a branch gets merged, once it has an open pull request. */
-export function PullRequestLink({ issue, branch }: { issue: string; branch: string }) {
+export function PullRequestLink({ issue, branch }: { issue: string; branch: BranchProof }) {
   const { pull_requests: all = [] } = useQuery(pullRequestsQuery(issue)).data ?? {};
-  const pull = all.find((one) => one.branch === branch && isUnsettled(one) && !one.outside);
+  const repository = repositoryName(branch.repository_url).toLowerCase();
+  const pull = all.find(
+    (one) =>
+      one.branch === branch.name &&
+      one.repo_name.toLowerCase() === repository &&
+      isUnsettled(one) &&
+      !one.outside,
+  );
   if (!pull) return null;
   return (
     <Button asChild>

@@ -6,7 +6,6 @@ import { useState } from "react";
 import type { Issue, Verdict } from "@/api/schema";
 import { ChecksBadge } from "@/features/checks/looks";
 import { LineCounts } from "@/features/runs/file-change";
-import { issueRunsQuery } from "@/features/runs/queries";
 import { shortCommit } from "@/lib/format";
 import { Button } from "@/ui/button";
 import { Badge } from "@/ui/states";
@@ -51,12 +50,17 @@ function WorkSummary({ issue, work, leads }: { issue: Issue; work: Work; leads: 
   const total = (side: "additions" | "deletions") =>
     branch?.files.reduce((sum, file) => sum + (file[side] ?? 0), 0) ?? 0;
   return (
-    <div role="group" aria-label={branch?.name ?? t.together} className="p-1.5">
+    <div
+      role="group"
+      aria-label={[work.place, branch?.name ?? t.together].filter(Boolean).join(" ")}
+      className="p-1.5"
+    >
       <div className="flex flex-wrap items-center gap-2 py-1 pr-0.5 pl-2">
         <div className="flex min-w-56 flex-1 gap-2">
           <Icon className="mt-[3px] size-3.5 text-muted" />
           <div className="min-w-0">
             <div className="flex flex-wrap items-center gap-x-2">
+              {work.place && <Badge>{work.place}</Badge>}
               <span className={`truncate font-medium ${branch ? "font-mono text-xs/5" : ""}`}>
                 {branch?.name ?? t.together}
               </span>
@@ -101,23 +105,17 @@ function WorkSummary({ issue, work, leads }: { issue: Issue; work: Work; leads: 
 function NothingToMerge({ issue }: { issue: Issue }) {
   const [verdict, setVerdict] = useState<Verdict>();
   const draft = useReviewDraft(issue.id, "");
-  // Those are on the run's card, and are merged at their host.
-  const elsewhere = useQuery(issueRunsQuery(issue.id)).data?.some(
-    ({ work }) => work?.other_repositories?.length,
-  );
   return (
     <div className="flex flex-wrap items-center gap-2 py-2 pr-2 pl-3.5">
       <p className="flex min-w-48 flex-1 items-center gap-2 text-soft">
         <CircleSlash className="size-3.5 text-muted" />
-        {elsewhere ? t.onlyElsewhere : t.nothingToMerge}
+        {t.nothingToMerge}
       </p>
       <Button onClick={() => setVerdict("changes_requested")}>{t.actions.changes_requested}</Button>
       <Button variant="primary" onClick={() => setVerdict("approved")}>
         {t.actions.approved}
       </Button>
-      {verdict && (
-        <VerdictDialog {...{ issue, verdict, draft, elsewhere }} onClose={() => setVerdict(undefined)} />
-      )}
+      {verdict && <VerdictDialog {...{ issue, verdict, draft }} onClose={() => setVerdict(undefined)} />}
     </div>
   );
 }

@@ -128,7 +128,7 @@ export function Reviewing({ issue, proof, work }: Props) {
       actions={
         <>
           {!narrow && judge}
-          {work.branch && <PullRequestLink issue={issue.id} branch={work.branch.name} />}
+          {work.branch && <PullRequestLink issue={issue.id} branch={work.branch} />}
           <WorkMenu {...{ issue, work, since }} />
         </>
       }

@@ -34,7 +34,6 @@ export const t = catalogue(
     moved: "The branch has new commits. The checks are of those, and the diff is not.",
     showNew: "Show them",
     truncated: "The patch is too large to show whole. Later files are missing here.",
-    onlyElsewhere: "The changes are in the project’s other repositories, which have no checks or diff here.",
     nothingToMerge: "There is no code to merge.",
 
     checks: "Checks",
@@ -71,7 +70,6 @@ export const t = catalogue(
       `${agents} gets all of this in one message, and goes back to work.`,
     approvalHint: (commits: string) =>
       `This records that you approved ${commits}, and pushes the branch. It merges nothing.`,
-    approvalPushes: "This records your approval and pushes the branches. It merges nothing.",
     approvalCloses: "There is nothing to merge, so approving closes the issue.",
     pushed: (branches: string) => `Pushed ${branches}.`,
     closed: (key: string) => `${key} is done.`,
@@ -144,7 +142,6 @@ export const t = catalogue(
     moved: "分支上有新的提交。检查结果对应新提交，而当前差异不是。",
     showNew: "查看新提交",
     truncated: "补丁过大，无法完整显示，后面的文件未列出。",
-    onlyElsewhere: "改动位于项目的其他仓库中，这里没有对应的检查或差异。",
     nothingToMerge: "没有需要合并的代码。",
 
     checks: "检查",
@@ -179,7 +176,6 @@ export const t = catalogue(
     optionalSummary: "评论（可选）",
     requestHint: (agents = "智能体") => `${agents} 会在一条消息里收到这些内容，然后继续工作。`,
     approvalHint: (commits) => `将记录你批准了 ${commits}，并推送分支，但不会合并。`,
-    approvalPushes: "将记录你的批准并推送分支，但不会合并。",
     approvalCloses: "没有需要合并的内容，批准后任务即完成。",
     pushed: (branches) => `已推送 ${branches}。`,
     closed: (key) => `${key} 已完成。`,

@@ -23,7 +23,7 @@ export function useLayout(): Layout {
 }
 
 const setLayout = (layout: Layout) => usePreferences.setState({ splitDiffs: layout === "split" });
-const nameOf = ({ branch }: Work) => branch?.name ?? t.together;
+const nameOf = ({ branch, place }: Work) => [place, branch?.name ?? t.together].filter(Boolean).join(" · ");
 const iconOf = ({ branch }: Work) =>
   branch ? <GitBranch className="size-3.5 text-muted" /> : <GitMerge className="size-3.5 text-muted" />;
 

@@ -26,13 +26,11 @@ interface Props {
   work?: Work;
   /** The diff that is on the screen. */
   files?: FileDiff[];
-  /** With no `work`: there are branches in the project’s other repositories. */
-  elsewhere?: boolean;
   draft: ReviewDraft;
   onClose: () => void;
 }
 
-export function VerdictDialog({ issue, verdict, work, files = [], elsewhere, draft, onClose }: Props) {
+export function VerdictDialog({ issue, verdict, work, files = [], draft, onClose }: Props) {
   const once = useIdempotency();
   const approving = verdict === "approved";
   const notes = draft.notes.toSorted((a, b) => a.path.localeCompare(b.path) || a.line - b.line);
@@ -57,11 +55,7 @@ export function VerdictDialog({ issue, verdict, work, files = [], elsewhere, dra
   }
 
   const agents = work?.branches.map(({ agent_name }) => agent_name).join(", ");
-  const approval = work
-    ? t.approvalHint(work.commits.map(shortCommit).join(", "))
-    : elsewhere
-      ? t.approvalPushes
-      : t.approvalCloses;
+  const approval = work ? t.approvalHint(work.commits.map(shortCommit).join(", ")) : t.approvalCloses;
   return (
     <Dialog title={t.actions[verdict]} onClose={onClose}>
       <Form action={t.actions[verdict]} disabled={empty} submit={send}>

@@ -75,8 +75,8 @@ function Reviews({ reviews, onClose }: { reviews: Review[]; onClose: () => void 
             <div className="flex flex-wrap items-center gap-2">
               {VERDICT_ICONS[verdict]}
               <span className="font-medium">{chips.verdicts[verdict]}</span>
-              {commits.map(({ branch, commit }) => (
-                <code key={branch} title={branch} className="font-mono text-xs text-muted">
+              {commits.map(({ branch, commit }, at) => (
+                <code key={at} title={branch} className="font-mono text-xs text-muted">
                   {shortCommit(commit)}
                 </code>
               ))}

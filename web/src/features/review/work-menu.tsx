@@ -18,17 +18,15 @@ import { Menu, MenuItem, MenuSeparator } from "@/ui/menu";
 import { toastError } from "@/ui/states";
 
 import { t } from "./strings";
-import type { Work } from "./work";
+import { type Work, repositoryOf } from "./work";
 
-export const diffOptions = (issue: Issue, { branch }: Work, since?: boolean) => ({
-  params: {
-    ...byId(issue.id).params,
-    query: branch ? { agent_id: branch.agent_id, since_review: since } : { combined: true },
-  },
-});
+export function diffOptions(issue: Issue, work: Work, since?: boolean) {
+  const which = work.branch ? { agent_id: work.branch.agent_id, since_review: since } : { combined: true };
+  return { params: { ...byId(issue.id).params, query: { ...which, repository: repositoryOf(work) } } };
+}
 
-const ofBranch = (issue: Issue, { agent_id }: BranchProof) => ({
-  params: { ...byId(issue.id).params, query: { agent_id } },
+const ofBranch = (issue: Issue, { agent_id, repository_url }: BranchProof) => ({
+  params: { ...byId(issue.id).params, query: { agent_id, repository: repository_url } },
 });
 
 export function savePatch(issue: Issue, work: Work, since?: boolean) {
@@ -62,8 +60,10 @@ function setAside(issue: Issue, branch: BranchProof, set_aside: boolean) {
 
 export function WorkMenu({ issue, work, since }: { issue: Issue; work: Work; since?: boolean }) {
   const { branch, open } = work;
+  const repo = work.place ? ` --repo ${shellWord(repositoryOf(work))}` : "";
   const checkOut =
-    branch && `muster issue checkout ${shellWord(issue.identifier)} --agent ${shellWord(branch.agent_name)}`;
+    branch &&
+    `muster issue checkout ${shellWord(issue.identifier)} --agent ${shellWord(branch.agent_name)}${repo}`;
   return (
     <Menu label={t.branchActions}>
       {branch && open && (

@@ -1,12 +1,15 @@
 import type { BranchProof, CheckReport, CheckState, Proof } from "@/api/schema";
+import { repositoryName } from "@/lib/format";
 
 import { ALL_BRANCHES } from "./search";
 
-/** What is under review: one branch, or the temporary merge of the open ones. */
+/** What is under review: one branch, or the temporary merge of a repository's open ones. */
 export interface Work {
   /** The `branch` of the review page's URL. */
   id: string;
   branches: BranchProof[];
+  /** Its repository's name, if the issue has branches in several. */
+  place?: string;
   /** Absent for the merge. */
   branch?: BranchProof;
   commits: string[];
@@ -17,10 +20,12 @@ export interface Work {
   open: boolean;
 }
 
+const idOf = ({ agent_id, repository_url }: BranchProof) => `${agent_id}:${repository_url}`;
+
 function branchWork(branch: BranchProof): Work {
-  const { agent_id: id, commit, checks, results, state } = branch;
+  const { commit, checks, results, state } = branch;
   return {
-    id,
+    id: idOf(branch),
     branches: [branch],
     branch,
     commits: [commit],
@@ -34,9 +39,11 @@ function branchWork(branch: BranchProof): Work {
 /** An agent's merged branch gives way to its next one, which is listed first. */
 export function allWork({ branches, combined }: Proof): Work[] {
   const latest = branches.filter(
-    (branch) => branch === branches.find(({ agent_id }) => agent_id === branch.agent_id),
+    (branch) => branch === branches.find((other) => idOf(other) === idOf(branch)),
   );
-  const open = branches.filter(({ state }) => state === "open");
+  const open = branches.filter(
+    ({ state, repository_url }) => state === "open" && repository_url === combined?.repository_url,
+  );
   const merge = combined && {
     id: ALL_BRANCHES,
     branches: open,
@@ -44,11 +51,15 @@ export function allWork({ branches, combined }: Proof): Work[] {
     open: true,
     ...combined,
   };
-  return [
+  const works: Work[] = [
     ...latest.map(branchWork).toSorted((a, b) => Number(b.open) - Number(a.open)),
     ...(merge ? [merge] : []),
   ];
+  const isSpread = new Set(branches.map(({ repository_url }) => repository_url)).size > 1;
+  return isSpread ? works.map((work) => ({ ...work, place: repositoryName(repositoryOf(work)) })) : works;
 }
+
+export const repositoryOf = ({ branches }: Work) => branches[0]!.repository_url;
 
 export const sameCommits = (a: string[], b: string[]) =>
   a.length === b.length && a.every((commit) => b.includes(commit));
