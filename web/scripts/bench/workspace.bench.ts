@@ -13,8 +13,10 @@ const count = (number: number) => number.toLocaleString("en-US");
 
 const heading = (name: string | RegExp) => (page: Page) =>
   expect(page.getByRole("heading", { name }).first()).toBeVisible();
-const links = (selector: string, total: number) => (page: Page) =>
-  expect(page.locator(selector)).toHaveCount(total);
+const findsLast = (kind: string, total: number) => async (page: Page) => {
+  await page.getByRole("searchbox").fill(`${kind}-${total - 1}`);
+  await expect(page.getByRole("main").getByRole("link")).toHaveText([new RegExp(`${kind}-${total - 1}`)]);
+};
 
 /** From the last key of `act` until `selector` shows. */
 async function until(page: Page, selector: string, act: () => Promise<void>) {
@@ -81,8 +83,8 @@ test("the pages of a workspace with a history", async ({ muster, page: signedIn,
     expect(page.getByText(`$${count(SIZES.runs / 100)}.00`).first()).toBeVisible(),
   );
   const [agent, skill] = ["main a[href*='/agents/']", "main a[href*='/skills/']"];
-  await opening(`${SIZES.agents} agents`, "/agents", agent, links(agent, SIZES.agents));
-  await opening(`${SIZES.skills} skills`, "/skills", skill, links(skill, SIZES.skills));
+  await opening(`${SIZES.agents} agents`, "/agents", agent, findsLast("agent", SIZES.agents));
+  await opening(`${SIZES.skills} skills`, "/skills", skill, findsLast("skill", SIZES.skills));
 
   async function settled(page: Page, path: string) {
     await open(page, muster.url(path), ISSUE);

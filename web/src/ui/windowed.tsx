@@ -12,7 +12,7 @@ interface WindowedProps<T> {
   /** A guess at an item's height, in pixels. */
   estimate: number;
   /** For each run of items, which is a `div`. */
-  className: string;
+  className?: string;
   children: (item: T) => ReactNode;
 }
 
@@ -47,7 +47,7 @@ function Chunk({
 }: {
   always: boolean;
   estimate: number;
-  className: string;
+  className?: string;
   children: () => ReactNode;
 }) {
   const [box, setBox] = useState<HTMLDivElement | null>(null);

@@ -8,6 +8,7 @@ import { t as app } from "@/app/strings";
 import { RuntimeLabel } from "@/features/machines/runtime-label";
 import { ActorName } from "@/features/workspace/actor";
 import { Button } from "@/ui/button";
+import { FilteredRows } from "@/ui/filtered-rows";
 import { Page } from "@/ui/page";
 import { Empty, Loaded } from "@/ui/states";
 
@@ -37,7 +38,9 @@ export function AgentsPage() {
               {add}
             </Empty>
           ) : (
-            agents.toSorted(archivedLast).map((agent) => <AgentRow key={agent.id} agent={agent} />)
+            <FilteredRows label={t.filter} items={agents.toSorted(archivedLast)}>
+              {(agent) => <AgentRow key={agent.id} agent={agent} />}
+            </FilteredRows>
           )
         }
       </Loaded>
@@ -48,7 +51,7 @@ export function AgentsPage() {
 function AgentRow({ agent }: { agent: Agent }) {
   const { runtime } = useAvailability()(agent);
   return (
-    <Link to="/agents/$id" params={{ id: agent.id }} className="list-row h-14 shrink-0">
+    <Link to="/agents/$id" params={{ id: agent.id }} className="list-row h-14">
       <AgentAvatar id={agent.id} size="md" />
       <span className="min-w-0 flex-1">
         <span className="block truncate font-medium">{agent.name}</span>

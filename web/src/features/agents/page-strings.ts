@@ -4,6 +4,7 @@ import { catalogue } from "@/lib/i18n";
 export const t = catalogue(
   {
     newAgent: "New agent",
+    filter: "Filter agents",
     create: "Create agent",
     none: "No agents yet",
     noneHint:
@@ -96,6 +97,7 @@ export const t = catalogue(
   },
   {
     newAgent: "新建智能体",
+    filter: "筛选智能体",
     create: "创建智能体",
     none: "还没有智能体",
     noneHint: "智能体由名称、某台机器上的 CLI 和常驻指令组成。你可以像对待队友一样给它指派任务。",

@@ -1,7 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link, useNavigate } from "@tanstack/react-router";
-import { BookOpen, Download, Plus, SearchX } from "lucide-react";
-import { useState } from "react";
+import { BookOpen, Download, Plus } from "lucide-react";
 
 import { api } from "@/api/client";
 import { useIdempotency } from "@/api/idempotency";
@@ -13,10 +12,10 @@ import { AgentAvatar } from "@/features/agents/agent-avatar";
 import { useDraft } from "@/lib/drafts";
 import { Button } from "@/ui/button";
 import { Dialog } from "@/ui/dialog";
+import { FilteredRows } from "@/ui/filtered-rows";
 import { Field, Form, Input, Textarea } from "@/ui/form";
 import { Page } from "@/ui/page";
 import { Badge, Empty, Loaded } from "@/ui/states";
-import { t as ui } from "@/ui/strings";
 import { Ago } from "@/ui/time";
 
 import { ImportDialog } from "./import-dialog";
@@ -47,37 +46,13 @@ export function SkillsPage() {
               {actions}
             </Empty>
           ) : (
-            <SkillList skills={skills} />
+            <FilteredRows label={t.filter} items={skills}>
+              {(skill) => <SkillRow key={skill.id} skill={skill} />}
+            </FilteredRows>
           )
         }
       </Loaded>
     </Page>
-  );
-}
-
-function SkillList({ skills }: { skills: SkillSummary[] }) {
-  const [filter, setFilter] = useState("");
-  const wanted = filter.trim().toLowerCase();
-  const shown = skills.filter(({ name, description }) =>
-    `${name} ${description}`.toLowerCase().includes(wanted),
-  );
-  return (
-    <>
-      <div className="border-b px-4 py-2 md:px-5">
-        <Input
-          type="search"
-          aria-label={t.filter}
-          placeholder={ui.filter}
-          value={filter}
-          onValue={setFilter}
-          className="md:max-w-64"
-        />
-      </div>
-      {shown.map((skill) => (
-        <SkillRow key={skill.id} skill={skill} />
-      ))}
-      {shown.length === 0 && <Empty icon={SearchX} title={ui.noMatches} />}
-    </>
   );
 }
 
@@ -87,7 +62,7 @@ function SkillRow({
   skill: SkillSummary;
 }) {
   return (
-    <Link to="/skills/$id" params={{ id }} className="list-row h-14 shrink-0">
+    <Link to="/skills/$id" params={{ id }} className="list-row h-14">
       <span className="grid size-7 shrink-0 place-items-center rounded-md bg-hover">
         <BookOpen className="text-soft" />
       </span>
