@@ -1,14 +1,14 @@
 import type { Page } from "@playwright/test";
 
 import { test } from "../../e2e/support/test";
-import { ROUNDS, median, open } from "./timing";
+import { ROUNDS, median, openFully } from "./timing";
 
 const ISSUES = 1250;
 const STATUSES = ["backlog", "todo", "in_progress", "in_review", "done"];
 const CARD = "section a[href*='/issues/']";
 
 async function measure(page: Page, url: string) {
-  await open(page, url, CARD);
+  await openFully(page, url, CARD);
   const board = await page.evaluate(async () => {
     const firstCardMs = await opened;
     const scripts = (performance.getEntriesByType("resource") as PerformanceResourceTiming[]).filter(
@@ -16,7 +16,6 @@ async function measure(page: Page, url: string) {
     );
     return { firstCardMs, scriptKb: scripts.reduce((sum, script) => sum + script.encodedBodySize, 0) / 1000 };
   });
-  await page.waitForLoadState("networkidle");
   const clickMs = await page.evaluate(async (card) => {
     const start = performance.now();
     document.querySelector<HTMLElement>(card)!.click();

@@ -1,5 +1,7 @@
 import type { Page } from "@playwright/test";
 
+import { watchRequests } from "../../e2e/support/settle";
+
 export const ROUNDS = 7;
 
 declare global {
@@ -31,6 +33,13 @@ export async function open(page: Page, url: string, selector: string): Promise<n
   await page.addInitScript(instrument, selector);
   await page.goto(url);
   return page.evaluate(() => opened);
+}
+
+/** Also waits for the code that the app fetches once its first page is up, as a person's first glance would. */
+export async function openFully(page: Page, url: string, selector: string) {
+  const settled = watchRequests(page);
+  await Promise.all([page.waitForRequest(/issue-page.*\.js$/), open(page, url, selector)]);
+  await settled();
 }
 
 export const median = (figures: number[]) =>

@@ -2,7 +2,7 @@ import type { Page } from "@playwright/test";
 
 import { expect, test } from "../../e2e/support/test";
 import { LABELS, SIZES, fillInbox, importHistory, rareWord } from "./history";
-import { ROUNDS, median, open } from "./timing";
+import { ROUNDS, median, open, openFully } from "./timing";
 
 const ISSUE = "main a[href*='/issues/']";
 /** A list's first page. */
@@ -86,17 +86,12 @@ test("the pages of a workspace with a history", async ({ muster, page: signedIn,
   await opening(`${SIZES.agents} agents`, "/agents", agent, findsLast("agent", SIZES.agents));
   await opening(`${SIZES.skills} skills`, "/skills", skill, findsLast("skill", SIZES.skills));
 
-  async function settled(page: Page, path: string) {
-    await open(page, muster.url(path), ISSUE);
-    await page.waitForLoadState("networkidle");
-  }
-
   await row("Open search", async (page) => {
-    await settled(page, "/issues");
+    await openFully(page, muster.url("/issues"), ISSUE);
     return openSearch(page);
   });
   await row("Search a word, until its results show", async (page, round) => {
-    await settled(page, "/issues");
+    await openFully(page, muster.url("/issues"), ISSUE);
     await openSearch(page);
     await expect(page.locator("[role=dialog] input:focus")).toBeVisible();
     const took = await until(page, "[role=option] mark", () => page.keyboard.insertText(rareWord(round)));
@@ -107,7 +102,7 @@ test("the pages of a workspace with a history", async ({ muster, page: signedIn,
   });
   await row(`Change ${PICKED} issues at once, until saved`, async (page, round) => {
     const priority = PRIORITIES[round % PRIORITIES.length]!;
-    await settled(page, "/issues?layout=list&status=todo");
+    await openFully(page, muster.url("/issues?layout=list&status=todo"), ISSUE);
     await page.keyboard.press("ControlOrMeta+a");
     await page.keyboard.press("p");
     await page.getByRole("dialog").getByRole("combobox").fill(priority);
