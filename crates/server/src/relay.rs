@@ -85,8 +85,10 @@ impl Switchboard {
                 None => Some(Envelope::Answer { id, answer }),
             },
             Envelope::Linked(machine, link) => {
-                locked(&self.newest).insert(machine, link);
-                self.tell_callers(machine, true);
+                // The replica that holds the link also hears its own broadcast.
+                if locked(&self.newest).insert(machine, link) != Some(link) {
+                    self.tell_callers(machine, true);
+                }
                 Some(envelope)
             }
             Envelope::Unlinked(machine, link) => {

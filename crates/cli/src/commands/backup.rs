@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use muster_server::Manifest;
 
-use crate::error::{Exit, Problem};
+use crate::error::Problem;
 use crate::host::ServerFlags;
 use crate::output::{self, Draft, human};
 use crate::settings::Settings;
@@ -31,11 +31,9 @@ pub async fn run(args: Args, settings: &Settings) -> Result<()> {
     let key_file = config.key_file().filter(|_| !args.with_key && !args.without_key);
     ensure!(
         key_file.is_none() || args.file != Path::new("-"),
-        Problem::new("a backup to stdout has no place beside it for the encryption key")
-            .hint(
-                "Pass --without-key if you keep a copy of secret.key, or --with-key and encrypt the backup."
-            )
-            .exit(Exit::Invalid)
+        Problem::new("a backup to stdout has no place beside it for the encryption key").hint(
+            "Pass --without-key if you keep a copy of secret.key, or --with-key and encrypt the backup."
+        )
     );
     let key_copy =
         key_file.as_ref().map(|_| Draft::begin(&key_beside(&args.file), args.force)).transpose()?;
