@@ -43,6 +43,7 @@ INSERT INTO sqlite_stat1 VALUES
     ('issues', 'issues_of_model', '10000 1000 200 1 1'),
     ('issues', 'issues_unlabelled', '500000 50000 20000 1 1'),
     ('issues', 'issues_needing_a_person', '500000 50000 20000 1 1'),
+    ('issues', 'issues_with_agents', '10000 1000'),
     ('issue_values', 'sqlite_autoindex_issue_values_1', '3000000 300000 50000 1000 1'),
     ('issue_values', 'values_of_issue', '3000000 300000 3 1'),
     ('inbox_entries', 'sqlite_autoindex_inbox_entries_1', '1000000 1'),
