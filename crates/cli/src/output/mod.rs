@@ -10,7 +10,7 @@ pub mod human;
 mod table;
 mod text;
 
-use std::io::{ErrorKind, IsTerminal, Write};
+use std::io::{ErrorKind, Write};
 
 use anstream::adapter::strip_str;
 use anyhow::{Context, Result};
@@ -24,16 +24,16 @@ pub use self::draft::Draft;
 pub use self::table::{Details, Table};
 pub use self::text::{Text, style};
 use crate::error::Silent;
-use crate::{env, logging};
+use crate::logging;
 
 pub type TableByDefault = Output<true>;
 pub type JsonByDefault = Output<false>;
 
 #[derive(Clone, Copy, Args)]
 pub struct Output<const TABLE: bool> {
-    #[arg(long, value_name = "FORMAT", ignore_case = true, default_value = TABLE.then_some("table"))]
-    #[arg(help = if TABLE { "For people or for scripts" } else { "Unless given, a table in a terminal and JSON elsewhere" })]
-    output: Option<Format>,
+    /// For people or for scripts
+    #[arg(long, value_name = "FORMAT", ignore_case = true, default_value = if TABLE { "table" } else { "json" })]
+    output: Format,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -44,9 +44,7 @@ enum Format {
 
 impl<const TABLE: bool> Output<TABLE> {
     pub fn is_json(self) -> bool {
-        // An agent's shell may be a terminal, and is no person.
-        let is_for_a_program = || !std::io::stdout().is_terminal() || env::inside_run();
-        self.output.map_or_else(is_for_a_program, |format| format == Format::Json)
+        self.output == Format::Json
     }
 
     /// Prints `value` as JSON or else awaits `for_people`, so only a table pays for looking names up.

@@ -6,11 +6,11 @@ use super::watch::with_builder;
 use super::{assert_fails, assert_has, json, on_screen};
 
 #[tokio::test]
-async fn a_terminal_gets_a_table_and_a_pipe_gets_json() {
+async fn a_script_gets_json_even_in_a_terminal() {
     let (computer, _up) = with_builder("true").await;
-    let made = on_screen(&computer, &["issue", "create", "--title", "Round"]).await;
+    let made = on_screen(&computer, &["issue", "create", "--title", "Round", "--output", "table"]).await;
     assert!(made.starts_with("AA-1 Round\n") && made.matches("/issues/AA-1").count() == 1, "{made}");
-    assert!(on_screen(&computer, &["issue", "get", "AA-1", "--output", "json"]).await.starts_with('{'));
+    assert!(on_screen(&computer, &["issue", "get", "AA-1"]).await.starts_with('{'));
     assert_eq!(json(&computer, &["issue", "get", "AA-1"]).await["title"], "Round");
 }
 
