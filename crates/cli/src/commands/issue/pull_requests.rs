@@ -60,11 +60,11 @@ async fn print(list: &PullRequestList, session: &Session<'_>) -> Result<()> {
     Ok(())
 }
 
-/// The conclusion, and each job that has not passed.
+/// The conclusion, and each job that has failed.
 fn ci(pull: &PullRequest) -> String {
     let conclusion = pull.checks_conclusion.map_or("none", |state| state.as_str()).to_owned();
-    let unpassed = pull.checks.iter().filter(|job| job.state != CiState::Passed);
-    unpassed.fold(conclusion, |above, job| {
+    let failed = pull.checks.iter().filter(|job| job.state == CiState::Failed);
+    failed.fold(conclusion, |above, job| {
         let url = job.url.as_ref().map(|url| format!(", {url}")).unwrap_or_default();
         format!("{above}\n{}: {}{url}", job.name, job.state)
     })
