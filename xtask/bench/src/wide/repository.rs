@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::Wide;
 use super::issues::sum;
-use super::timing::{SAMPLES, timed};
+use super::timing::timed;
 use crate::connection::text;
 
 /// A script, and what it does.
@@ -19,7 +19,7 @@ impl Wide<'_> {
         let repo = self.make_repository();
         let (agent, project) = (api.agent(EDITOR).await, api.project(repo.location()).await);
         let (mut samples, mut issue) = (Vec::new(), String::new());
-        for _ in 0..SAMPLES {
+        for _ in 0..RUNS {
             issue = api.issue(json!({"title": "Edit", "project_id": project["id"]})).await;
             let (took, run) = timed(async {
                 api.assign(&issue, &agent).await;
