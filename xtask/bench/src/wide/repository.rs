@@ -13,6 +13,9 @@ pub const EDITOR: &str = "editor";
 pub const EDIT: &str = "sed -i 's/^/edited /' edited/*";
 pub const LINES_PER_FILE: usize = 50;
 
+/// Few, as each leaves a whole checkout to be deleted.
+const RUNS: usize = 3;
+
 impl Wide<'_> {
     pub async fn repository(&self) {
         let (api, files, lines) = (self.api, self.sizes.files, self.sizes.diff_lines);
