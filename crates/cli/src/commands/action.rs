@@ -13,7 +13,6 @@ text_flags!(Prompt, "prompt", "What the agent is asked to do with the issue");
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-#[command(defer = true)]
 pub enum Command {
     /// List the saved actions
     List {

@@ -16,7 +16,6 @@ use crate::text_flags;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-#[command(defer = true)]
 pub enum Command {
     /// List the connections, and how each of their repositories is doing
     List(TableByDefault),

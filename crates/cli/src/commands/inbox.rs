@@ -12,7 +12,6 @@ use crate::session::Session;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-#[command(defer = true)]
 pub enum Command {
     /// List what is new to you, an entry per issue; what needs you comes first
     List(ListArgs),

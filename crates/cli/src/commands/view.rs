@@ -10,7 +10,6 @@ use crate::session::Session;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-#[command(defer = true)]
 pub enum Command {
     /// List your views and the shared ones; `muster issue list --view NAME` lists a view's issues
     List {

@@ -19,7 +19,6 @@ const PATIENCE: Duration = Duration::from_secs(90);
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-#[command(defer = true)]
 pub enum Command {
     /// List the webhooks
     List {

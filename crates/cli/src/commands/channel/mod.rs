@@ -14,7 +14,6 @@ use crate::session::Session;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-#[command(defer = true)]
 pub enum Command {
     /// List the bots, and how each is doing
     List(TableByDefault),

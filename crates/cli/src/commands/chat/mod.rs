@@ -14,7 +14,6 @@ use crate::session::Session;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-#[command(defer = true)]
 pub enum Command {
     /// Start a chat with an agent
     New(talk::NewArgs),

@@ -8,7 +8,6 @@ use crate::session::Session;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-#[command(defer = true)]
 pub enum Command {
     /// Write agents, skills, squads, autopilots, labels and checks as files for `muster apply`, without secrets
     Config(config::Args),

@@ -40,7 +40,6 @@ use crate::session::Session;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-#[command(defer = true)]
 pub enum Command {
     /// List issues
     List(list::Args),

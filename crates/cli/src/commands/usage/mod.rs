@@ -12,7 +12,6 @@ use crate::session::Session;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-#[command(defer = true)]
 pub enum Command {
     /// Show what runs have spent, in all and broken down
     Report {

@@ -7,7 +7,6 @@ use crate::session::Session;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-#[command(defer = true)]
 pub enum Command {
     /// List the prices, in US dollars for a million tokens
     List {
