@@ -12,7 +12,7 @@ use muster_api::{
 use super::candidates::{Candidate, Candidates};
 use super::conversation::Conversation;
 use super::effects::Statement;
-use super::gate::Gate;
+use super::gate::{self, Gate};
 use super::prompt::{Brief, News, PLAN_FIRST, Remark, Standing};
 use super::triggers;
 use super::{Claim, Ending, Leased, RunRow, checkouts, errand, lead, load, proving, settle};
@@ -30,6 +30,9 @@ use crate::{
 /// Takes what the gate sends to this machine, in order of priority, then age. A run of which it still
 /// has an attempt, among those `held`, waits for that one's last report.
 pub(crate) fn claim(tx: &mut Tx, actor: &Actor, machine: &MachineRow, held: &[Lease]) -> Result<Vec<Order>> {
+    if !gate::has_room(tx.db, machine)? {
+        return Ok(Vec::new());
+    }
     let mut candidates = Candidates::of(tx.db, actor, machine.id)?;
     let mut orders = Vec::new();
     loop {

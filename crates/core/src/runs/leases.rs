@@ -72,6 +72,12 @@ impl Occupancy {
         Ok(Self { agents: agents.into_iter().collect(), machines: machines.into_iter().collect() })
     }
 
+    /// Knows of no other machine, and of no agent.
+    pub fn only(db: &mut Db, machine: MachineId) -> Result<Self> {
+        let leased = runs::table.filter(runs::machine_id.eq(machine)).filter(is_leased()).count();
+        Ok(Self { agents: HashMap::new(), machines: HashMap::from([(machine, leased.get_result(db)?)]) })
+    }
+
     pub fn of_agent(&self, agent: AgentId) -> usize {
         self.agents.get(&agent).map_or(0, |count| *count as usize)
     }

@@ -38,6 +38,11 @@ pub(crate) fn outlook<'a>(
     best.unwrap_or_else(|| (None, Some(placement::no_own_runtime(agent, all))))
 }
 
+/// One query, where the whole gate takes a dozen to find that a busy machine gets nothing.
+pub(super) fn has_room(db: &mut Db, machine: &MachineRow) -> Result<bool> {
+    Ok(!Load::of(machine, &Occupancy::only(db, machine.id)?).is_full())
+}
+
 /// Gathers the facts once for some of a workspace's runs, and only those that bear on them.
 pub(super) struct Gate {
     occupancy: Occupancy,
