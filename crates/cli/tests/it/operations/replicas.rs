@@ -115,7 +115,7 @@ async fn attachments_are_in_the_bucket_and_in_its_backups() {
     cluster.seaweed.serve(&mut in_bucket.home, "restored");
     let path = shell.home.path().join("backup.zip").display().to_string();
     for (from, to) in [(&shell, &on_disk), (&on_disk, &in_bucket)] {
-        from.run(&["backup", &path, "--force"]).await;
+        from.run(&["backup", &path, "--force", "--with-key"]).await;
         to.run(&["restore", &path]).await;
         let _server = to.server(&[]).await;
         assert!(content(&to.client(), large).await == bytes);
