@@ -62,28 +62,16 @@ impl CheckRow {
 
 impl From<CheckRow> for Check {
     fn from(row: CheckRow) -> Self {
-        let CheckRow {
-            id,
-            project_id,
-            issue_id,
-            name,
-            command,
-            timeout_seconds,
-            repository_url,
-            author_id,
-            created_at,
-            ..
-        } = row;
         Self {
-            id,
-            project_id,
-            issue_id,
-            name,
-            command,
-            timeout_seconds,
-            repository_url,
-            author_id,
-            created_at,
+            id: row.id,
+            project_id: row.project_id,
+            issue_id: row.issue_id,
+            name: row.name,
+            command: row.command,
+            timeout_seconds: row.timeout_seconds,
+            repository_url: row.repository_url,
+            author_id: row.author_id,
+            created_at: row.created_at,
         }
     }
 }
